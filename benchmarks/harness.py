@@ -1,0 +1,77 @@
+"""What the benchmarks share: timing, fresh problems and Markdown tables."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import rule90 as r9
+
+RNG = np.random.default_rng()
+
+
+def once(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The seconds that one call takes, and its result."""
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def race(runners: dict[str, Callable[[], Any]], rounds: int = 7) -> dict[str, float]:
+    """Each runner's median seconds. They take turns, so a drifting machine treats them alike."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for _ in range(rounds + 1):
+        for name, work in runners.items():
+            times[name].append(once(work)[0])
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+def duration(seconds: float) -> str:
+    """Seconds in three digits and a fitting unit."""
+    units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
+    scale, unit = next((each for each in units if seconds >= each[0]), units[-1])
+    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
+
+
+def ratio(slower: float, faster: float) -> str:
+    return f"{slower / faster:,.0f}x" if slower >= 20 * faster else f"{slower / faster:.2f}x"
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def make_book(kind: str, size: int, dim: int) -> r9.Codebook:
+    """A fresh codebook: "seeded", or "stored" vectors of independent bits."""
+    if kind == "seeded":
+        return r9.Codebook.random(size, dim)
+    return r9.Codebook.from_array(r9.Hypervector.random(size, dim))
+
+
+def products(
+    books: Sequence[r9.Codebook], count: int, flips: float = 0.0
+) -> tuple[r9.Hypervector, NDArray[np.int64]]:
+    """Random products with noise, and the items that they were bound from."""
+    truth = np.stack([RNG.integers(len(book), size=count) for book in books], axis=1)
+    clean = r9.bind(*(book[truth[:, at]] for at, book in enumerate(books)))
+    return r9.flip(clean, flips), truth
+
+
+def again_with_avx2() -> None:
+    """Run this script once more at the AVX2 level, which is fixed when a process starts."""
+    if r9.simd_level() == "avx512" and "RULE90_SIMD" not in os.environ:
+        subprocess.run([sys.executable, *sys.argv], env={**os.environ, "RULE90_SIMD": "avx2"}, check=True)

@@ -1,0 +1,48 @@
+"""The peers' exact top-1 searches on packed bits, each on one thread with its set-up done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import faiss
+import numkong
+import numpy as np
+import usearch.index
+from numpy.typing import NDArray
+
+Packed = NDArray[np.uint8]
+
+
+def searches(items: Packed) -> Callable[[Packed], dict[str, Callable[[], Any]]]:
+    """Index ``items``. The result takes queries, and gives each peer's search for them."""
+    faiss.omp_set_num_threads(1)
+    flat = faiss.IndexBinaryFlat(8 * items.shape[1])
+    flat.add(items)
+    panels = numkong.hammings_pack(items, dtype="uint1")
+
+    def for_queries(queries: Packed) -> dict[str, Callable[[], Any]]:
+        out = np.empty((len(queries), len(items)), np.uint32)
+
+        def by_panels() -> Any:
+            numkong.hammings_packed(queries, panels, out=out)
+            return out.argmin(axis=1)
+
+        def by_rows() -> Any:
+            numkong.cdist(queries, items, metric="hamming", dtype="uint1", out=out)
+            return out.argmin(axis=1)
+
+        def by_usearch() -> Any:
+            metric = usearch.index.MetricKind.Hamming
+            found = usearch.index.search(items, queries, 1, metric, exact=True, threads=1, dtype="b1")
+            return found.keys.reshape(-1)
+
+        peers = {
+            "FAISS": lambda: flat.search(queries, 1)[1][:, 0],
+            "NumKong packed": by_panels,
+            "USearch": by_usearch,
+        }
+        # Row by row, NumKong reads the whole table again for every query.
+        return peers | {"NumKong": by_rows} if len(queries) == 1 else peers
+
+    return for_queries

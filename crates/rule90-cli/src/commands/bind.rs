@@ -1,0 +1,107 @@
+//! `rule90 bind`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use rule90::io::Save;
+use rule90::{Codebook, Hypervector};
+use serde_json::json;
+
+use crate::inputs::{Reader, is_npy};
+use crate::report::{Report, label};
+
+/// Bind one item of each codebook into a product, and save the products
+#[derive(Args)]
+#[command(after_help = "\
+Without --items, the files are bound row by row.
+
+Examples:
+  rule90 bind colors.txt shapes.txt --items red circle --items blue square -o queries.npy
+  rule90 bind colors.txt --items red --flip 0.3 --seed 1 -o noisy.npy
+  rule90 bind queries.npy key.npy -o unbound.npy")]
+pub struct Arguments {
+    /// One codebook for each factor
+    #[arg(required = true, value_name = "BOOK")]
+    books: Vec<PathBuf>,
+    /// An item of each book, by name, or by index if it has no names. Repeat for more products
+    #[arg(long, num_args = 1.., value_name = "ITEM")]
+    items: Vec<String>,
+    /// Flip this share of the bits
+    #[arg(long, value_name = "RATE", default_value_t = 0.0)]
+    flip: f64,
+    /// The seed of the flips [default: a fresh one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The file to write: bits if it ends in .npy, and else packed, in rule90's format
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    reader: Reader,
+}
+
+impl Arguments {
+    pub fn run(self, report: &mut Report) -> Result<()> {
+        let books = self.reader.books(&self.books, None)?;
+        let (count, given) = (books.len(), self.items.len());
+        ensure!(
+            given.is_multiple_of(count),
+            "each --items needs one item for each of the {count} books, but {given} were given in all"
+        );
+        let picks = books.iter().enumerate().map(|(at, book)| {
+            let items = self.items.iter().skip(at).step_by(count).map(|item| index(book, item));
+            let indices = if given == 0 { every_item(book) } else { items.collect() };
+            indices
+                .and_then(|indices| Ok((book.select(&indices)?, indices)))
+                .with_context(|| self.books[at].display().to_string())
+        });
+        let (factors, indices): (Vec<Hypervector>, Vec<Vec<usize>>) =
+            picks.collect::<Result<_>>()?;
+        let products =
+            rule90::bind(&factors.iter().collect::<Vec<_>>())?.flip(self.flip, self.seed)?;
+        if is_npy(&self.output) {
+            rule90::io::save_npy(&products, &self.output)?
+        } else {
+            products.save(&self.output)?
+        }
+
+        report.heading(["query".into()].into_iter().chain(super::factorize::columns(&self.books)));
+        for query in 0..products.len() {
+            let picked = || {
+                books
+                    .iter()
+                    .zip(&indices)
+                    .map(|(book, indices)| (book, indices[query % indices.len()]))
+            };
+            let (names, indices): (Vec<_>, Vec<_>) =
+                picked().map(|(book, index)| (book.name(index), index)).unzip();
+            report.result(
+                || json!({ "query": query, "indices": indices, "names": names }),
+                || {
+                    [[query.to_string()]
+                        .into_iter()
+                        .chain(picked().map(|(book, index)| label(book, index)))
+                        .collect()]
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn index(book: &Codebook, item: &str) -> Result<usize> {
+    if book.names().is_some() {
+        return Ok(book.index_of(item)?);
+    }
+    item.parse()
+        .ok()
+        .with_context(|| format!("its items have no names, and {item:?} is not an index"))
+}
+
+fn every_item(book: &Codebook) -> Result<Vec<usize>> {
+    ensure!(
+        book.kind() != rule90::Kind::Procedural,
+        "a procedural codebook is not bound whole: pick from it with --items"
+    );
+    Ok((0..book.len()).collect())
+}

@@ -1,0 +1,179 @@
+//! `rule90 factorize`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use rule90::io::{Input, Object};
+use rule90::{Codebook, Device, Factorization, Factorizer, Method, Options, Weights};
+use serde_json::{Value, json};
+
+use crate::inputs::Reader;
+use crate::report::{Report, label, verdict};
+
+/// Find the item of each codebook that each query was bound from
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  rule90 factorize query.npy colors.txt shapes.txt places.txt
+  rule90 factorize queries.npy a.r9 b.r9 c.r9 --method sparse --time-limit 10 --json
+  rule90 factorize total.npy colors.txt shapes.txt --sum")]
+pub struct Arguments {
+    /// The queries: a .npy array, or saved vectors
+    queries: PathBuf,
+    /// One codebook for each factor
+    #[arg(required = true, value_name = "BOOK")]
+    books: Vec<PathBuf>,
+    /// auto, resonator, sparse, exact or enumerate
+    #[arg(long, default_value = "auto")]
+    method: Method,
+    /// The classic resonator's weights: outer_product or least_squares
+    #[arg(long, default_value = "outer_product")]
+    weights: Weights,
+    /// The most resonator iterations for each query [default: by the sizes]
+    #[arg(long, value_name = "N")]
+    max_iterations: Option<u64>,
+    /// The most seconds for the search; with --sum, for each query
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// The seed of the sparse resonator's noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where resonators run: cpu or cuda
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+    /// Each query is a sum or majority of several products: find them all
+    #[arg(long)]
+    sum: bool,
+    #[command(flatten)]
+    reader: Reader,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+/// A heading for each codebook: its file's name.
+pub fn columns(books: &[PathBuf]) -> impl Iterator<Item = String> {
+    books.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy().into())
+}
+
+impl Arguments {
+    pub fn run(self, report: &mut Report) -> Result<()> {
+        let Self { method, weights, max_iterations, time_limit, seed, device, .. } = self;
+        let options = Options {
+            method,
+            weights,
+            max_iterations,
+            time_limit,
+            seed,
+            device,
+            ..Options::default()
+        };
+        let last = if self.sum {
+            ["weight", "method", "verdict"]
+        } else {
+            ["distance", "method", "verdict"]
+        };
+        report.heading(
+            ["query".into()].into_iter().chain(columns(&self.books)).chain(last.map(String::from)),
+        );
+        if self.sum {
+            return self.run_on_sums(&options, report);
+        }
+        let queries = self.reader.vectors(&self.queries)?;
+        let books = self.reader.books(&self.books, Some(queries.dim()))?;
+        let answers = rule90::factorize(&queries, &books, &options)?;
+        report.missed = answers.iter().any(|answer| !answer.found);
+        for (query, answer) in answers.iter().enumerate() {
+            report.result(
+                || object(query, &books, answer),
+                || [row(query, &books, answer, answer.distance.to_string())],
+            )?;
+        }
+        Ok(())
+    }
+
+    fn run_on_sums(&self, options: &Options, report: &mut Report) -> Result<()> {
+        let (totals, dim) = self.sums(&self.queries)?;
+        let factorizer = Factorizer::new(&self.reader.books(&self.books, Some(dim))?)?;
+        let books = factorizer.books();
+        for (query, total) in totals.chunks(dim).enumerate() {
+            let found = factorizer.factorize_sum(total, None, options)?;
+            report.missed |= found.terms.is_empty() && !found.complete;
+            let whole = || {
+                let column = |field| {
+                    found
+                        .terms
+                        .iter()
+                        .map(|term| object(query, books, &term.factors)[field].take())
+                        .collect::<Value>()
+                };
+                let weights: Vec<_> = found.terms.iter().map(|term| term.weight).collect();
+                json!({
+                    "query": query, "indices": column("indices"), "names": column("names"), "ambiguous": column("ambiguous"),
+                    "method": column("method"), "weights": weights, "complete": found.complete, "residual": found.residual,
+                })
+            };
+            let rows = found
+                .terms
+                .iter()
+                .map(|term| row(query, books, &term.factors, format!("{:.3}", term.weight)));
+            let rest = [
+                vec![query.to_string()],
+                vec!["-".into(); books.len() + 2],
+                vec![format!("{:.1}% unexplained", 100.0 * found.residual)],
+            ];
+            report.result(whole, || rows.chain((!found.complete).then(|| rest.concat())))?;
+        }
+        Ok(())
+    }
+
+    /// The numbers of all sums, and how many make one.
+    fn sums(&self, path: &Path) -> Result<(Vec<f64>, usize)> {
+        Ok(match rule90::io::read(path)? {
+            Input::Array(array) if !self.reader.packed => (array.values()?, array.shape().1),
+            Input::Saved(Object::Accumulator(sum)) => {
+                (sum.sums().iter().map(|&sum| sum as f64).collect(), sum.dim())
+            }
+            _ => {
+                let vectors = self.reader.vectors(path)?;
+                (vectors.to_signs()?.into_iter().map(f64::from).collect(), vectors.dim())
+            }
+        })
+    }
+}
+
+fn object(query: usize, books: &[Codebook], answer: &Factorization) -> Value {
+    let named = answer.found && books.iter().any(|book| book.names().is_some());
+    let names = named.then(|| {
+        books.iter().zip(&answer.indices).map(|(book, &index)| book.name(index)).collect::<Vec<_>>()
+    });
+    json!({
+        "query": query,
+        "found": answer.found,
+        "ambiguous": answer.ambiguous,
+        "indices": answer.found.then_some(&answer.indices),
+        "names": names,
+        "distances": answer.found.then_some(answer.distance),
+        "iterations": answer.iterations,
+        "method": answer.method.name(),
+        "reason": answer.reason,
+    })
+}
+
+fn row(query: usize, books: &[Codebook], answer: &Factorization, measure: String) -> Vec<String> {
+    let cells = books
+        .iter()
+        .zip(&answer.indices)
+        .map(|(book, &index)| label(book, index))
+        .chain([measure, answer.method.name().into()]);
+    let reason = answer.reason.as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
+    let cells = cells.map(|cell| if answer.found { cell } else { "-".into() });
+    [query.to_string()]
+        .into_iter()
+        .chain(cells)
+        .chain([verdict(answer.found, answer.ambiguous) + &reason])
+        .collect()
+}

@@ -1,0 +1,69 @@
+//! `rule90 info`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use rule90::Codebook;
+use rule90::io::{Input, Object};
+use serde_json::{Value, json};
+
+use crate::report::Report;
+
+/// Describe files, or else this installation
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  rule90 info
+  rule90 info colors.r9 queries.npy")]
+pub struct Arguments {
+    /// Saved objects, .npy arrays or lists of names
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Arguments {
+    pub fn run(self, report: &mut Report) -> Result<()> {
+        if self.files.is_empty() {
+            report.facts(json!({
+                "version": env!("CARGO_PKG_VERSION"),
+                "format_version": rule90::io::FORMAT_VERSION,
+                "simd": rule90::simd_level()?,
+                "threads": rule90::threads(),
+            }))?;
+        }
+        self.files.iter().try_for_each(|path| Ok(report.facts(describe(path)?)?))
+    }
+}
+
+fn describe(path: &Path) -> Result<Value> {
+    let file = path.to_string_lossy();
+    Ok(match rule90::io::read(path)? {
+        Input::Names(names) => json!({ "file": file, "holds": "names", "size": names.len() }),
+        Input::Array(array) => {
+            json!({ "file": file, "holds": "array", "size": array.shape().0, "dim": array.shape().1 })
+        }
+        Input::Saved(Object::Codebook(book)) => describe_book(path, &book),
+        Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
+            json!({ "file": file, "holds": "vectors", "size": vectors.len(), "dim": vectors.dim() })
+        }
+        Input::Saved(Object::Accumulator(sum)) => {
+            json!({ "file": file, "holds": "accumulator", "count": sum.count(), "dim": sum.dim() })
+        }
+    })
+}
+
+pub fn describe_book(path: &Path, book: &Codebook) -> Value {
+    json!({
+        "file": path.to_string_lossy(),
+        "holds": "codebook",
+        "kind": book.kind().name(),
+        "size": book.len(),
+        "dim": book.dim(),
+        "seed_bits": book.growth().map(|growth| growth.seed_bits),
+        "steps": book.growth().map(|growth| growth.steps.name()),
+        "seed": book.seed(),
+        "named": book.names().is_some(),
+        "nbytes": book.nbytes(),
+    })
+}

@@ -1,0 +1,8 @@
+//! One module a subcommand.
+
+pub mod bind;
+pub mod codebook;
+pub mod factorize;
+pub mod info;
+pub mod plan;
+pub mod search;

@@ -1,0 +1,108 @@
+//! Reading vectors and codebooks from the files that users have.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use rule90::io::{Array, Input, Object};
+use rule90::{Codebook, Coding, Growth, Hypervector, Steps};
+
+/// How arrays and lists of names become vectors.
+#[derive(Args)]
+#[command(next_help_heading = "Reading files")]
+pub struct Reader {
+    /// Bits in a vector [default: that of the other files, or 10000]
+    #[arg(long, value_name = "BITS")]
+    dim: Option<usize>,
+    /// Cells in a seed, for lists of names
+    #[arg(long, value_name = "N", default_value_t = Growth::default().seed_bits)]
+    seed_bits: usize,
+    /// The seed that names are hashed with
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    name_seed: u64,
+    /// Rows of the automaton, for lists of names: consecutive or powers_of_two
+    #[arg(long, default_value = "consecutive")]
+    steps: Steps,
+    /// Allow a seed length whose bits repeat or die out
+    #[arg(long)]
+    unchecked: bool,
+    /// Read .npy arrays as packed bytes, the lowest bit first
+    #[arg(long)]
+    pub packed: bool,
+    /// What the numbers in .npy arrays are: bits or signs [default: by their values]
+    #[arg(long, conflicts_with = "packed")]
+    coding: Option<Coding>,
+}
+
+impl Reader {
+    /// The growth to `--dim` bits, or else to `dim`.
+    pub fn growth(&self, dim: Option<usize>) -> Growth {
+        let dim = self.dim.or(dim).unwrap_or(Growth::default().dim);
+        Growth { dim, seed_bits: self.seed_bits, steps: self.steps, unchecked: self.unchecked }
+    }
+
+    fn array(&self, array: &Array) -> Result<Hypervector> {
+        Ok(if self.packed {
+            array.packed_vectors(self.dim)?
+        } else {
+            array.vectors(self.coding)?
+        })
+    }
+
+    /// The vectors in a `.npy` array or a saved file.
+    pub fn vectors(&self, path: &Path) -> Result<Hypervector> {
+        match rule90::io::read(path)? {
+            Input::Array(array) => self.array(&array),
+            Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
+            _ => bail!(
+                "{}: it holds no vectors: expected a .npy array, or saved vectors",
+                path.display()
+            ),
+        }
+    }
+
+    /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
+    pub fn books(&self, paths: &[PathBuf], dim: Option<usize>) -> Result<Vec<Codebook>> {
+        let sources = paths.iter().map(|path| self.source(path)).collect::<Result<Vec<_>>>()?;
+        let growth =
+            self.growth(dim.or_else(|| sources.iter().flatten().map(Codebook::dim).next()));
+        if let Some(dim) = dim {
+            ensure!(dim == growth.dim, "the queries have {dim} bits, but --dim is {}", growth.dim);
+        }
+        let books = sources.into_iter().zip(paths).map(|(source, path)| {
+            let book = source.or_else(|names| Codebook::from_names(names, growth, self.name_seed));
+            let book = book.with_context(|| path.display().to_string())?;
+            ensure!(
+                book.dim() == growth.dim,
+                "{}: its vectors have {} bits, where {} are expected",
+                path.display(),
+                book.dim(),
+                growth.dim
+            );
+            Ok(book)
+        });
+        books.collect()
+    }
+
+    pub fn book(&self, path: &Path, dim: Option<usize>) -> Result<Codebook> {
+        Ok(self.books(&[path.into()], dim)?.remove(0))
+    }
+
+    /// A codebook, or names that wait for a dimension.
+    fn source(&self, path: &Path) -> Result<Result<Codebook, Vec<String>>> {
+        Ok(Ok(match rule90::io::read(path)? {
+            Input::Names(names) => return Ok(Err(names)),
+            Input::Array(array) => Codebook::from_vectors(self.array(&array)?)?,
+            Input::Saved(Object::Codebook(book)) => book,
+            Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
+                Codebook::from_vectors(vectors)?
+            }
+            Input::Saved(_) => bail!("{}: it holds no codebook", path.display()),
+        }))
+    }
+}
+
+/// Whether `path` ends in `.npy`.
+pub fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+}

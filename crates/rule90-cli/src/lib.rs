@@ -1,0 +1,85 @@
+//! The `rule90` command: arguments, progress and printing. The Python package runs it too.
+
+mod commands;
+mod inputs;
+mod progress;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{bind, codebook, factorize, info, plan, search};
+use crate::report::Report;
+
+/// Search and factorize hypervectors that are regrown from short seeds
+#[derive(Parser)]
+#[command(
+    name = "rule90",
+    version,
+    after_help = "\
+A BOOK is a saved codebook, a .npy array of vectors, or a text file with one name a line.
+The exit status is 0, 1 when something was not found, and 2 on an error."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object a line, not a table
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Codebook(codebook::Arguments),
+    Bind(bind::Arguments),
+    Nearest(search::Nearest),
+    Cleanup(search::Cleanup),
+    Factorize(factorize::Arguments),
+    Plan(plan::Arguments),
+    Info(info::Arguments),
+}
+
+/// Runs the command on `arguments`, the program's name first, and returns its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            let _ = message.print();
+            return message.exit_code() as u8;
+        }
+    };
+    let mut report = Report::new(arguments.json);
+    let outcome =
+        progress::shown(|| execute(arguments, &mut report)).and_then(|()| Ok(report.finish()?));
+    match outcome {
+        // A reader such as `head` has all that it wants.
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_none_or(|cause: &std::io::Error| cause.kind() != ErrorKind::BrokenPipe) =>
+        {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            2
+        }
+        _ => report.missed.into(),
+    }
+}
+
+fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
+    rule90::simd_level()?;
+    arguments.threads.map(rule90::set_threads).transpose()?;
+    match arguments.command {
+        Command::Codebook(arguments) => arguments.run(report),
+        Command::Bind(arguments) => arguments.run(report),
+        Command::Nearest(arguments) => arguments.run(report),
+        Command::Cleanup(arguments) => arguments.run(report),
+        Command::Factorize(arguments) => arguments.run(report),
+        Command::Plan(arguments) => arguments.run(report),
+        Command::Info(arguments) => arguments.run(report),
+    }
+}

@@ -1,0 +1,153 @@
+//! Rule 90 on a ring of any length, and the expansion of a seed into a vector.
+//!
+//! A step replaces each cell by the XOR of its neighbours. That is linear over GF(2), so `2^j`
+//! steps replace it by the XOR of the cells `2^j` places away.
+
+use crate::bits;
+
+/// Which steps of the automaton are the rows of a vector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Steps {
+    /// Steps 0, 1, 2, 3 and so on.
+    #[default]
+    Consecutive,
+    /// Steps 0, 1, 2, 4, 8 and so on, where an error in the seed spreads least.
+    PowersOfTwo,
+}
+
+/// How seeds grow into vectors: bit `t * seed_bits + c` is cell `c` of row `t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Expansion {
+    /// Cells on the ring; at least 1.
+    pub seed_bits: usize,
+    /// Bits in a vector. The last row is cut there.
+    pub dim: usize,
+    /// Which steps are the rows.
+    pub steps: Steps,
+}
+
+impl Expansion {
+    /// Words in a seed.
+    #[inline]
+    pub const fn seed_words(self) -> usize {
+        self.seed_bits.div_ceil(64)
+    }
+
+    /// Rows in a vector, the cut one included.
+    #[inline]
+    pub const fn rows(self) -> usize {
+        self.dim.div_ceil(self.seed_bits)
+    }
+
+    /// The recipe for rows 1, 2, 3 and so on: each is a [`jump`] of this reach from the row before.
+    #[inline]
+    pub fn reaches(self) -> impl Iterator<Item = usize> {
+        let cells = self.seed_bits;
+        let first = 1 % cells;
+        // Steps 0, 1, 2, 4, 8 lie 1, 1, 2, 4 apart.
+        let rest = core::iter::successors(Some(first), move |&reach| match self.steps {
+            Steps::Consecutive => Some(reach),
+            Steps::PowersOfTwo => Some(2 * reach % cells),
+        });
+        core::iter::once(first).chain(rest)
+    }
+
+    /// Overwrites `vector` with the expansion of `seed`, and its padding with zeros.
+    pub fn expand(self, seed: &[u64], vector: &mut [u64]) {
+        assert!(seed.len() >= self.seed_words() && 64 * vector.len() >= self.dim);
+        match (self.seed_bits, self.steps) {
+            (65..=128, Steps::Consecutive) => self.expand_in_two_words(seed[0], seed[1], vector),
+            (2..=64, Steps::Consecutive) => self.expand_in_one_word(seed[0], vector),
+            _ => self.expand_in_place(seed, vector),
+        }
+        bits::truncate(vector, self.dim);
+    }
+
+    fn expand_in_one_word(self, mut row: u64, vector: &mut [u64]) {
+        let (top, mask) = (self.seed_bits - 1, bits::low_mask(self.seed_bits));
+        let mut writer = Writer { vector, position: 0, pending: 0 };
+        for _ in 0..self.rows() {
+            writer.push(row, self.seed_bits);
+            row = ((row << 1 | row >> top) ^ (row >> 1 | row << top)) & mask;
+        }
+        writer.push(0, 64);
+    }
+
+    fn expand_in_two_words(self, mut low: u64, mut high: u64, vector: &mut [u64]) {
+        let (top, mask) = (self.seed_bits - 65, bits::low_mask(self.seed_bits - 64));
+        let mut writer = Writer { vector, position: 0, pending: 0 };
+        for _ in 0..self.rows() {
+            writer.push(low, 64);
+            writer.push(high, top + 1);
+            (low, high) = (
+                (low << 1 | high >> top) ^ (low >> 1 | high << 63),
+                ((high << 1 | low >> 63) ^ (high >> 1 | low << top)) & mask,
+            );
+        }
+        writer.push(0, 64);
+    }
+
+    /// Makes each row from the one before it in `vector`, a word at a time.
+    fn expand_in_place(self, seed: &[u64], vector: &mut [u64]) {
+        let cells = self.seed_bits;
+        vector.fill(0);
+        bits::xor_range(vector, 0, seed, 0, cells.min(self.dim));
+        for (row, reach) in (1..self.rows()).zip(self.reaches()) {
+            let (from, to) = ((row - 1) * cells, row * cells);
+            let len = cells.min(self.dim - to);
+            for shift in [reach, cells - reach] {
+                for (cell, source, end) in [(0, cells - shift, shift.min(len)), (shift, 0, len)] {
+                    let (mut to, mut from, end) = (to + cell, from + source, to + end);
+                    while to < end {
+                        let count = (64 - to % 64).min(end - to);
+                        let word = bits::window(vector, from) & bits::low_mask(count);
+                        vector[to / 64] ^= word << (to % 64);
+                        (to, from) = (to + count, from + count);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Appends runs of up to 64 bits to a vector, and drops what does not fit.
+struct Writer<'a> {
+    vector: &'a mut [u64],
+    position: usize,
+    pending: u64,
+}
+
+impl Writer<'_> {
+    #[inline(always)]
+    fn push(&mut self, run: u64, len: usize) {
+        let used = self.position % 64;
+        let word = self.pending | run << used;
+        if let Some(slot) = self.vector.get_mut(self.position / 64) {
+            *slot = word;
+        }
+        self.pending = if used + len >= 64 { run >> 1 >> (63 - used) } else { word };
+        self.position += len;
+    }
+}
+
+/// Sets each cell of `next` to the XOR of the cells of `ring` that lie `reach` places to each side.
+///
+/// A reach of `2^j % cells` advances `2^j` steps.
+pub fn jump(ring: &[u64], cells: usize, reach: usize, next: &mut [u64]) {
+    let reach = reach % cells;
+    next.fill(0);
+    bits::xor_rotated(next, ring, cells, reach);
+    bits::xor_rotated(next, ring, cells, cells - reach);
+}
+
+/// Advances `ring` by any number of steps, in one jump for each set bit of `steps`.
+pub fn advance(ring: &mut [u64], cells: usize, mut steps: u128, scratch: &mut [u64]) {
+    let mut reach = 1;
+    while steps > 0 {
+        if steps & 1 == 1 {
+            jump(ring, cells, reach, scratch);
+            ring.copy_from_slice(scratch);
+        }
+        (steps, reach) = (steps >> 1, 2 * reach % cells);
+    }
+}

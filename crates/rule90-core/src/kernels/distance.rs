@@ -1,0 +1,78 @@
+//! Hamming distances between rows.
+
+use fearless_simd::prelude::*;
+
+use crate::simd::{V, dispatch, lanes, load, splat};
+use crate::{BLOCK_WORDS, Level, Rows};
+
+/// The Hamming distance between two vectors of the same number of whole blocks.
+pub fn distance(level: Level, a: &[u64], b: &[u64]) -> u32 {
+    assert!(a.len() == b.len() && a.len().is_multiple_of(BLOCK_WORDS));
+    dispatch!(level, simd => between(simd, a, b))
+}
+
+/// The distance from `query`, in whole blocks, to as many words at the start of each row.
+pub fn distances(level: Level, rows: Rows, query: &[u64], out: &mut [u32]) {
+    assert!(query.len().is_multiple_of(BLOCK_WORDS) && query.len() <= rows.stride());
+    assert_eq!(rows.len(), out.len());
+    dispatch!(level, simd => to_each(simd, rows, query, out))
+}
+
+#[inline(always)]
+pub(crate) fn between<S: Simd>(simd: S, a: &[u64], b: &[u64]) -> u32 {
+    let mut sum = splat(simd, 0);
+    for (a, b) in a.chunks_exact(lanes::<S>()).zip(b.chunks_exact(lanes::<S>())) {
+        sum += (load(simd, a, 0) ^ load(simd, b, 0)).count_ones();
+    }
+    sum.reduce_sum() as u32
+}
+
+#[inline(always)]
+fn to_each<S: Simd>(simd: S, rows: Rows, query: &[u64], out: &mut [u32]) {
+    let (groups, rest) = out.as_chunks_mut::<8>();
+    let mut first = 0;
+    for group in groups {
+        *group = to_eight(simd, rows.slice(first..first + 8), query);
+        first += 8;
+    }
+    for (index, out) in rest.iter_mut().enumerate() {
+        *out = between(simd, rows.row(first + index), query);
+    }
+}
+
+/// Eight rows share each load of the query, and one tree of additions across the lanes.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn to_eight<S: Simd>(simd: S, rows: Rows, query: &[u64]) -> [u32; 8] {
+    let (words, stride) = (rows.words(), rows.stride());
+    assert!(words.len() / 8 == stride && query.len() <= stride);
+    let mut sums = [splat(simd, 0); 8];
+    for (step, query) in query.chunks_exact(lanes::<S>()).enumerate() {
+        let query = load(simd, query, 0);
+        for row in 0..8 {
+            let at = row * stride + step * lanes::<S>();
+            // SAFETY: the register ends within the query's length, so within row `row` of eight.
+            let item = unsafe { words.get_unchecked(at..at + lanes::<S>()) };
+            sums[row] += (load(simd, item, 0) ^ query).count_ones();
+        }
+    }
+    // Distances fit 32 bits, so a lane can carry two of them through the tree.
+    let mut pairs: [V<S>; 4] = [sums[0]; 4];
+    for pair in 0..4 {
+        pairs[pair] = sums[2 * pair] | sums[2 * pair + 1] << 32;
+    }
+    let mut live = 4_usize;
+    for _ in 0..lanes::<S>().ilog2() {
+        for pair in 0..live.div_ceil(2) {
+            let (even, odd) = pairs[2 * pair].deinterleave(pairs[(2 * pair + 1).min(live - 1)]);
+            pairs[pair] = even + odd;
+        }
+        live = live.div_ceil(2);
+    }
+    let mut out = [0; 8];
+    for pair in 0..4 {
+        let both = pairs[pair / lanes::<S>()][pair % lanes::<S>()];
+        (out[2 * pair], out[2 * pair + 1]) = (both as u32, (both >> 32) as u32);
+    }
+    out
+}

@@ -1,0 +1,83 @@
+//! Moves between packed bits and one number a bit.
+
+use fearless_simd::{i8x64, mask8x64, prelude::*};
+
+use crate::Level;
+use crate::simd::dispatch;
+
+/// Which values [`pack`] met.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Seen {
+    /// A 0.
+    pub zero: bool,
+    /// A -1.
+    pub minus_one: bool,
+    /// Anything but 0, 1 and -1.
+    pub other: bool,
+}
+
+/// Sets a bit of `words` for each value that is 1, clears it for the others, and notes in `seen`
+/// what those were.
+pub fn pack(level: Level, values: &[i8], words: &mut [u64], seen: &mut Seen) {
+    assert!(values.len() <= 64 * words.len());
+    dispatch!(level, simd => pack_ones(simd, values, words, seen))
+}
+
+#[inline(always)]
+fn pack_ones<S: Simd>(simd: S, values: &[i8], words: &mut [u64], seen: &mut Seen) {
+    let (chunks, rest) = values.as_chunks::<64>();
+    let mut last = [1; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let last = i8x64::load_array(simd, last);
+    if !rest.is_empty() {
+        words[chunks.len()] = last.simd_eq(1).to_bitmask() & crate::bits::low_mask(rest.len());
+    }
+    let (mut least, mut most, mut smallest) = (last, last, last.cast_unsigned());
+    for (chunk, word) in chunks.iter().zip(words) {
+        let chunk = i8x64::load_array_ref(simd, chunk);
+        *word = chunk.simd_eq(1).to_bitmask();
+        (least, most) = (least.min(chunk), most.max(chunk));
+        smallest = smallest.min(chunk.cast_unsigned());
+    }
+    seen.zero |= smallest.simd_eq(0).any_true();
+    seen.minus_one |= least.simd_eq(-1).any_true();
+    seen.other |= (least.simd_lt(-1) | most.simd_gt(1)).any_true();
+}
+
+/// Writes `symbols[0]` for each clear bit of `words` and `symbols[1]` for each set one.
+pub fn unpack(level: Level, words: &[u64], symbols: [i8; 2], values: &mut [i8]) {
+    assert!(values.len() <= 64 * words.len());
+    dispatch!(level, simd => {
+        let (chunks, rest) = values.as_chunks_mut::<64>();
+        if !rest.is_empty() {
+            rest.copy_from_slice(&spread(simd, words[chunks.len()], symbols)[..rest.len()]);
+        }
+        for (chunk, &word) in chunks.iter_mut().zip(words) {
+            *chunk = spread(simd, word, symbols);
+        }
+    })
+}
+
+#[inline(always)]
+fn spread<S: Simd>(simd: S, word: u64, [clear, set]: [i8; 2]) -> [i8; 64] {
+    let mask = mask8x64::from_bitmask(simd, word);
+    mask.select(i8x64::splat(simd, set), i8x64::splat(simd, clear)).into()
+}
+
+/// Adds `weight` to a sum for each clear bit of `words`, and subtracts it for each set one.
+/// There are 64 sums a word, and they wrap on overflow.
+pub fn add_signs(level: Level, words: &[u64], weight: i64, sums: &mut [i64]) {
+    assert_eq!(sums.len(), 64 * words.len());
+    dispatch!(level, simd => add_signs_in(simd, words, weight, sums))
+}
+
+#[inline(always)]
+fn add_signs_in<S: Simd>(simd: S, words: &[u64], weight: i64, sums: &mut [i64]) {
+    let (plus, minus) = (S::i64s::splat(simd, weight), S::i64s::splat(simd, weight.wrapping_neg()));
+    for (sums, &word) in sums.as_chunks_mut::<64>().0.iter_mut().zip(words) {
+        for (at, sums) in sums.chunks_exact_mut(S::i64s::LEN).enumerate() {
+            let set = S::mask64s::from_bitmask(simd, word >> (at * S::i64s::LEN));
+            (S::i64s::from_slice(simd, sums) + set.select(minus, plus)).store_slice(sums);
+        }
+    }
+}

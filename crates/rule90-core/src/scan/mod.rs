@@ -1,0 +1,86 @@
+//! Exact scans: report every item that lies within a query's bound.
+//!
+//! An item is dropped as soon as its distance so far passes the bound, so a tight bound saves time.
+//! Three scans share the work, and [`Scanner::new`] picks one:
+//!
+//! - `rows` counts bits along stored vectors, at the speed of memory.
+//! - `regrow` runs the automaton on hundreds of seeds a register, and counts as it goes.
+//! - `batch` turns a tile of items into planes once, for many queries to share.
+
+mod batch;
+mod regrow;
+mod rows;
+mod tally;
+mod tile;
+
+use alloc::vec::Vec;
+
+use crate::{BLOCK_BITS, Expansion, Level, Rows, Steps, bits};
+
+/// Receives what a scan finds.
+pub trait Hits {
+    /// The greatest distance still of interest to `query`. It may shrink during the scan.
+    fn bound(&self, query: usize) -> u32;
+
+    /// Takes an item that was within the bound, in no particular order.
+    fn offer(&mut self, query: usize, item: usize, distance: u32);
+}
+
+/// Queries prepared for scanning one kind of item.
+pub struct Scanner<'a> {
+    level: Level,
+    queries: Rows<'a>,
+    bits: usize,
+    method: Method,
+}
+
+enum Method {
+    Rows,
+    Regrow(Vec<regrow::Syndromes>),
+    Batch(batch::Lists, Option<Expansion>),
+}
+
+impl<'a> Scanner<'a> {
+    /// Prepares to compare the first `bits` bits of `queries` with stored vectors, or with seeds
+    /// that grow by `expansion`. That is all their bits, or a whole number of blocks.
+    ///
+    /// `items` is about how many will be scanned, and only guides the choice of scan.
+    pub fn new(
+        level: Level,
+        queries: Rows<'a>,
+        bits: usize,
+        expansion: Option<Expansion>,
+        items: usize,
+    ) -> Self {
+        assert!(bits > 0 && bits::padded_words(bits) <= queries.stride());
+        let expansion = expansion.map(|expansion| Expansion { dim: bits, ..expansion });
+        let method = match expansion {
+            None if queries.len() < 24 || items < 2 * BLOCK_BITS => Method::Rows,
+            Some(expansion) if queries.len() < 8 && expansion.steps == Steps::Consecutive => {
+                let prepare = |query| regrow::Syndromes::new(level, expansion, query);
+                Method::Regrow(queries.iter().map(prepare).collect())
+            }
+            _ => Method::Batch(batch::Lists::new(level, queries, bits), expansion),
+        };
+        Self { level, queries, bits, method }
+    }
+
+    /// Scans `items`, which are vectors or seeds as [`Self::new`] was told.
+    pub fn scan(&self, items: Rows, hits: &mut dyn Hits) {
+        match &self.method {
+            Method::Rows => rows::scan(self.level, items, self.queries, self.bits, hits),
+            Method::Regrow(queries) => regrow::scan(self.level, items, queries, hits),
+            Method::Batch(lists, expansion) => {
+                batch::scan(self.level, items, *expansion, lists, hits)
+            }
+        }
+    }
+}
+
+/// After how many bits a whole tile of unrelated items has probably passed `bound`. Looking before
+/// that is wasted work. A wrong guess costs time, never a result.
+fn likely_past(bound: u32) -> usize {
+    // The distance over n bits is n / 2, give or take sqrt(n) / 2: allow three and a half of those.
+    let bits = 2 * u64::from(bound);
+    usize::try_from(bits + 7 * bits.isqrt() / 2).unwrap_or(usize::MAX)
+}

@@ -1,0 +1,68 @@
+//! Bit-sliced counts, one for each item of a tile.
+
+use fearless_simd::prelude::*;
+
+use super::Hits;
+use crate::kernels::adder::{fold16, ripple};
+use crate::simd::{V, is_zero, lanes, splat};
+
+/// Digits that a count of up to `bits` needs, and never fewer than the adder trees fill.
+pub(super) fn digits_for(bits: usize) -> usize {
+    (bits.ilog2() as usize + 1).max(8)
+}
+
+/// Adds planes of weight 16, as the adder trees leave them, to `digits`.
+#[inline(always)]
+pub(super) fn add_sixteens<S: Simd>(simd: S, digits: &mut [V<S>], sixteens: &[V<S>]) {
+    let (groups, rest) = sixteens.as_chunks::<16>();
+    let mut middle = [digits[4], digits[5], digits[6], digits[7]];
+    for group in groups {
+        let carry = fold16::<S, false>(simd, &mut middle, inlined!(|at| group[at]));
+        ripple::<S, false>(&mut digits[8..], carry);
+    }
+    digits[4..8].copy_from_slice(&middle);
+    for &plane in rest {
+        ripple::<S, false>(&mut digits[4..], plane);
+    }
+}
+
+/// Marks the counts that are at most `bound`.
+#[inline(always)]
+pub(super) fn at_most<S: Simd>(simd: S, digits: &[V<S>], bound: u32) -> V<S> {
+    let bound = u64::from(bound).min((1 << digits.len()) - 1);
+    let mut above = splat(simd, 0);
+    for (place, &digit) in digits.iter().enumerate() {
+        let set = splat(simd, (bound >> place & 1).wrapping_neg());
+        above = (above & digit) | ((above | digit) & !set);
+    }
+    !above
+}
+
+/// Offers the items of a tile whose `distances` are within the query's bound.
+#[inline(always)]
+pub(super) fn offer<S: Simd>(
+    simd: S,
+    distances: &[V<S>],
+    mut waiting: V<S>,
+    (query, first): (usize, usize),
+    hits: &mut dyn Hits,
+) {
+    for lane in 0..lanes::<S>() {
+        let mut bound = hits.bound(query);
+        waiting &= at_most(simd, distances, bound);
+        if is_zero::<S>(waiting) {
+            return;
+        }
+        let mut marked = waiting[lane];
+        while marked != 0 {
+            let bit = marked.trailing_zeros();
+            marked &= marked - 1;
+            let digit = |sum, digit: &V<S>| 2 * sum + (digit[lane] >> bit & 1) as u32;
+            let distance = distances.iter().rev().fold(0, digit);
+            if distance <= bound {
+                hits.offer(query, first + bit as usize * lanes::<S>() + lane, distance);
+                bound = hits.bound(query);
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Every kernel and scan at every SIMD level, against the plain model.
+
+mod plain;
+
+use plain::{Rng, pack, pack_all};
+use proptest::prelude::*;
+use rule90_core::bits::{self, padded_words};
+use rule90_core::kernels::{self, Seen, WeightedSum};
+use rule90_core::scan::{Hits, Scanner};
+use rule90_core::{Expansion, Level, Rows, Steps};
+
+/// Keeps everything within a fixed bound.
+struct Within(u32, Vec<Vec<(u32, usize)>>);
+
+impl Hits for Within {
+    fn bound(&self, _: usize) -> u32 {
+        self.0
+    }
+
+    fn offer(&mut self, query: usize, item: usize, distance: u32) {
+        self.1[query].push((distance, item));
+    }
+}
+
+fn check_scan(
+    items: Rows,
+    vectors: &[Vec<bool>],
+    expansion: Option<Expansion>,
+    queries: usize,
+    rng: &mut Rng,
+) {
+    let dim = vectors[0].len();
+    let queries: Vec<_> =
+        (0..queries).map(|at| rng.flip(&vectors[at * 7919 % vectors.len()], 25)).collect();
+    let packed = pack_all(&queries, padded_words(dim));
+    for bits in [dim, dim.min(512)] {
+        let heads: Vec<_> = vectors.iter().map(|vector| vector[..bits].to_vec()).collect();
+        let rankings: Vec<_> =
+            queries.iter().map(|query| plain::ranking(&heads, &query[..bits])).collect();
+        for level in Level::available() {
+            let scanner = Scanner::new(
+                level,
+                Rows::new(&packed, padded_words(dim)),
+                bits,
+                expansion,
+                items.len(),
+            );
+            for bound in [0, bits as u32 / 4, bits as u32 * 12 / 25, u32::MAX] {
+                let mut hits = Within(bound, vec![Vec::new(); queries.len()]);
+                scanner.scan(items, &mut hits);
+                for (mut found, ranking) in hits.1.into_iter().zip(&rankings) {
+                    found.sort_unstable();
+                    let expected = &ranking[..ranking.partition_point(|hit| hit.0 <= bound)];
+                    assert_eq!(
+                        found, expected,
+                        "{expansion:?} {bits}/{dim} bits, bound {bound}, {level:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn scans_of_stored_vectors_find_exactly_what_is_within_the_bound() {
+    let mut rng = Rng(1);
+    for (dim, items, queries) in
+        [(1, 9, 1), (37, 1100, 25), (513, 7, 3), (512, 1024, 24), (2100, 1031, 2), (2100, 1031, 26)]
+    {
+        let vectors: Vec<_> = (0..items).map(|_| rng.bits(dim)).collect();
+        let packed = pack_all(&vectors, padded_words(dim));
+        check_scan(Rows::new(&packed, padded_words(dim)), &vectors, None, queries, &mut rng);
+    }
+}
+
+#[test]
+fn scans_of_seeds_find_exactly_what_is_within_the_bound() {
+    let mut rng = Rng(2);
+    let short = [
+        (1, 1),
+        (2, 5),
+        (3, 7),
+        (23, 2100),
+        (64, 200),
+        (107, 60),
+        (107, 107),
+        (107, 214),
+        (107, 321),
+    ];
+    for (seed_bits, dim) in
+        short.into_iter().chain([(107, 10_007), (128, 1024), (300, 4000), (2000, 4100)])
+    {
+        for (items, queries) in [(1, 1), (515, 2), (513, 9)] {
+            let seeds: Vec<_> = (0..items).map(|_| rng.bits(seed_bits)).collect();
+            let expansion = Expansion { seed_bits, dim, steps: Steps::Consecutive };
+            let vectors: Vec<_> = seeds.iter().map(|seed| plain::expand(seed, dim)).collect();
+            let packed = pack_all(&seeds, expansion.seed_words());
+            check_scan(
+                Rows::new(&packed, expansion.seed_words()),
+                &vectors,
+                Some(expansion),
+                queries,
+                &mut rng,
+            );
+        }
+    }
+}
+
+#[test]
+fn scans_follow_steps_by_powers_of_two() {
+    let mut rng = Rng(3);
+    let seeds: Vec<_> = (0..70).map(|_| rng.bits(107)).collect();
+    let vectors: Vec<_> = seeds.iter().map(|seed| plain::expand_by_powers(seed, 1100)).collect();
+    let expansion = Expansion { seed_bits: 107, dim: 1100, steps: Steps::PowersOfTwo };
+    check_scan(Rows::new(&pack_all(&seeds, 2), 2), &vectors, Some(expansion), 2, &mut rng);
+}
+
+#[test]
+fn scans_count_to_the_full_dimension() {
+    // All ones against all zeros and all ones fills every counter, at a power of two.
+    let vectors = [vec![true; 1024], vec![false; 1024]];
+    let items = pack_all(&vectors, 16).repeat(512);
+    let queries = pack_all(&vectors, 16).repeat(12);
+    for level in Level::available() {
+        let mut hits = Within(u32::MAX, vec![Vec::new(); 24]);
+        Scanner::new(level, Rows::new(&queries, 16), 1024, None, 1024)
+            .scan(Rows::new(&items, 16), &mut hits);
+        for (query, hits) in hits.1.iter().enumerate() {
+            assert_eq!(hits.len(), 1024);
+            assert!(
+                hits.iter().all(|&(distance, item)| distance as usize == (item ^ query) % 2 * 1024)
+            );
+        }
+    }
+}
+
+fn check_weighted_sum(rows: &[Vec<bool>], weights: &[i32]) {
+    let (dim, words) = (rows[0].len(), padded_words(rows[0].len()));
+    let packed = pack_all(rows, words);
+    let wide: Vec<i64> = weights.iter().map(|&weight| weight.into()).collect();
+    let expected = plain::sum(rows, &wide);
+    let mut sum = WeightedSum::default();
+    for level in Level::available() {
+        sum.set_weights(level, weights, words);
+        let (mut negative, mut ties) = (vec![0; words], vec![0; words]);
+        sum.signs(level, Rows::new(&packed, words), &mut negative, &mut ties);
+        let mut digits = vec![0; words * sum.digit_count()];
+        sum.digits(level, Rows::new(&packed, words), &mut digits);
+        for (at, &expected) in expected.iter().enumerate().take(dim) {
+            assert_eq!(
+                (bits::get(&negative, at), bits::get(&ties, at)),
+                (expected < 0, expected == 0)
+            );
+            let mut from_top =
+                digits.chunks(words).rev().map(|digit| i64::from(bits::get(digit, at)));
+            let sign = -from_top.next().unwrap();
+            assert_eq!(
+                sum.total() - 2 * from_top.fold(sign, |count, digit| 2 * count + digit),
+                expected
+            );
+        }
+    }
+}
+
+#[test]
+fn weighted_sums_do_not_overflow() {
+    for copies in [15, 16, 127, 128, 2047, 2048, 70_000] {
+        for weight in [1, -1, 0x2aaa_aaab, WeightedSum::MAX_WEIGHT, -WeightedSum::MAX_WEIGHT] {
+            check_weighted_sum(&vec![vec![true, false]; copies], &vec![weight; copies]);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(plain::seeded(100))]
+
+    #[test]
+    fn weighted_sums(dim in 1..1100_usize, count in 1..300_usize, scale in 0..20_u32, state: u64) {
+        let mut rng = Rng(state);
+        let rows: Vec<_> = (0..count).map(|_| rng.bits(dim)).collect();
+        let range = 1 << scale;
+        let weights: Vec<_> = (0..count).map(|_| rng.below(2 * range + 1) as i32 - range as i32).collect();
+        check_weighted_sum(&rows, &weights);
+    }
+
+    #[test]
+    fn distances(dim in 1..2100_usize, count in 0..20_usize, state: u64) {
+        let (mut rng, words) = (Rng(state), padded_words(dim));
+        let (query, rows) = (rng.bits(dim), (0..count).map(|_| rng.bits(dim)).collect::<Vec<_>>());
+        let expected: Vec<_> = rows.iter().map(|row| plain::hamming(row, &query)).collect();
+        for level in Level::available() {
+            let mut found = vec![0; count];
+            kernels::distances(level, Rows::new(&pack_all(&rows, words), words), &pack(&query, words), &mut found);
+            prop_assert_eq!(&found, &expected);
+        }
+    }
+
+    #[test]
+    fn packing_and_unpacking(dim in 1..300_usize, clear in -2..1_i8, state: u64) {
+        let (bits, words) = (Rng(state).bits(dim), dim.div_ceil(64));
+        let values: Vec<i8> = bits.iter().map(|&bit| if bit { 1 } else { clear }).collect();
+        let any = bits.contains(&false);
+        for level in Level::available() {
+            let (mut packed, mut seen) = (vec![0; words], Seen::default());
+            kernels::pack(level, &values, &mut packed, &mut seen);
+            prop_assert_eq!(&packed, &pack(&bits, words));
+            prop_assert_eq!([seen.other, seen.minus_one, seen.zero], [-2, -1, 0].map(|value| any && clear == value));
+
+            let (mut unpacked, mut sums) = (vec![9; dim], vec![1; 64 * words]);
+            kernels::unpack(level, &packed, [clear, 1], &mut unpacked);
+            prop_assert_eq!(&unpacked, &values);
+            kernels::add_signs(level, &packed, 5, &mut sums);
+            assert!(bits.iter().zip(sums).all(|(&bit, sum)| sum == if bit { -4 } else { 6 }));
+        }
+    }
+}

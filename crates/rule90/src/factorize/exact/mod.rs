@@ -1,0 +1,397 @@
+//! Exact factorization. Without noise, binding is addition over GF(2).
+//!
+//! The items are taken as *words*: their seeds, if all codebooks grow alike, and else their vectors.
+//! A product of expansions is the expansion of the XOR of their seeds, so decoding a noisy query
+//! leaves a problem without noise. Codebooks that fit in a long word are eliminated whole, once
+//! (`span`). The rest are cut down to 128-bit keys and joined (`join`), as `plan` finds cheapest.
+
+mod join;
+mod plan;
+mod span;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use rule90_core::{Expansion, bits};
+
+use self::join::{Complete, Join, Outcome};
+use self::plan::JoinPlan;
+use self::span::{Key, Span, digest, wide_step_nanos};
+use super::judge::Judged;
+use super::schedule::too_costly;
+use super::{Batch, Deadline, Factorizer, Method, lazily};
+use crate::automaton::SeedReader;
+use crate::runtime::memory::{self, Words};
+use crate::runtime::parallel;
+use crate::{Codebook, Kind, Result};
+
+const KEY_BITS: usize = 128;
+/// The most bits of items that are eliminated whole. With the basis they take twice this: 512 MiB.
+const MAX_ELIMINATED_BITS: usize = 1 << 31;
+
+pub(super) struct Exact {
+    books: Vec<Codebook>,
+    /// The expansion, if the words are seeds.
+    code: Option<Expansion>,
+    /// The independent bits in a key.
+    rank: usize,
+    /// The codebooks that are eliminated whole, and the plan for the rest.
+    whole: Vec<usize>,
+    plan: JoinPlan,
+    preparation_nanos: f64,
+    keys: OnceLock<Vec<Vec<u128>>>,
+    /// The span of `whole`, and the keys of what it leaves of the other items.
+    eliminated: OnceLock<(Span<Words>, Vec<Vec<u128>>)>,
+}
+
+impl Exact {
+    pub fn new(books: &[Codebook]) -> Self {
+        let shared = |code: &Expansion| {
+            code.seed_bits <= code.dim && books.iter().all(|book| book.expansion() == Some(*code))
+        };
+        let mut exact = Self {
+            books: books.to_vec(),
+            code: books[0].expansion().filter(shared),
+            rank: 0,
+            whole: Vec::new(),
+            plan: JoinPlan::default(),
+            preparation_nanos: 0.0,
+            keys: OnceLock::new(),
+            eliminated: OnceLock::new(),
+        };
+        exact.rank = exact.sampled_rank();
+        exact.choose_plan();
+        exact
+    }
+
+    /// Whether the words are seeds, so that queries may have noise.
+    pub fn decodes(&self) -> bool {
+        self.code.is_some()
+    }
+
+    fn word_bits(&self) -> usize {
+        self.code.map_or(self.books[0].dim(), |code| code.seed_bits)
+    }
+
+    /// Users' own vectors or seeds may span fewer bits than they have.
+    fn sampled_rank(&self) -> usize {
+        let (most, given) = (
+            self.word_bits().min(KEY_BITS),
+            self.books.iter().any(|book| matches!(book.kind(), Kind::Stored | Kind::Seeded)),
+        );
+        let samples = most + 64;
+        if !given || self.books.iter().map(Codebook::len).sum::<usize>() < samples {
+            return most;
+        }
+        let items = (0..samples).flat_map(|item| {
+            self.books.iter().filter(move |book| item < book.len()).map(move |book| (book, item))
+        });
+        let (mut span, keys) =
+            (Span::new(), items.take(samples).map(|(book, item)| self.word(book, item).digest()));
+        // Repeated codebooks look like a low rank in a sample, but leave the keys no shorter.
+        let mut keys: Vec<u128> = keys.collect();
+        keys.sort_unstable();
+        keys.dedup();
+        let distinct = keys.len();
+        let _ = span.push(0, 0..distinct, keys); // Too few keys to reach a checkpoint.
+        if span.basis().len() + 16 < distinct { span.basis().len() } else { most }
+    }
+
+    fn choose_plan(&mut self) {
+        let mut sizes: Vec<_> = self.books.iter().map(Codebook::len).enumerate().collect();
+        sizes.sort_by_key(|&(_, items)| items);
+        let (bits, items) =
+            (self.word_bits(), sizes.iter().map(|&(_, items)| items as f64).sum::<f64>());
+        self.plan = JoinPlan::best(&sizes, self.rank);
+        self.preparation_nanos = items * (2.0 + bits as f64 / 64.0);
+
+        let mut rows = 0;
+        for count in 1..=sizes.len() {
+            rows += sizes[count - 1].1;
+            let spare = if count == sizes.len() { 16 } else { KEY_BITS };
+            if self.rank < KEY_BITS || rows + spare > bits || rows * bits > MAX_ELIMINATED_BITS {
+                break;
+            }
+            let reduction = rows as f64 * wide_step_nanos(bits);
+            let mut plan = JoinPlan::best(&sizes[count..], self.rank);
+            let solving = reduction * (1.0 + count as f64 / 2.0);
+            (plan.nanos, plan.query_nanos) = (plan.nanos + solving, plan.query_nanos + solving);
+            let preparation = reduction * (items - rows as f64 / 2.0) + items * bits as f64 / 16.0;
+            if preparation + plan.nanos < self.nanos() {
+                self.whole = sizes[..count].iter().map(|&(book, _)| book).collect();
+                (self.plan, self.preparation_nanos) = (plan, preparation);
+            }
+        }
+    }
+
+    /// About how long one query takes, if it has to be searched to the end.
+    pub fn nanos(&self) -> f64 {
+        self.preparation_nanos + self.plan.nanos + self.code.map_or(0.0, SeedReader::nanos)
+    }
+
+    fn padded(&self, word: &[u64]) -> Words {
+        let mut padded = Words::on_heap(bits::padded_words(self.word_bits()));
+        bits::xor(&mut padded, word);
+        padded
+    }
+
+    fn word(&self, book: &Codebook, item: usize) -> Words {
+        if self.code.is_some() {
+            return self.padded(book.source(item..item + 1, &mut Vec::new()).row(0));
+        }
+        let mut vector = self.padded(&[]);
+        book.write_vector(item, &mut vector);
+        vector
+    }
+
+    /// `word` bound with the chosen item of each of `books`.
+    fn bound(&self, word: &[u64], indices: &[usize], books: impl Iterator<Item = usize>) -> Words {
+        let mut product = self.padded(word);
+        books.for_each(|book| product.xor(&self.word(&self.books[book], indices[book])));
+        product
+    }
+
+    fn product(&self, indices: &[usize]) -> Words {
+        self.bound(&[], indices, 0..self.books.len())
+    }
+
+    /// The key of each item of `book`, after taking out `basis`.
+    fn keys_of(&self, book: &Codebook, basis: &[(usize, Words)]) -> Result<Vec<u128>> {
+        let mut keys = memory::zeros(book.len(), 1)?;
+        let nanos = 2.0
+            + self.word_bits() as f64 / 64.0
+            + basis.len() as f64 * wide_step_nanos(self.word_bits());
+        let batch = parallel::batch_size(nanos);
+        parallel::for_each(
+            keys.chunks_mut(batch).enumerate(),
+            nanos * book.len() as f64,
+            |(at, keys)| {
+                let (items, mut scratch) = (at * batch..at * batch + keys.len(), Vec::new());
+                if basis.is_empty() && (self.code.is_some() || book.kind() == Kind::Stored) {
+                    keys.iter_mut()
+                        .zip(book.source(items, &mut scratch).iter())
+                        .for_each(|(key, word)| *key = digest(word));
+                } else {
+                    for (key, item) in keys.iter_mut().zip(items) {
+                        let mut word = self.word(book, item);
+                        word.reduce(basis);
+                        *key = word.digest();
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(keys)
+    }
+
+    fn keys(&self) -> Result<&[Vec<u128>]> {
+        lazily(&self.keys, || self.books.iter().map(|book| self.keys_of(book, &[])).collect())
+            .map(Vec::as_slice)
+    }
+
+    fn eliminate(&self) -> Result<(Span<Words>, Vec<Vec<u128>>)> {
+        let mut span = Span::new();
+        for &at in &self.whole {
+            let book = &self.books[at];
+            span.push(
+                at,
+                0..book.len(),
+                (0..book.len()).map(|item| self.word(book, item)).collect(),
+            )?;
+        }
+        let rest = |(at, book)| {
+            if self.whole.contains(&at) { Ok(Vec::new()) } else { self.keys_of(book, span.basis()) }
+        };
+        let keys = self.books.iter().enumerate().map(rest).collect::<Result<_>>()?;
+        Ok((span, keys))
+    }
+
+    /// For each word, a combination that makes it and that `wanted` accepts.
+    fn solve(
+        &self,
+        words: &[Words],
+        deadline: Deadline,
+        wanted: impl Fn(usize, &[usize]) -> bool + Sync,
+    ) -> Result<Vec<Outcome>> {
+        let nothing = Span::new();
+        let (span, keys) = if self.whole.is_empty() {
+            (&nothing, self.keys()?)
+        } else {
+            lazily(&self.eliminated, || self.eliminate()).map(|(span, keys)| (span, &keys[..]))?
+        };
+        let nanos = 50.0 + span.basis().len() as f64 * wide_step_nanos(self.word_bits());
+        let targets = parallel::map(
+            words.len(),
+            nanos,
+            || Ok(()),
+            |(), at| {
+                let mut word = words[at].clone();
+                word.reduce(span.basis());
+                Ok(word.digest())
+            },
+        )?;
+        let complete: &Complete = &|number, indices, fuel, visit| {
+            fuel.burn(self.books.len() as f64 * (50.0 + self.word_bits() as f64 / 32.0))?;
+            let rest = self.bound(
+                &words[number],
+                indices,
+                (0..self.books.len()).filter(|book| !self.whole.contains(book)),
+            );
+            span.solve(&rest, indices, fuel, &mut |indices, fuel| {
+                if wanted(number, indices) {
+                    visit(indices, fuel)
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })
+        };
+        Join { keys, plan: &self.plan, deadline, complete }.search(&targets)
+    }
+
+    /// Whether `query` decodes to the seed of the product at `indices`, or to its complement.
+    pub fn decodes_to(&self, query: &[u64], indices: &[usize]) -> bool {
+        let Some(mut reader) = self.code.map(SeedReader::new) else { return false };
+        let product = self.product(indices);
+        reader.read(query).is_some()
+            && [reader.seed(), &reader.twin()].iter().any(|seed| product.starts_with(seed))
+    }
+
+    /// For each answer, whether another combination has the same product. `prepared` says that the
+    /// elimination is done already.
+    ///
+    /// All combinations are searched when that is quick, or when the keys are so short that twins
+    /// are likely. Otherwise only those that differ in one or two factors are, which covers
+    /// repeated codebooks and duplicate or complementary items.
+    pub fn have_twins(&self, answers: &[&[usize]], prepared: bool) -> Result<Vec<bool>> {
+        let bits: f64 = self.books.iter().map(|book| (book.len() as f64).log2()).sum();
+        let crowded = self.rank < KEY_BITS && bits + 20.0 > self.rank as f64;
+        let nanos = if prepared { self.plan.nanos } else { self.nanos() };
+        let mut twins = vec![false; answers.len()];
+        if nanos <= if crowded { 2e9 } else { 2e6 } {
+            let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
+            let outcomes =
+                self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
+            twins
+                .iter_mut()
+                .zip(&outcomes)
+                .for_each(|(twin, outcome)| *twin = matches!(outcome, Outcome::Solved(_)));
+            if !outcomes.contains(&Outcome::OutOfFuel) {
+                return Ok(twins);
+            }
+        }
+        let (keys, count) = (self.keys()?, self.books.len());
+        let pairs = (0..count)
+            .flat_map(|a| (a + 1..count).map(move |b| vec![a, b]))
+            .chain((count == 1).then(|| vec![0]));
+        for pair in pairs {
+            let mut sizes: Vec<_> = pair.iter().map(|&book| (book, keys[book].len())).collect();
+            sizes.sort_by_key(|&(_, items)| items);
+            let targets: Vec<_> = answers
+                .iter()
+                .map(|answer| pair.iter().fold(0, |key, &book| key ^ keys[book][answer[book]]))
+                .collect();
+            let complete: &Complete = &|number, indices, fuel, visit| {
+                let differs = pair.iter().any(|&book| indices[book] != answers[number][book]);
+                if differs { visit(indices, fuel) } else { ControlFlow::Continue(()) }
+            };
+            let join = Join {
+                keys,
+                plan: &JoinPlan::best(&sizes, self.rank),
+                deadline: Deadline::NEVER,
+                complete,
+            };
+            twins
+                .iter_mut()
+                .zip(join.search(&targets)?)
+                .for_each(|(twin, outcome)| *twin |= matches!(outcome, Outcome::Solved(_)));
+        }
+        Ok(twins)
+    }
+}
+
+impl Factorizer {
+    /// Solves the `open` queries exactly, and marks as `foreign` those that decode to a seed which
+    /// no combination makes.
+    pub(super) fn solve_exactly(
+        &self,
+        batch: &mut Batch,
+        open: &[usize],
+        budget: f64,
+        foreign: &mut [bool],
+    ) -> Result<()> {
+        let (exact, queries, deadline) = (self.exact(), batch.queries, batch.deadline);
+        if exact.nanos() > budget {
+            open.iter().for_each(|&at| {
+                batch.answers[at].give_up(Method::Exact, &too_costly(exact.nanos()))
+            });
+            return Ok(());
+        }
+        // The first row alone tells a seed from its complement, and noise can mislead there. So a
+        // noisy query has a second word to try.
+        let start = || Ok(exact.code.map(SeedReader::new));
+        let readings = parallel::map(
+            open.len(),
+            exact.code.map_or(100.0, SeedReader::nanos),
+            start,
+            |reader, at| {
+                let query = queries.row(open[at]);
+                Ok(match reader.as_mut().map(|reader| (reader.read(query), reader)) {
+                    None => vec![exact.padded(query)],
+                    Some((Some(0), reader)) => vec![exact.padded(reader.seed())],
+                    Some((Some(_), reader)) => {
+                        vec![exact.padded(reader.seed()), exact.padded(&reader.twin())]
+                    }
+                    Some((None, _)) => Vec::new(),
+                })
+            },
+        )?;
+        let mut outcomes = vec![Outcome::NoSolution; open.len()];
+        for reading in 0..2 {
+            let waiting = (0..open.len())
+                .filter(|&at| outcomes[at] == Outcome::NoSolution && reading < readings[at].len());
+            let (waiting, words): (Vec<_>, Vec<_>) =
+                waiting.map(|at| (at, readings[at][reading].clone())).unzip();
+            if !words.is_empty() {
+                waiting
+                    .into_iter()
+                    .zip(exact.solve(&words, deadline, |_, _| true)?)
+                    .for_each(|(at, outcome)| outcomes[at] = outcome);
+            }
+        }
+
+        for ((&at, outcome), readings) in open.iter().zip(outcomes).zip(readings) {
+            let answer = &mut batch.answers[at];
+            foreign[at] =
+                exact.code.is_some() && !readings.is_empty() && outcome == Outcome::NoSolution;
+            let reason = match outcome {
+                Outcome::Solved(indices) => {
+                    let distance = self.product(&indices)?.hamming(&queries.item(at)?)?[0];
+                    answer.consider(
+                        Judged {
+                            indices,
+                            distance,
+                            verdict: self.standard.judge(distance, true, []),
+                        },
+                        Method::Exact,
+                    );
+                    "the decoded product is no closer than chance allows"
+                }
+                Outcome::NoSolution if foreign[at] => {
+                    "no combination makes the seed that the query decodes to"
+                }
+                Outcome::NoSolution if exact.code.is_some() => {
+                    "the query does not decode to a seed"
+                }
+                Outcome::NoSolution => {
+                    "no combination equals the query, and these codebooks allow it no noise"
+                }
+                Outcome::OutOfFuel => "too many items depend on each other",
+                Outcome::OutOfTime => "the time limit passed",
+            };
+            if !answer.found {
+                answer.give_up(Method::Exact, reason);
+            }
+        }
+        Ok(())
+    }
+}

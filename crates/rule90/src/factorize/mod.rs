@@ -1,0 +1,258 @@
+//! Factorization: from a product back to one item of each codebook.
+//!
+//! `schedule` lists the searches to try. Each proposes answers for the queries still open, and
+//! `judge` binds them again and decides whether they are found.
+
+mod activation;
+mod enumerate;
+mod exact;
+mod judge;
+mod options;
+mod resonator;
+mod schedule;
+mod sum;
+
+use std::sync::OnceLock;
+
+pub use options::{Method, Options, Update, Weights};
+pub use sum::{Decomposition, Term};
+
+use self::activation::Inverse;
+use self::exact::Exact;
+use self::options::Deadline;
+use self::schedule::Stage;
+use crate::codebook::Table;
+use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
+use crate::runtime::parallel;
+use crate::verdict::Standard;
+use crate::{Codebook, Hypervector, Result};
+
+/// The answer to one query.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Factorization {
+    /// Whether the query is a noisy copy of the answer's product. About one such verdict in a
+    /// million is false.
+    pub found: bool,
+    /// Whether another answer was seen to fit as well.
+    pub ambiguous: bool,
+    /// An item of each codebook: the best candidate seen. Only `found` vouches for it.
+    pub indices: Vec<usize>,
+    /// The Hamming distance from the query to the product of those items.
+    pub distance: u32,
+    /// The resonator iterations that were spent.
+    pub iterations: u64,
+    /// What found the answer, or else what was tried last.
+    pub method: Method,
+    /// Why nothing was found.
+    pub reason: Option<String>,
+    /// If asked for: at each iteration, the similarity from -1 to 1 of every item, codebook after
+    /// codebook.
+    pub trace: Vec<f32>,
+}
+
+/// For each query, the item of each codebook that it was bound from.
+///
+/// To factorize many batches on the same codebooks, keep a [`Factorizer`].
+pub fn factorize(
+    queries: &Hypervector,
+    books: &[Codebook],
+    options: &Options,
+) -> Result<Vec<Factorization>> {
+    Factorizer::new(books)?.factorize(queries, options)
+}
+
+/// Codebooks, with the work that depends on them alone. That is done when it is first needed.
+pub struct Factorizer {
+    books: Vec<Codebook>,
+    standard: Standard,
+    tables: OnceLock<Vec<Table>>,
+    /// Where resonators start: the sign of each codebook's sum.
+    start: OnceLock<Hypervector>,
+    inverses: OnceLock<Vec<Inverse>>,
+    exact: OnceLock<Exact>,
+}
+
+/// What a search proposes for one query.
+#[derive(Clone, Debug)]
+struct Attempt {
+    indices: Vec<usize>,
+    /// From the query to the product. Resonators give that to its complement, if it is nearer.
+    distance: u32,
+    iterations: u64,
+    ending: Ending,
+    trace: Vec<f32>,
+}
+
+/// Why a search stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Ending {
+    /// It came within the distance that it was asked for.
+    Close,
+    /// The resonator came back to an earlier state.
+    Cycle,
+    Iterations,
+    Time,
+    /// Every combination was tried.
+    Exhausted,
+}
+
+impl Factorizer {
+    /// Readies `books`, which all have one dimension. They are shared, not copied.
+    pub fn new(books: &[Codebook]) -> Result<Self> {
+        require!(
+            (1..=MAX_FACTORS).contains(&books.len()),
+            "there must be from 1 to {MAX_FACTORS} codebooks, not {}",
+            books.len()
+        );
+        for (at, book) in books.iter().enumerate() {
+            let (dim, len) = (book.dim(), book.len());
+            require!(
+                dim == books[0].dim(),
+                "the dimensions differ: codebook 0 has {}, and codebook {at} has {dim}",
+                books[0].dim()
+            );
+            require!(len > 0, "codebook {at} is empty");
+            require!(
+                len <= MAX_FACTOR_ITEMS,
+                "codebook {at} has {len} items, and a factor can have {MAX_FACTOR_ITEMS}: cleanup takes more"
+            );
+        }
+        Ok(Self {
+            books: books.to_vec(),
+            standard: Standard::new(books),
+            tables: OnceLock::new(),
+            start: OnceLock::new(),
+            inverses: OnceLock::new(),
+            exact: OnceLock::new(),
+        })
+    }
+
+    /// The codebooks.
+    pub fn books(&self) -> &[Codebook] {
+        &self.books
+    }
+
+    /// For each query, the item of each codebook that it was bound from. An answer does not depend
+    /// on the other queries, or on the number of threads.
+    pub fn factorize(
+        &self,
+        queries: &Hypervector,
+        options: &Options,
+    ) -> Result<Vec<Factorization>> {
+        self.solve(queries, options, Deadline::after(options.time_limit))
+    }
+
+    fn solve(
+        &self,
+        queries: &Hypervector,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<Vec<Factorization>> {
+        self.books[0].check_queries(queries)?;
+        let schedule = self.schedule(options)?;
+        let first = vec![0; self.books.len()];
+        let distances = queries.hamming(&self.product(&first)?)?;
+        let mut answers: Vec<_> =
+            distances.into_iter().map(|distance| Factorization::open(&first, distance)).collect();
+        // Queries that decoded to a seed which no combination makes. Little hope is left for them.
+        let mut foreign = vec![false; answers.len()];
+
+        for (number, &stage) in schedule.iter().enumerate() {
+            let open: Vec<usize> = (0..answers.len()).filter(|&at| !answers[at].found).collect();
+            let mut batch = Batch { queries, answers: &mut answers, options, deadline };
+            match stage {
+                _ if open.is_empty() => break,
+                Stage::Exact { budget } => {
+                    self.solve_exactly(&mut batch, &open, budget, &mut foreign)?
+                }
+                Stage::Enumerate { budget } => self.enumerate(&mut batch, &open, budget)?,
+                Stage::Resonate(run) => {
+                    self.resonate(&mut batch, &open, run, number as u64, &foreign)?
+                }
+            }
+        }
+        self.mark_twins(&mut answers)?;
+        Ok(answers)
+    }
+
+    fn dim(&self) -> usize {
+        self.books[0].dim()
+    }
+
+    /// The number of combinations.
+    fn space(&self) -> f64 {
+        self.books.iter().map(|book| book.len() as f64).product()
+    }
+
+    fn product(&self, indices: &[usize]) -> Result<Hypervector> {
+        let items: Result<Vec<_>> =
+            self.books.iter().zip(indices).map(|(book, &index)| book.item(index)).collect();
+        crate::bind(&items?.iter().collect::<Vec<_>>())
+    }
+
+    fn tables(&self) -> Result<&[Table]> {
+        let nanos = self.books[0].len() as f64 * self.dim() as f64 / 64.0;
+        let build = || {
+            parallel::map(self.books.len(), nanos, || Ok(()), |(), at| Table::new(&self.books[at]))
+        };
+        lazily(&self.tables, build).map(Vec::as_slice)
+    }
+
+    fn exact(&self) -> &Exact {
+        self.exact.get_or_init(|| Exact::new(&self.books))
+    }
+}
+
+/// The queries of one call, and their answers so far.
+struct Batch<'a> {
+    queries: &'a Hypervector,
+    answers: &'a mut [Factorization],
+    options: &'a Options,
+    deadline: Deadline,
+}
+
+impl Factorization {
+    fn open(indices: &[usize], distance: u32) -> Self {
+        Self {
+            found: false,
+            ambiguous: false,
+            indices: indices.to_vec(),
+            distance,
+            iterations: 0,
+            method: Method::Auto,
+            reason: None,
+            trace: Vec::new(),
+        }
+    }
+
+    /// Notes that `method` did not find the answer. The reasons of all methods are kept.
+    fn give_up(&mut self, method: Method, reason: &str) {
+        let earlier = self.reason.iter().flat_map(|reasons| reasons.split("; "));
+        let label = format!("{}: ", method.name());
+        let others: String = earlier
+            .filter(|reason| !reason.starts_with(&label))
+            .flat_map(|reason| [reason, "; "])
+            .collect();
+        (self.method, self.reason) = (method, Some(format!("{others}{label}{reason}")));
+    }
+}
+
+/// The value in `cell`, which `make` provides on first use.
+fn lazily<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+/// The digits of `number` in a mixed radix, the lowest first.
+fn digits(
+    mut number: usize,
+    radices: impl IntoIterator<Item = usize>,
+) -> impl Iterator<Item = usize> {
+    radices.into_iter().map(move |radix| {
+        let digit = number % radix;
+        number /= radix;
+        digit
+    })
+}

@@ -1,0 +1,107 @@
+//! The settings of a factorization.
+
+use std::time::{Duration, Instant};
+
+use crate::{Device, Result};
+
+/// How to search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Chains the others, the cheapest first.
+    #[default]
+    Auto,
+    /// The classic resonator network.
+    Resonator,
+    /// A resonator that keeps only the similarities above a threshold, after adding noise.
+    Sparse,
+    /// Linear algebra over GF(2): on decoded seeds, or on a query without noise.
+    Exact,
+    /// Tries every combination.
+    Enumerate,
+}
+named!(Method, "method", { Auto = "auto", Resonator = "resonator", Sparse = "sparse", Exact = "exact", Enumerate = "enumerate" });
+
+/// The weights of the classic resonator.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weights {
+    /// `X X'`: each item counts as much as its similarity.
+    #[default]
+    OuterProduct,
+    /// `X pinv(X)`: the projection on the items, which also suits items that resemble each other.
+    LeastSquares,
+}
+named!(Weights, "weights", { OuterProduct = "outer_product", LeastSquares = "least_squares" });
+
+/// The order of a resonator's updates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Update {
+    /// Each factor sees the newest estimates of the others.
+    #[default]
+    InTurn,
+    /// All factors see the last iteration's. This solves far less, and is for comparison.
+    AllAtOnce,
+}
+named!(Update, "update", { InTurn = "in_turn", AllAtOnce = "all_at_once" });
+
+/// The settings of a factorization. The default picks the method and the budget.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Options {
+    /// How to search. With `Auto`, setting `weights`, `update` or `trace` picks the resonator.
+    pub method: Method,
+    /// The most resonator iterations for each query. The default follows from the sizes.
+    pub max_iterations: Option<u64>,
+    /// The most time for the whole call. Above the default budget of work, it also raises that.
+    /// Results that a time limit cuts short may not repeat.
+    pub time_limit: Option<Duration>,
+    /// Seeds the noise of the sparse resonator.
+    pub seed: u64,
+    /// The weights of the classic resonator.
+    pub weights: Weights,
+    /// The order of a resonator's updates.
+    pub update: Update,
+    /// Whether to keep a resonator's similarities at every iteration.
+    pub trace: bool,
+    /// Where resonators run. The other methods always run on the processor.
+    pub device: Device,
+}
+
+impl Options {
+    /// The method that these settings ask for.
+    pub(super) fn checked_method(&self) -> Result<Method> {
+        require!(self.max_iterations != Some(0), "max_iterations must be at least 1");
+        require!(self.time_limit != Some(Duration::ZERO), "the time limit must be above zero");
+        let least_squares = self.weights == Weights::LeastSquares;
+        let for_resonators = least_squares || self.trace || self.update == Update::AllAtOnce;
+        match self.method {
+            Method::Auto if for_resonators => Ok(Method::Resonator),
+            Method::Sparse if least_squares => {
+                Err(invalid!("least-squares weights need the method \"resonator\""))
+            }
+            Method::Exact | Method::Enumerate if for_resonators || self.device != Device::Cpu => {
+                Err(invalid!(
+                    "weights, update, trace and device apply to resonators, not to the method {:?}",
+                    self.method.name()
+                ))
+            }
+            method => Ok(method),
+        }
+    }
+}
+
+/// When a call has to end, if ever.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub const NEVER: Self = Self(None);
+
+    pub fn after(limit: Option<Duration>) -> Self {
+        Self(limit.and_then(|limit| Instant::now().checked_add(limit)))
+    }
+
+    /// Whether the time is up. Fails if the call was interrupted.
+    pub fn passed(self) -> Result<bool> {
+        crate::runtime::checkpoint()?;
+        Ok(self.0.is_some_and(|deadline| Instant::now() >= deadline))
+    }
+}

@@ -1,0 +1,148 @@
+//! Which searches to try, and for how long.
+//!
+//! Costs are estimates in nanoseconds of one recent core. They follow from the sizes alone, never
+//! from a clock, so the same call does the same work on every machine.
+
+use rule90_core::BLOCK_BITS;
+
+use super::activation::Inverse;
+use super::{Factorizer, Method, Options, Weights};
+use crate::{Kind, Result};
+
+/// The work that one query may take by default.
+const BUDGET_NANOS: f64 = 30e9;
+/// The work that is spent on a long shot.
+const LONG_SHOT_NANOS: f64 = BUDGET_NANOS / 100.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Stage {
+    /// These two are skipped, with a reason, if they would cost more than the budget.
+    Exact {
+        budget: f64,
+    },
+    Enumerate {
+        budget: f64,
+    },
+    Resonate(Run),
+}
+
+/// One run of a resonator.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Run {
+    /// The classic resonator's weights, or none for the sparse one.
+    pub weights: Option<Weights>,
+    pub iterations: u64,
+    /// The iterations for a query that has little hope left.
+    pub long_shot: u64,
+}
+
+impl Factorizer {
+    pub(super) fn schedule(&self, options: &Options) -> Result<Vec<Stage>> {
+        let budget =
+            options.time_limit.map_or(0.0, |limit| limit.as_nanos() as f64).max(BUDGET_NANOS);
+        let run = |weights: Option<Weights>, wanted: f64, asked: Option<u64>| {
+            let nanos = self.iteration_nanos(weights);
+            let iterations = asked.unwrap_or(wanted.min(budget / nanos).max(1.0) as u64);
+            Stage::Resonate(Run {
+                weights,
+                iterations,
+                long_shot: iterations.min(1 + (LONG_SHOT_NANOS / nanos) as u64),
+            })
+        };
+        let (expected, asked) = (self.expected_sparse_iterations(), options.max_iterations);
+        Ok(match options.checked_method()? {
+            // Kent and others measure capacity at a thousandth of the search space.
+            Method::Resonator => {
+                vec![run(Some(options.weights), (self.space() / 1000.0).max(1000.0), asked)]
+            }
+            Method::Sparse => vec![run(None, (100.0 * expected).max(10_000.0), asked)],
+            Method::Exact => vec![Stage::Exact { budget }],
+            Method::Enumerate => vec![Stage::Enumerate { budget }],
+            Method::Auto => {
+                let (each, enumeration) = (self.iteration_nanos(None), self.enumeration_nanos());
+                let exact = self.exact().nanos();
+                if enumeration <= exact.min(expected * each) {
+                    return Ok(vec![Stage::Enumerate { budget }]);
+                }
+                // Noise can multiply the iterations, but past a point the resonator has no chance.
+                let hopeless = expected * each > 10.0 * budget;
+                let persistence =
+                    if hopeless { LONG_SHOT_NANOS } else { budget.min(1000.0 * expected * each) };
+                let mut stages = Vec::new();
+                if expected * each < exact && exact <= budget {
+                    stages.push(run(None, exact.min(10.0 * expected * each) / each, None));
+                }
+                stages.push(Stage::Exact { budget });
+                if self.may_be_correlated() {
+                    stages.push(run(
+                        None,
+                        persistence.min(enumeration).min(10.0 * expected * each) / each,
+                        None,
+                    ));
+                    if enumeration > Inverse::nanos(&self.books) {
+                        stages.push(run(Some(Weights::LeastSquares), 100.0, None));
+                    }
+                }
+                if enumeration <= budget {
+                    stages.push(run(None, persistence.min(enumeration / 2.0) / each, None));
+                    stages.push(Stage::Enumerate { budget });
+                } else {
+                    stages.push(run(None, persistence / each, asked));
+                }
+                stages
+            }
+        })
+    }
+
+    /// About how many iterations the sparse resonator needs without noise: a fit to measurements.
+    pub(super) fn expected_sparse_iterations(&self) -> f64 {
+        let largest = self.books.iter().map(|book| book.len()).max().unwrap_or(1);
+        4.0 + 10.0 * self.space() / largest as f64 / self.dim() as f64
+    }
+
+    pub(super) fn iteration_nanos(&self, weights: Option<Weights>) -> f64 {
+        let blocks = self.dim().div_ceil(BLOCK_BITS) as f64;
+        let each = self.books.iter().map(|book| {
+            let items = book.len() as f64;
+            let cached = items * blocks < 131_072.0;
+            let distances = items
+                * (1.0
+                    + blocks
+                        * if cached {
+                            0.6
+                        } else if book.kind() == Kind::Stored {
+                            2.5
+                        } else {
+                            1.0
+                        });
+            let sum = items * blocks * if cached { 1.0 } else { 12.0 };
+            let weighing = match weights {
+                None => 0.0,
+                Some(Weights::OuterProduct) => sum,
+                Some(Weights::LeastSquares) => sum + items * items / 4.0,
+            };
+            100.0 + 60.0 * blocks + distances + weighing
+        });
+        each.sum()
+    }
+
+    /// Users' own vectors may resemble each other, which misleads the sparse resonator. Least-squares
+    /// weights correct for that, if they can be had cheaply.
+    fn may_be_correlated(&self) -> bool {
+        let given =
+            self.books.iter().any(|book| matches!(book.kind(), Kind::Stored | Kind::Seeded));
+        given && Inverse::nanos(&self.books) <= LONG_SHOT_NANOS
+    }
+}
+
+/// Says that a search was not started, and what it would have taken.
+pub(super) fn too_costly(nanos: f64) -> String {
+    if nanos < 1e16 {
+        format!(
+            "skipped, as it would take about {:.0} s (a time limit above that allows it)",
+            nanos / 1e9
+        )
+    } else {
+        "skipped, as the search space is too large for it".into()
+    }
+}

@@ -1,0 +1,198 @@
+//! Several products in one vector: find one, explain it away, and look again.
+
+use rule90_core::{bits, seeds};
+
+use super::activation::Inverse;
+use super::{Deadline, Factorization, Factorizer, Method, Options};
+use crate::{Device, Hypervector, Result, verdict};
+
+/// Quick looks at the residual, each through other noise, before a full search.
+const QUICK_LOOKS: u64 = 8;
+/// The share of the energy that rounding leaves of a sum in single precision.
+const ROUNDING: f64 = 1e-10;
+
+/// One product of a sum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    /// Its factors. The distance is from the signs of what was left when it was found.
+    pub factors: Factorization,
+    /// How many times it is in the sum, by least squares.
+    pub weight: f64,
+}
+
+/// The products that make up a sum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decomposition {
+    /// The products that were found, the heaviest first.
+    pub terms: Vec<Term>,
+    /// Whether they account for the whole sum: they add up to it, or it is their majority.
+    pub complete: bool,
+    /// The share of the sum's energy that they do not explain. A majority always leaves some.
+    pub residual: f64,
+}
+
+impl Factorizer {
+    /// The products in `total`: a sum of their signs with positive weights, or their majority as signs or bits.
+    ///
+    /// It stops when nothing is left, when nothing more is found, or at `max_terms`.
+    pub fn factorize_sum(
+        &self,
+        total: &[f64],
+        max_terms: Option<usize>,
+        options: &Options,
+    ) -> Result<Decomposition> {
+        require!(
+            total.len() == self.dim(),
+            "the dimensions differ: the sum has {}, and the codebooks {}",
+            total.len(),
+            self.dim()
+        );
+        require!(max_terms != Some(0), "max_terms must be at least 1");
+        if let Some(at) = total.iter().position(|value| !value.is_finite()) {
+            return Err(invalid!("the sum holds {} at position {at}", total[at]));
+        }
+        let deadline = Deadline::after(options.time_limit);
+        let mut fit = Fit::new(total)?;
+        let mut found: Vec<Factorization> = Vec::new();
+        // The decoder is quick, and other noise can change where it ends. Resonators bring their own.
+        let decodes = options.checked_method()? == Method::Auto && self.exact().decodes();
+        let first_look = if decodes { 0 } else { QUICK_LOOKS };
+
+        'terms: while !fit.is_complete() && found.len() < max_terms.unwrap_or(usize::MAX) {
+            for look in first_look..=QUICK_LOOKS {
+                let seed =
+                    seeds::stream(options.seed, found.len() as u64 * (QUICK_LOOKS + 1) + look);
+                let query = fit.query(seed, look % QUICK_LOOKS > 0)?;
+                let quick = Options { method: Method::Exact, device: Device::Cpu, ..*options };
+                let options = Options { seed, ..if look < QUICK_LOOKS { quick } else { *options } };
+                let answer = self.solve(&query, &options, deadline)?.swap_remove(0);
+                if answer.found && fit.add(&self.product(&answer.indices)?)? {
+                    found.push(answer);
+                    continue 'terms;
+                }
+            }
+            break;
+        }
+        let mut terms: Vec<_> = found
+            .into_iter()
+            .zip(&fit.weights)
+            .map(|(factors, weight)| Term { factors, weight: weight * fit.scale })
+            .collect();
+        terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        Ok(Decomposition { terms, complete: fit.is_complete(), residual: fit.residual_share() })
+    }
+}
+
+/// The least-squares fit of some products to the sum.
+struct Fit {
+    /// The sum, divided by `scale`, its largest magnitude.
+    total: Vec<f64>,
+    scale: f64,
+    products: Hypervector,
+    weights: Vec<f64>,
+    residual: Vec<f64>,
+}
+
+fn signs(row: &[u64], dim: usize) -> impl Iterator<Item = f64> {
+    (0..dim).map(|at| 1.0 - 2.0 * f64::from(bits::get(row, at)))
+}
+
+fn energy(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum()
+}
+
+impl Fit {
+    fn new(total: &[f64]) -> Result<Self> {
+        let scale = total.iter().fold(f64::MIN_POSITIVE, |scale, value| scale.max(value.abs()));
+        // Signs never add up to nothing but 0 and 1, so those are bits.
+        let bits = scale == 1.0
+            && total.contains(&0.0)
+            && total.iter().all(|value| [0.0, 1.0].contains(value));
+        let total: Vec<f64> = total
+            .iter()
+            .map(|value| if bits { 1.0 - 2.0 * value } else { value / scale })
+            .collect();
+        Ok(Self {
+            products: Hypervector::zeros(0, total.len())?,
+            weights: Vec::new(),
+            residual: total.clone(),
+            total,
+            scale,
+        })
+    }
+
+    /// Fits again with one more product, unless it is there already.
+    fn add(&mut self, product: &Hypervector) -> Result<bool> {
+        if self.products.hamming(product)?.contains(&0) {
+            return Ok(false);
+        }
+        self.products.append(product)?;
+        let (dim, rows) = (self.total.len(), self.products.rows());
+        let dots = rows
+            .iter()
+            .map(|row| signs(row, dim).zip(&self.total).map(|(sign, value)| sign * value).sum());
+        self.weights = Inverse::of(&self.products)?.times(dots);
+        self.residual.clone_from(&self.total);
+        for (row, weight) in rows.iter().zip(&self.weights) {
+            self.residual
+                .iter_mut()
+                .zip(signs(row, dim))
+                .for_each(|(value, sign)| *value -= weight * sign);
+        }
+        Ok(true)
+    }
+
+    fn residual_share(&self) -> f64 {
+        energy(&self.residual) / energy(&self.total).max(f64::MIN_POSITIVE)
+    }
+
+    fn is_complete(&self) -> bool {
+        let is_majority = || {
+            let votes = |at| {
+                self.products
+                    .rows()
+                    .iter()
+                    .map(|row| if bits::get(row, at) { -1 } else { 1 })
+                    .sum::<i64>()
+            };
+            let agrees = |(at, &value): (usize, &f64)| match votes(at) {
+                0 => value == 0.0 || value.abs() == 1.0,
+                votes => value == votes.signum() as f64,
+            };
+            !self.products.is_empty() && self.total.iter().enumerate().all(agrees)
+        };
+        self.residual_share() <= ROUNDING || is_majority()
+    }
+
+    /// The residual as bits.
+    ///
+    /// Its plain signs are best, but those of a majority still follow the products taken out of it.
+    /// Adding uniform noise first makes each bit's mean proportional to the residual, which does not.
+    /// A little noise, on request, breaks the balance between equal products.
+    fn query(&self, seed: u64, shake: bool) -> Result<Hypervector> {
+        let dithered = |reach: f64| {
+            let noise = |at| (seeds::stream(seed, at) as i64 as f64) / -(i64::MIN as f64);
+            Hypervector::from_sums(
+                &self
+                    .residual
+                    .iter()
+                    .zip(0..)
+                    .map(|(value, at)| value + reach * noise(at))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let (dim, typical) =
+            (self.total.len(), (energy(&self.residual) / self.total.len() as f64).sqrt());
+        let unrelated = verdict::independent_limit(dim, 1.0)
+            ..=dim as u32 - verdict::independent_limit(dim, 1.0);
+        let mut reach = typical * if shake { 1.1 } else { 1e-3 };
+        for _ in 0..12 {
+            let query = dithered(reach)?;
+            if self.products.hamming(&query)?.iter().all(|distance| unrelated.contains(distance)) {
+                return Ok(query);
+            }
+            reach += typical / 4.0;
+        }
+        dithered(reach)
+    }
+}

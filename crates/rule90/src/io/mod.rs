@@ -1,0 +1,120 @@
+//! Files: saved objects, NumPy arrays and lists of names.
+
+mod container;
+mod npy;
+mod objects;
+mod text;
+
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
+use std::ops::Deref;
+use std::path::Path;
+
+use memmap2::Mmap;
+
+pub use container::FORMAT_VERSION;
+pub use npy::{Array, save_npy};
+pub use objects::{Object, Save};
+
+use crate::{Error, Result};
+
+/// What a file holds.
+#[derive(Debug)]
+pub enum Input {
+    /// Something that rule90 saved.
+    Saved(Object),
+    /// A NumPy array.
+    Array(Array),
+    /// A text with one name a line.
+    Names(Vec<String>),
+}
+
+/// Opens a file that rule90 saved.
+pub fn load(path: impl AsRef<Path>) -> Result<Object> {
+    let path = path.as_ref();
+    Object::from_bytes(&Contents::of(path)?).map_err(|error| error.in_file(path))
+}
+
+/// Opens a saved object, a `.npy` array or a list of names, whichever the file holds.
+pub fn read(path: impl AsRef<Path>) -> Result<Input> {
+    let path = path.as_ref();
+    let contents = Contents::of(path)?;
+    // The ending counts too, so that a damaged file is reported and not taken for a text.
+    let ends_in =
+        |ending| path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(ending));
+    let input = if contents.starts_with(npy::MAGIC) {
+        Array::new(contents, path).map(Input::Array)
+    } else if container::looks_like(&contents) || ends_in("r9") || ends_in("safetensors") {
+        Object::from_bytes(&contents).map(Input::Saved)
+    } else if ends_in("npy") {
+        Err(invalid!("it does not start as a .npy file does"))
+    } else {
+        text::names(&contents).map(Input::Names)
+    };
+    input.map_err(|error| error.in_file(path))
+}
+
+/// The bytes of a file, or of a pipe.
+#[derive(Debug)]
+enum Contents {
+    Mapped(Mmap),
+    Read(Vec<u8>),
+}
+
+impl Contents {
+    #[allow(unsafe_code)]
+    fn of(path: &Path) -> Result<Self> {
+        let open = || {
+            let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+            if file.metadata()?.len() > 1 << 20 {
+                // SAFETY: the map is only read, as plain bytes, and is dropped once they are copied.
+                // Saving replaces a file by renaming, which leaves a map of the old one intact.
+                return unsafe { Mmap::map(&file) }.map(Self::Mapped);
+            }
+            file.read_to_end(&mut bytes).map(|_| Self::Read(bytes))
+        };
+        open().map_err(|cause| Error::Io { path: path.into(), cause })
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(map) => map,
+            Self::Read(bytes) => bytes,
+        }
+    }
+}
+
+/// Writes a file whole or not at all: to a temporary file beside it, which is synced and renamed.
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<()> {
+    let replace = || {
+        // A link is followed, and a device or pipe is written to, not replaced.
+        let (target, old) =
+            (path.canonicalize().unwrap_or_else(|_| path.into()), path.metadata().ok());
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            let mut stream = BufWriter::new(File::create(path)?);
+            return write(&mut stream).and_then(|()| stream.flush());
+        }
+        let folder = target
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        let mut temporary = tempfile::Builder::new()
+            .prefix(".rule90-")
+            .make_in(folder, |path| File::create_new(path))?;
+        if let Some(old) = old {
+            temporary.as_file().set_permissions(old.permissions())?;
+        }
+        let mut stream = BufWriter::with_capacity(1 << 20, temporary.as_file_mut());
+        write(&mut stream)?;
+        stream.into_inner()?.sync_all()?;
+        temporary.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    replace().map_err(|cause| Error::Io { path: path.into(), cause })
+}

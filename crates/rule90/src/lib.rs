@@ -1,0 +1,41 @@
+//! Search and factorize hypervectors that are regrown from short seeds.
+//!
+//! A [`Hypervector`] is a batch of packed binary vectors. A [`Codebook`] is an item memory: it keeps
+//! a short seed for each item and regrows the vector with cellular automaton rule 90, or keeps the
+//! vectors that you give it. [`factorize()`] finds the items that a product was bound from.
+//!
+//! ```
+//! use rule90::{Codebook, Growth, Options, bind, factorize};
+//!
+//! let colors = Codebook::from_names(["red", "green", "blue"], Growth::default(), 0)?;
+//! let shapes = Codebook::from_names(["circle", "square"], Growth::default(), 0)?;
+//! let query = bind(&[&colors.named("green")?, &shapes.named("square")?])?.flip(0.3, Some(1))?;
+//!
+//! let answer = &factorize(&query, &[colors, shapes], &Options::default())?[0];
+//! assert!(answer.found);
+//! assert_eq!(answer.indices, [1, 1]);
+//! # Ok::<(), rule90::Error>(())
+//! ```
+
+#[macro_use]
+mod error;
+
+pub mod automaton;
+mod codebook;
+mod factorize;
+pub mod io;
+pub mod limits;
+mod runtime;
+mod search;
+mod vector;
+mod verdict;
+
+pub use automaton::{Growth, Steps};
+pub use codebook::{Codebook, Kind};
+pub use error::{Error, Result};
+pub use factorize::{
+    Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
+};
+pub use runtime::{Device, Progress, seed_or_fresh, set_threads, simd_level, threads, watch};
+pub use search::{Cleanup, Match};
+pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};

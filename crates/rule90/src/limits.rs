@@ -1,0 +1,23 @@
+//! Sizes past which input is refused at once.
+
+use crate::Result;
+
+/// The most bits in a vector.
+pub const MAX_DIM: usize = 1 << 24;
+/// The most cells in a seed.
+pub const MAX_SEED_BITS: usize = 1 << 16;
+/// The most items that a codebook can hold, and that a procedural one can be scanned at.
+pub const MAX_ITEMS: usize = u32::MAX as usize;
+/// The most codebooks in a factorization.
+pub const MAX_FACTORS: usize = 64;
+/// The most items in each codebook of a factorization.
+pub const MAX_FACTOR_ITEMS: usize = 1 << 26;
+/// The most bytes in a name.
+pub const MAX_NAME_BYTES: usize = 1 << 16;
+/// The most threads.
+pub const MAX_THREADS: usize = 1024;
+
+pub(crate) fn check_dim(dim: usize) -> Result<()> {
+    require!((1..=MAX_DIM).contains(&dim), "the dimension must be from 1 to {MAX_DIM}, not {dim}");
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! What every operation shares: the SIMD level, threads, memory, interruption and the device.
+
+pub(crate) mod memory;
+pub(crate) mod parallel;
+mod watch;
+
+use std::sync::LazyLock;
+
+use rule90_core::Level;
+
+pub use parallel::{set_threads, threads};
+pub(crate) use watch::checkpoint;
+pub use watch::{Progress, watch};
+
+use crate::Result;
+
+/// Where a search or a resonator runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// The processor.
+    #[default]
+    Cpu,
+    /// The first visible NVIDIA card.
+    Cuda,
+}
+named!(Device, "device", { Cpu = "cpu", Cuda = "cuda" });
+
+/// The level in use, or the value of `RULE90_SIMD` that names none of this processor's.
+static LEVEL: LazyLock<Result<Level, String>> =
+    LazyLock::new(|| match std::env::var("RULE90_SIMD").ok().filter(|name| !name.is_empty()) {
+        Some(name) => {
+            Level::available().find(|level| level.name().eq_ignore_ascii_case(&name)).ok_or(name)
+        }
+        None => Ok(Level::best()),
+    });
+
+/// The SIMD level in use: the best one, unless the variable `RULE90_SIMD` names another.
+///
+/// If it names one that this processor lacks, this fails, and so does making any vector.
+pub fn simd_level() -> Result<&'static str> {
+    LEVEL.as_ref().map(|level| level.name()).map_err(|name| {
+        let levels: Vec<_> = Level::available().map(Level::name).collect();
+        invalid!("RULE90_SIMD is {name:?}, but this processor offers {}", levels.join(", "))
+    })
+}
+
+#[inline]
+pub(crate) fn level() -> Level {
+    LEVEL.clone().unwrap_or_else(|_| Level::best())
+}
+
+/// The given seed, or a fresh one from the operating system.
+pub fn seed_or_fresh(seed: Option<u64>) -> Result<u64> {
+    // Fresh seeds fit a signed 64-bit column, wherever users record them.
+    let fresh = || getrandom::u64().map(|seed| seed >> 1);
+    seed.map_or_else(fresh, Ok).map_err(|cause| invalid!("cannot draw a seed ({cause}): give one"))
+}

@@ -1,0 +1,156 @@
+//! Spreads tasks over threads. No result depends on how many there are.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::ThreadPool;
+
+use super::{memory, watch};
+use crate::Result;
+use crate::limits::MAX_THREADS;
+
+/// Nanoseconds of work that repay waking one more thread.
+const WORTH_A_THREAD: f64 = 100_000.0;
+
+/// Zero until it is set or first needed.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+/// The helper threads, with the process that started them: a forked child has to start its own.
+static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+
+thread_local! {
+    /// Whether this thread is inside a loop that already has the threads, and one that reports progress.
+    static NESTED: Cell<(bool, bool)> = const { Cell::new((false, false)) };
+}
+
+/// Sets how many threads a call may use. The default is one for each available core.
+pub fn set_threads(count: usize) -> Result<()> {
+    require!(
+        (1..=MAX_THREADS).contains(&count),
+        "the thread count must be from 1 to {MAX_THREADS}, not {count}"
+    );
+    THREADS.store(count, Relaxed);
+    Ok(())
+}
+
+/// How many threads a call may use.
+pub fn threads() -> usize {
+    if THREADS.load(Relaxed) == 0 {
+        THREADS.store(std::thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    THREADS.load(Relaxed)
+}
+
+fn pool(helpers: usize) -> Result<Arc<ThreadPool>> {
+    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    match slot.take() {
+        Some((process, pool)) if process != std::process::id() => std::mem::forget(pool),
+        kept => *slot = kept.filter(|(_, pool)| pool.current_num_threads() == helpers),
+    }
+    if let Some((_, pool)) = &*slot {
+        return Ok(pool.clone());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(helpers).build();
+    let pool = pool.map_err(|cause| invalid!("cannot start {helpers} threads: {cause}"))?;
+    Ok(slot.insert((std::process::id(), Arc::new(pool))).1.clone())
+}
+
+/// Runs `run` on every task, and returns the state of each thread that took part.
+///
+/// `nanos` estimates the whole job. The calling thread works too, which keeps it free to observe.
+pub(crate) fn fold<T, S: Send>(
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    nanos: f64,
+    start: impl Fn() -> Result<S> + Sync,
+    run: impl Fn(&mut S, T) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
+    let (total, (in_parallel, in_reported)) = (tasks.len(), NESTED.get());
+    let threads = if in_parallel || total < 2 { 1 } else { threads() };
+    let workers = threads.min(total).min((nanos / WORTH_A_THREAD) as usize).max(1);
+    let job = watch::job();
+    let reported = job.as_ref().filter(|_| !in_reported && total > 1);
+    if let Some(job) = reported {
+        job.done.store(0, Relaxed);
+        job.total.store(total, Relaxed);
+    }
+
+    let queue = Mutex::new(Some(tasks));
+    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let next = || queue().as_mut().and_then(Iterator::next);
+    let work = || {
+        let outer = NESTED.replace((in_parallel || workers > 1, in_reported || total > 1));
+        let outcome = start().and_then(|mut state| {
+            while let Some(task) = next() {
+                run(&mut state, task)?;
+                if total > 1 {
+                    reported.map(|job| job.done.fetch_add(1, Relaxed));
+                    watch::checkpoint()?;
+                }
+            }
+            Ok(state)
+        });
+        NESTED.set(outer);
+        outcome.inspect_err(|_| *queue() = None)
+    };
+    if workers == 1 {
+        return Ok(vec![work()?]);
+    }
+
+    pool(threads - 1)?.in_place_scope(|scope| {
+        let (sender, receiver) = channel();
+        for sender in std::iter::repeat_n(sender, workers - 1) {
+            let (job, work) = (job.clone(), &work);
+            scope.spawn(move |_| drop(sender.send(watch::helping(job, work))));
+        }
+        let mut outcomes = vec![work()];
+        loop {
+            match receiver.recv_timeout(watch::PERIOD) {
+                Ok(outcome) => outcomes.push(outcome),
+                // An interruption reaches the helpers through the job, and comes back from them.
+                Err(RecvTimeoutError::Timeout) => drop(watch::checkpoint()),
+                Err(RecvTimeoutError::Disconnected) => return outcomes.into_iter().collect(),
+            }
+        }
+    })
+}
+
+/// Runs `run` on every task.
+pub(crate) fn for_each<T>(
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    nanos: f64,
+    run: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
+    fold(tasks, nanos, || Ok(()), |(), task| run(task)).map(drop)
+}
+
+/// The results of `run` on `0..count`, in order. Each takes about `nanos_each`, and can reuse the
+/// scratch that `start` makes for its thread.
+pub(crate) fn map<S: Send, R: Send>(
+    count: usize,
+    nanos_each: f64,
+    start: impl Fn() -> Result<S> + Sync,
+    run: impl Fn(&mut S, usize) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let mut results = Vec::new();
+    memory::reserve(&mut results, count)?;
+    results.resize_with(count, || None);
+    let batch = batch_size(nanos_each);
+    fold(
+        results.chunks_mut(batch).enumerate(),
+        count as f64 * nanos_each,
+        start,
+        |scratch, (at, slots)| {
+            for (slot, index) in slots.iter_mut().zip(at * batch..) {
+                *slot = Some(run(scratch, index)?);
+            }
+            Ok(())
+        },
+    )?;
+    Ok(results.into_iter().flatten().collect())
+}
+
+/// How many steps of `nanos_each` make a task worth handing out.
+pub(crate) fn batch_size(nanos_each: f64) -> usize {
+    ((WORTH_A_THREAD / 2.0 / nanos_each) as usize).clamp(1, 1 << 20)
+}

@@ -1,0 +1,130 @@
+//! Drives the core's scans over a codebook, on all threads.
+
+use rule90_core::scan::{Hits, Scanner};
+use rule90_core::{BLOCK_BITS, Rows, kernels};
+
+use super::{Match, Shortlist, Wanted};
+use crate::runtime::memory::Words;
+use crate::runtime::{level, memory, parallel};
+use crate::{Codebook, Result, threads};
+
+/// The most queries that share a pass over the items. Their counters stay in the second-level cache.
+const GROUP: usize = 512;
+/// Bits that are ranked first, to guess at the nearest items.
+const PROBE_BITS: usize = BLOCK_BITS;
+
+/// About how long one query and one item take.
+pub(crate) fn pair_nanos(dim: usize) -> f64 {
+    0.5 + 0.35 * dim.div_ceil(BLOCK_BITS) as f64
+}
+
+impl Codebook {
+    /// For each query, the matches that are `wanted`, the nearest first.
+    pub(crate) fn search(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
+        // A tile of seeds costs the same however empty it is, so a few items are cheaper whole.
+        let few = (48 * queries.len()).min(320).min((1 << 23) / self.dim());
+        if self.growth().is_some() && self.len() <= few {
+            let all: Vec<usize> = (0..self.len()).collect();
+            return Self::from_vectors(self.select(&all)?)?.search(queries, wanted);
+        }
+        // Threads split the queries when the items are too few to split.
+        let nanos = pair_nanos(self.dim()) * self.len() as f64 * queries.len() as f64;
+        let by_queries = self.len() < 16 * BLOCK_BITS * threads();
+        let most = if by_queries { queries.len().div_ceil(threads()).max(32) } else { GROUP };
+        let groups = queries.len().div_ceil(most.min(GROUP).min((1 << 26) / self.dim()));
+        let size = queries.len().div_ceil(groups.max(1)).max(1);
+
+        let mut results = Vec::new();
+        memory::reserve(&mut results, queries.len())?;
+        results.resize(queries.len(), Vec::new());
+        parallel::for_each(
+            results.chunks_mut(size).enumerate(),
+            if by_queries { nanos } else { 0.0 },
+            |(at, results)| {
+                let queries = queries.slice(at * size..at * size + results.len());
+                let lists = self.scan(queries, self.dim(), &self.first_bounds(queries, wanted)?)?;
+                results
+                    .iter_mut()
+                    .zip(lists)
+                    .for_each(|(result, list)| *result = list.into_sorted());
+                Ok(())
+            },
+        )?;
+        Ok(results)
+    }
+
+    /// Empty lists, with bounds that the wanted matches are sure to meet.
+    ///
+    /// A scan drops an item once it passes the bound, but it may meet the close item last. So rank
+    /// the items by their first bits, and measure the best one in full.
+    fn first_bounds(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Shortlist>> {
+        let mut lists = vec![Shortlist::new(wanted); queries.len()];
+        let one_sets_the_bound = wanted.count == 1 || wanted.slack < u32::MAX;
+        if one_sets_the_bound && self.dim() >= 8 * PROBE_BITS && self.len() >= 8 * BLOCK_BITS {
+            let guesses = self.scan(
+                queries,
+                PROBE_BITS,
+                &vec![Shortlist::new(Wanted::nearest(1)); queries.len()],
+            )?;
+            let mut vector = Words::on_heap(queries.stride());
+            for ((list, guess), query) in lists.iter_mut().zip(guesses).zip(queries.iter()) {
+                for Match { index, .. } in guess.into_sorted() {
+                    self.write_vector(index, &mut vector);
+                    list.offer(Match {
+                        distance: kernels::distance(level(), &vector, query),
+                        index,
+                    })?;
+                }
+            }
+        }
+        Ok(lists)
+    }
+
+    /// Compares the first `bits` of every query and item, starting from the bounds of `lists`.
+    fn scan(&self, queries: Rows, bits: usize, lists: &[Shortlist]) -> Result<Vec<Shortlist>> {
+        let scanner = Scanner::new(level(), queries, bits, self.expansion(), self.len());
+        let item_nanos = pair_nanos(bits) * queries.len() as f64;
+        let span = (4 * parallel::batch_size(item_nanos)).next_multiple_of(BLOCK_BITS).min(1 << 16);
+        let start = || Ok((lists.iter().map(Shortlist::emptied).collect::<Vec<_>>(), Vec::new()));
+        let spans = (0..self.len()).step_by(span);
+        let mut parts = parallel::fold(
+            spans,
+            item_nanos * self.len() as f64,
+            start,
+            |(lists, scratch), first| {
+                let mut collector = Collector { lists, first, outcome: Ok(()) };
+                scanner.scan(
+                    self.source(first..self.len().min(first + span), scratch),
+                    &mut collector,
+                );
+                collector.outcome
+            },
+        )?;
+        let (mut merged, _) = parts.swap_remove(0);
+        for (lists, _) in parts {
+            for (merged, list) in merged.iter_mut().zip(lists) {
+                list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
+            }
+        }
+        Ok(merged)
+    }
+}
+
+/// Takes the hits of one span of items, which starts at `first`.
+struct Collector<'a> {
+    lists: &'a mut [Shortlist],
+    first: usize,
+    outcome: Result<()>,
+}
+
+impl Hits for Collector<'_> {
+    fn bound(&self, query: usize) -> u32 {
+        self.lists[query].bound()
+    }
+
+    fn offer(&mut self, query: usize, item: usize, distance: u32) {
+        if self.outcome.is_ok() {
+            self.outcome = self.lists[query].offer(Match { distance, index: self.first + item });
+        }
+    }
+}

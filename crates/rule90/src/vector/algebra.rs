@@ -1,0 +1,71 @@
+//! Binding, permutation and distance.
+
+use rule90_core::{bits, inlined, kernels};
+
+use super::Hypervector;
+use crate::Result;
+use crate::runtime::{level, memory};
+
+/// The product of `factors`: their XOR, vector by vector. A batch of one pairs with every vector.
+///
+/// Binding is its own inverse, and the product is unlike any of its factors.
+pub fn bind(factors: &[&Hypervector]) -> Result<Hypervector> {
+    let [first, rest @ ..] = factors else { return Err(invalid!("there is nothing to bind")) };
+    let len = rest.iter().try_fold(first.len, |len, factor| {
+        first.check_same_dim(factor)?;
+        paired_len(len, factor.len)
+    })?;
+    let level = level();
+    Hypervector::from_fn(len, first.dim, factors.len() as f64 / 2.0, |index, row| {
+        level.vectorize(inlined!(|| {
+            for factor in factors {
+                bits::xor(row, factor.paired_row(index));
+            }
+        }));
+    })
+}
+
+fn paired_len(a: usize, b: usize) -> Result<usize> {
+    require!(a == b || a == 1 || b == 1, "the batches differ in length: {a} and {b}");
+    Ok(if a == 1 { b } else { a })
+}
+
+impl Hypervector {
+    #[inline(always)]
+    fn paired_row(&self, index: usize) -> &[u64] {
+        self.row(if self.len == 1 { 0 } else { index })
+    }
+
+    /// Moves bit `i` of each vector to `(i + shift) mod dim`, as NumPy's `roll` does.
+    pub fn permute(&self, shift: i64) -> Result<Self> {
+        let (shift, level) = (shift.rem_euclid(self.dim as i64) as usize, level());
+        Self::from_fn(self.len, self.dim, 1.0, |index, row| {
+            level.vectorize(inlined!(|| bits::xor_rotated(row, self.row(index), self.dim, shift)));
+        })
+    }
+
+    /// Inverts every bit.
+    pub fn complement(&self) -> Result<Self> {
+        Self::from_fn(self.len, self.dim, 1.0, |index, row| {
+            row.copy_from_slice(self.row(index));
+            bits::complement(row, self.dim);
+        })
+    }
+
+    /// The number of bits that differ, vector by vector. A batch of one pairs with every vector.
+    pub fn hamming(&self, other: &Self) -> Result<Vec<u32>> {
+        self.check_same_dim(other)?;
+        let (mut distances, level) = (memory::zeros(paired_len(self.len, other.len)?, 1)?, level());
+        match (self, other) {
+            (one, many) | (many, one) if one.len == 1 => {
+                kernels::distances(level, many.rows(), one.row(0), &mut distances);
+            }
+            _ => {
+                for (index, distance) in distances.iter_mut().enumerate() {
+                    *distance = kernels::distance(level, self.row(index), other.row(index));
+                }
+            }
+        }
+        Ok(distances)
+    }
+}

@@ -1,0 +1,101 @@
+//! How close a wrong answer can come by chance.
+
+use std::collections::BTreeMap;
+use std::f64::consts::LN_2;
+
+use rule90_core::{Expansion, Steps, bits};
+
+use super::FALSE_RATE;
+use crate::Hypervector;
+use crate::automaton::impulse_rows;
+use crate::limits::MAX_SEED_BITS;
+
+/// How unlikely, in nats, a distance has to be for one of `space` answers.
+fn surprise_needed(space: f64) -> f64 {
+    libm::log(space.max(1.0)) - libm::log(FALSE_RATE)
+}
+
+/// The greatest distance that `space` vectors of independent bits stay beyond. It is never below
+/// zero: an exact copy is an answer however short the vectors are.
+pub(crate) fn independent_limit(dim: usize, space: f64) -> u32 {
+    let (n, needed) = (dim as f64, surprise_needed(space));
+    let rare = |distance: u32| {
+        // The binomial tail is at most its last term times a geometric series.
+        let d = f64::from(distance);
+        let term =
+            libm::lgamma(n + 1.0) - libm::lgamma(d + 1.0) - libm::lgamma(n - d + 1.0) - n * LN_2;
+        libm::log1p(-d / (n - d + 1.0)) - term >= needed
+    };
+    let (mut low, mut high) = (0, dim as u32 / 2);
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        *if rare(middle) { &mut low } else { &mut high } = middle;
+    }
+    low
+}
+
+/// The same for expansions of random seeds, whose tails are far heavier.
+///
+/// Two expansions are close when one row of their difference is sparse, because the rows after it
+/// are then sparse too: if a row's signs have mean `m`, those that are the XOR of `w` of its cells
+/// have mean `m^w`. So the surprise can be spent partly on one sparse row, and partly on ordinary
+/// fluctuation, which the automaton's three-bit checks skew. The limit allows for the best split.
+/// This is a model, not a proof: `examples/tails.rs` measures the real tails against it.
+pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
+    let (cells, dim, rows) = (code.seed_bits as f64, code.dim as f64, code.rows());
+    let mut bits_by_weight = BTreeMap::new();
+    let mut checks = 0.0;
+    for (row, pattern) in impulse_rows(code).enumerate() {
+        let weight: u32 = pattern.iter().map(|word| word.count_ones()).sum();
+        let left = dim - row as f64 * cells;
+        *bits_by_weight.entry(weight).or_insert(0.0) += left.min(cells);
+        checks += if weight == 2 { left } else { 0.0 };
+    }
+    let skew = 6.0 * checks / (dim * dim.sqrt());
+    // The sparse row can be any row, and mostly ones as well as mostly zeros.
+    let surprise = surprise_needed(space) + libm::log(2.0 * rows as f64);
+
+    const SPLITS: u32 = 128;
+    let similarities = (0..=SPLITS).map_while(|split| {
+        let mean = f64::from(split) / f64::from(SPLITS);
+        let nats = |share: f64| if share > 0.0 { share * libm::log(2.0 * share) } else { 0.0 };
+        let rest = surprise - cells * (nats((1.0 + mean) / 2.0) + nats((1.0 - mean) / 2.0));
+        let sparse: f64 = bits_by_weight
+            .iter()
+            .map(|(&weight, bits)| bits * libm::pow(mean, weight.into()))
+            .sum();
+        (rest >= 0.0)
+            .then(|| sparse + dim.sqrt() * ((2.0 * rest).sqrt() + SKEW_SHARE * skew * rest))
+    });
+    ((dim - similarities.fold(0.0, f64::max)) / 2.0) as u32
+}
+
+/// How much each nat of fluctuation gains from the skew. A gamma distribution would give a third.
+const SKEW_SHARE: f64 = 0.5;
+
+/// The expansion that stored vectors came from, if they did. They have its tails all the same.
+pub(crate) fn recognize(vectors: &Hypervector) -> Option<Expansion> {
+    let dim = vectors.dim();
+    let samples =
+        || (0..vectors.len()).step_by(vectors.len().div_ceil(8).max(1)).map(|at| vectors.row(at));
+    let first = samples().last()?;
+    let mut expected = vec![0; vectors.stride()];
+    // Most lengths fail on the first cells of row 1.
+    let plausible = |&cells: &usize| {
+        let broken =
+            bits::window(first, cells + 1) ^ bits::window(first, 0) ^ bits::window(first, 2);
+        broken & bits::low_mask(cells - 2) == 0
+    };
+    let lengths = (3..=(dim / 2).min(MAX_SEED_BITS)).filter(plausible).take(16);
+    let mut codes = lengths.flat_map(|seed_bits| {
+        [Steps::Consecutive, Steps::PowersOfTwo].map(|steps| Expansion { seed_bits, dim, steps })
+    });
+    codes.find(|code| {
+        samples().all(|row| {
+            let mut seed = row[..code.seed_words()].to_vec();
+            bits::truncate(&mut seed, code.seed_bits);
+            code.expand(&seed, &mut expected);
+            expected == row
+        })
+    })
+}

@@ -1,0 +1,17 @@
+"""The ``rule90`` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    """Run the command on this process's arguments, and return its exit status."""
+    # The command never returns to the interpreter, so let Ctrl-C end the process.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.run_command(["rule90", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

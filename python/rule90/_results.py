@@ -1,0 +1,90 @@
+"""What searches return. Shapes are for a batch of ``n`` queries: one query drops that axis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Items near each query, the nearest first."""
+
+    indices: NDArray[np.int64]
+    """The items, ``(n, k)``."""
+    distances: NDArray[np.int64]
+    """Their Hamming distances, ``(n, k)``."""
+    names: list[Any] | None
+    """Their names in the same shape, if the codebook has names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cleanup:
+    """The item that each query is a noisy copy of. Each field has shape ``(n,)``."""
+
+    found: Any
+    """Whether there is one. About one such verdict in a million is false."""
+    ambiguous: Any
+    """Whether another item was seen to fit as well."""
+    indices: Any
+    """The best candidate seen. Only ``found`` vouches for it."""
+    distances: Any
+    """Its Hamming distance from the query."""
+    names: Any
+    """Its name, or ``None`` where nothing was found or the codebook has no names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factorization:
+    """The items that each query was bound from. Fields have shape ``(n,)`` unless they say."""
+
+    found: Any
+    """Whether the query is a noisy copy of their product. About one in a million is false."""
+    ambiguous: Any
+    """Whether another answer was seen to fit as well."""
+    indices: NDArray[np.int64]
+    """The best candidate seen, ``(n, F)``. Only ``found`` vouches for it."""
+    distances: Any
+    """The Hamming distance from the query to its product."""
+    iterations: Any
+    """The resonator iterations that were spent."""
+    names: Any
+    """A list of ``F`` names, or ``None`` where nothing was found or no codebook has names."""
+    method: Any
+    """What found the answer, or else what was tried last."""
+    reason: Any
+    """Why nothing was found, or ``None``."""
+    trace: Any
+    """If asked for: for each codebook, the similarities from -1 to 1, ``(iterations, size)``."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition(Factorization):
+    """The ``n`` products that were found in a sum, the heaviest first."""
+
+    weights: NDArray[np.float64]
+    """How many times each is in the sum, by least squares."""
+    complete: bool
+    """Whether they account for the whole sum: they add up to it, or it is their majority."""
+    residual: float
+    """The share of the sum's energy that they do not explain."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A seed length for a codebook, and what it saves."""
+
+    seed_bits: int
+    """The recommended length."""
+    shortest_seed_bits: int
+    """The shortest prime length that is sound, for tight hardware."""
+    rows: int
+    """Rows of the automaton in a vector."""
+    seeded_bytes: int
+    """Bytes of the seeds in memory."""
+    stored_bytes: int
+    """Bytes of the packed vectors."""

@@ -1,0 +1,190 @@
+//! Binding, bundling, permutation, distance and noise.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::PyTuple;
+use rule90::io::Save;
+
+use crate::arguments::{self, Array, Int, optional};
+use crate::call::{OrRaise, run, run_sized};
+use crate::files;
+use crate::results::Axis;
+use crate::vector::Hypervector;
+
+pub fn product(py: Python, factors: &[&Hypervector]) -> PyResult<Hypervector> {
+    let bytes = factors.iter().map(|factor| factor.inner.nbytes()).sum();
+    let inner = run_sized(py, bytes, || match factors {
+        [a, b] => rule90::bind(&[&a.inner, &b.inner]),
+        _ => rule90::bind(&factors.iter().map(|factor| &*factor.inner).collect::<Vec<_>>()),
+    })?;
+    Ok(Hypervector::new(inner, factors.iter().all(|factor| factor.single)))
+}
+
+/// The product of the vectors: their XOR. One vector pairs with every vector of a batch.
+///
+/// Binding is its own inverse, and the product is unlike any of its factors.
+#[pyfunction]
+#[pyo3(signature = (*vectors))]
+pub fn bind(py: Python, vectors: &Bound<PyTuple>) -> PyResult<Hypervector> {
+    let factors = vectors
+        .iter()
+        .map(|factor| arguments::vectors(&factor, None))
+        .collect::<PyResult<Vec<_>>>()?;
+    product(py, &factors.iter().collect::<Vec<_>>())
+}
+
+/// The majority of a batch, bit by bit: one vector that is close to each member.
+///
+/// With ``weights``, one real number a member, it is the sign of the weighted sum of their signs.
+/// Ties are broken by a hash of the rest of the result, so the order does not matter.
+#[pyfunction]
+#[pyo3(signature = (batch, weights=None))]
+pub fn bundle(
+    py: Python,
+    batch: &Bound<PyAny>,
+    weights: Option<&Bound<PyAny>>,
+) -> PyResult<Hypervector> {
+    let weights = weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?;
+    let bundle = arguments::vectors(batch, None)?.map(py, |batch| match &weights {
+        Some(weights) => batch.bundle_weighted(weights),
+        None => batch.bundle(),
+    })?;
+    Ok(Hypervector { single: true, ..bundle })
+}
+
+/// Move bit ``i`` of each vector to ``(i + shift) % dim``, as ``np.roll`` does.
+#[pyfunction]
+#[pyo3(signature = (vectors, shift=None), text_signature = "(vectors, shift=1)")]
+pub fn permute(
+    py: Python,
+    vectors: &Bound<PyAny>,
+    shift: Option<&Bound<PyAny>>,
+) -> PyResult<Hypervector> {
+    let vectors = arguments::vectors(vectors, None)?;
+    let reduced = |shift: &Bound<PyAny>| {
+        shift.extract().or_else(|_| shift.rem(vectors.inner.dim())?.extract())
+    };
+    let shift = shift.map_or(Ok(1), reduced)?;
+    vectors.map(py, |vectors| vectors.permute(shift))
+}
+
+/// The number of bits that differ: an ``int`` for two vectors, and else one for each pair.
+///
+/// One vector pairs with every vector of a batch. For all pairs, use ``Codebook.nearest``.
+#[pyfunction]
+pub fn hamming<'py>(
+    py: Python<'py>,
+    a: &Bound<PyAny>,
+    b: &Bound<PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (a, b) = (arguments::vectors(a, None)?, arguments::vectors(b, None)?);
+    let distances =
+        run_sized(py, a.inner.nbytes() + b.inner.nbytes(), || a.inner.hamming(&b.inner))?;
+    Axis { py, single: a.single && b.single }.numbers(distances.into_iter().map(i64::from))
+}
+
+/// Invert each bit independently with probability ``rate``.
+#[pyfunction]
+#[pyo3(signature = (vectors, rate, seed=None))]
+pub fn flip(
+    py: Python,
+    vectors: &Bound<PyAny>,
+    rate: f64,
+    seed: Option<Int>,
+) -> PyResult<Hypervector> {
+    let seed = optional(seed, "seed")?;
+    arguments::vectors(vectors, None)?.map(py, |vectors| vectors.flip(rate, seed))
+}
+
+/// A running sum of signs, for bundling a stream of vectors. It is exact at any count.
+#[pyclass(module = "rule90", frozen)]
+pub struct Accumulator(Mutex<rule90::Accumulator>);
+
+impl From<rule90::Accumulator> for Accumulator {
+    fn from(inner: rule90::Accumulator) -> Self {
+        Self(Mutex::new(inner))
+    }
+}
+
+impl Accumulator {
+    pub fn lock(&self, py: Python) -> MutexGuard<'_, rule90::Accumulator> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[pymethods]
+impl Accumulator {
+    #[new]
+    #[pyo3(signature = (dim=Int(10_000)), text_signature = "(dim=10000)")]
+    fn new(dim: Int) -> PyResult<Self> {
+        rule90::Accumulator::new(dim.get("dim")?).or_raise().map(Self::from)
+    }
+
+    /// Add a vector, or each of a batch.
+    ///
+    /// ``weights`` is one whole number, or one for each vector. A negative weight subtracts.
+    #[pyo3(signature = (vectors, weights=None))]
+    fn add(
+        &self,
+        py: Python,
+        vectors: &Bound<PyAny>,
+        weights: Option<&Bound<PyAny>>,
+    ) -> PyResult<()> {
+        let vectors = arguments::vectors(vectors, None)?.inner;
+        let mut weights =
+            weights.map_or(Ok(vec![1.0]), |weights| Array::new(weights)?.list("weights"))?;
+        if let Some(weight) = weights.iter().find(|&&weight| f64::from(weight as i32) != weight) {
+            return Err(PyValueError::new_err(format!(
+                "weights must be whole numbers up to 2^30, not {weight}: bundle takes real ones"
+            )));
+        }
+        if let [weight] = weights[..] {
+            weights.resize(vectors.len(), weight);
+        }
+        let weights: Vec<i32> = weights.into_iter().map(|weight| weight as i32).collect();
+        let sum = &mut *self.lock(py);
+        run_sized(py, vectors.nbytes(), || sum.add_weighted(&vectors, &weights))
+    }
+
+    /// The bundle of all that was added: the same bits as ``bundle`` gives.
+    fn bundle(&self, py: Python) -> PyResult<Hypervector> {
+        Ok(Hypervector::new(self.lock(py).bundle().or_raise()?, true))
+    }
+
+    /// Bits in each vector.
+    #[getter]
+    fn dim(&self, py: Python) -> usize {
+        self.lock(py).dim()
+    }
+
+    /// How many vectors were added.
+    #[getter]
+    fn count(&self, py: Python) -> u64 {
+        self.lock(py).count()
+    }
+
+    /// A copy of the sum of signs at each position.
+    #[getter]
+    fn sums<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_slice(py, self.lock(py).sums())
+    }
+
+    /// Write the sums to one file, which ``load`` opens.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let sum = &*self.lock(py);
+        run(py, || sum.save(path))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
+        files::reduce(py, &*self.lock(py))
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        format!("Accumulator(dim={}, count={})", self.dim(py), self.count(py))
+    }
+}

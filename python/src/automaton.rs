@@ -1,0 +1,98 @@
+//! Rule 90 itself.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use rule90::automaton;
+
+use crate::arguments::{self, Int};
+use crate::call::{OrRaise, run};
+use crate::results;
+use crate::vector::Hypervector;
+
+/// A ring of cells and its next ``steps`` states, as bits of shape ``(steps + 1, N)``.
+#[pyfunction]
+pub fn evolve<'py>(
+    py: Python<'py>,
+    bits: &Bound<PyAny>,
+    steps: Int,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (ring, steps) = (arguments::vectors(bits, None)?.inner, steps.get("steps")?);
+    Hypervector::batch(run(py, || automaton::evolve(&ring, steps))?).to_bits(py)
+}
+
+/// Each ring of cells after ``steps`` steps, in time that follows the digits of ``steps``.
+#[pyfunction]
+pub fn jump(py: Python, seeds: &Bound<PyAny>, steps: Int) -> PyResult<Hypervector> {
+    let steps = steps.get("steps")?;
+    arguments::vectors(seeds, None)?.map(py, |seeds| automaton::jump(seeds, steps))
+}
+
+/// The vectors that seeds grow into: bit ``t * N + c`` is cell ``c`` at step ``t``.
+///
+/// The automaton is linear. So ``bind`` on seeds is binding of their expansions, and ``permute`` on
+/// a seed rotates every row of its expansion.
+#[pyfunction]
+#[pyo3(signature = (seeds, dim=Int(10_000), *, steps="consecutive", unchecked=false), text_signature = "(seeds, dim=10000, *, steps='consecutive', unchecked=False)")]
+pub fn expand(
+    py: Python,
+    seeds: &Bound<PyAny>,
+    dim: Int,
+    steps: &str,
+    unchecked: bool,
+) -> PyResult<Hypervector> {
+    let (seeds, growth) =
+        (arguments::vectors(seeds, None)?, arguments::growth(dim, Int(0), steps, unchecked)?);
+    Ok(Hypervector::new(run(py, || automaton::expand(&seeds.inner, growth))?, seeds.single))
+}
+
+/// The seed that each vector is a noisy expansion of, and whether one was found.
+#[pyfunction]
+#[pyo3(signature = (vectors, seed_bits=Int(107)), text_signature = "(vectors, seed_bits=107)")]
+pub fn decode<'py>(
+    py: Python<'py>,
+    vectors: &Bound<PyAny>,
+    seed_bits: Int,
+) -> PyResult<(Hypervector, Bound<'py, PyAny>)> {
+    let (vectors, seed_bits) = (arguments::vectors(vectors, None)?, seed_bits.get("seed_bits")?);
+    let (seeds, found) = run(py, || automaton::decode(&vectors.inner, seed_bits))?;
+    Ok((Hypervector::new(seeds, vectors.single), vectors.axis(py).numbers(found)?))
+}
+
+/// The length of the longest cycle of rule 90 on a ring of ``n`` cells, for ``n`` up to 256.
+#[pyfunction]
+pub fn cycle_length(py: Python, n: Int) -> PyResult<u128> {
+    let cells = n.get("n")?;
+    run(py, || automaton::cycle_length(cells))
+}
+
+/// The last step before an expanded bit repeats another or is constant, for ``n`` up to 256.
+#[pyfunction]
+pub fn randomization_period(py: Python, n: Int) -> PyResult<u128> {
+    let cells = n.get("n")?;
+    run(py, || automaton::randomization_period(cells))
+}
+
+/// Recommend a seed length for ``items`` vectors of ``dim`` bits.
+#[pyfunction]
+#[pyo3(signature = (dim, items, *, steps="consecutive"))]
+pub fn plan<'py>(
+    py: Python<'py>,
+    dim: Int,
+    items: Int,
+    steps: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (dim, items, steps) = (dim.get("dim")?, items.get("items")?, steps.parse().or_raise()?);
+    let plan = run(py, || automaton::plan(dim, items, steps))?;
+    let fields = [
+        plan.seed_bits as u128,
+        plan.shortest_seed_bits as u128,
+        plan.rows as u128,
+        plan.seeded_bytes,
+        plan.stored_bytes,
+    ];
+    results::instance(
+        py,
+        "Plan",
+        fields.into_iter().map(|field| field.into_bound_py_any(py)).collect::<PyResult<_>>()?,
+    )
+}

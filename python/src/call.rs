@@ -1,0 +1,100 @@
+//! Calling the library: errors, the GIL, Ctrl-C and threads.
+
+use std::cell::Cell;
+use std::ffi::OsString;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use pyo3::exceptions::{
+    PyIndexError, PyKeyError, PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError,
+    PyValueError,
+};
+use pyo3::prelude::*;
+use rule90::Error;
+
+use crate::arguments::Int;
+
+/// Bytes of work below which releasing the GIL would cost more than it frees.
+const BRIEF_BYTES: usize = 1 << 18;
+
+/// Turns the library's errors into Python's.
+pub trait OrRaise<T> {
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for rule90::Result<T> {
+    #[inline]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(exception)
+    }
+}
+
+#[cold]
+fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Index { .. } => PyIndexError::new_err(message),
+        Error::UnknownName(_) => PyKeyError::new_err(message),
+        Error::OutOfMemory(_) => PyMemoryError::new_err(message),
+        Error::Device(_) => PyRuntimeError::new_err(message),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Io { path, cause } => match cause.raw_os_error() {
+            // With a number, Python picks the subclass, such as `FileNotFoundError`.
+            Some(number) => PyOSError::new_err((number, cause.to_string(), path.into_os_string())),
+            None => PyErr::from(std::io::Error::new(cause.kind(), message)),
+        },
+        _ => PyValueError::new_err(message),
+    }
+}
+
+/// Runs `work` without the GIL, and stops it when a signal handler raises.
+pub fn run<T: Send>(py: Python, work: impl FnOnce() -> rule90::Result<T> + Send) -> PyResult<T> {
+    py.detach(|| {
+        let raised = Rc::new(Cell::new(None));
+        let slot = raised.clone();
+        let observer = move |_| match Python::try_attach(|py| py.check_signals()) {
+            Some(Err(error)) => ControlFlow::Break(slot.set(Some(error))),
+            _ => ControlFlow::Continue(()),
+        };
+        let outcome = rule90::watch(observer, work);
+        raised.take().map_or_else(|| outcome.or_raise(), Err)
+    })
+}
+
+/// [`run`] for work that touches about `bytes`. Brief work keeps the GIL.
+#[inline]
+pub fn run_sized<T: Send>(
+    py: Python,
+    bytes: usize,
+    work: impl FnOnce() -> rule90::Result<T> + Send,
+) -> PyResult<T> {
+    if bytes < BRIEF_BYTES { work().or_raise() } else { run(py, work) }
+}
+
+/// Set how many threads a call may use. The default is one for each available core.
+///
+/// No result depends on it.
+#[pyfunction]
+pub fn set_threads(n: Int) -> PyResult<()> {
+    rule90::set_threads(n.get("the thread count")?).or_raise()
+}
+
+/// How many threads a call may use.
+#[pyfunction]
+pub fn get_threads() -> usize {
+    rule90::threads()
+}
+
+/// The instruction set in use: "avx512", "avx2", "neon" or "portable".
+///
+/// The environment variable ``RULE90_SIMD`` forces one.
+#[pyfunction]
+pub fn simd_level() -> PyResult<&'static str> {
+    rule90::simd_level().or_raise()
+}
+
+/// Run the ``rule90`` command, and return its exit status.
+#[pyfunction]
+pub fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| rule90_cli::run(arguments))
+}

@@ -1,0 +1,381 @@
+//! The class `Codebook`.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use pyo3::types::{PyIterator, PyList, PySlice, PyString};
+use rule90::io::Save;
+use rule90::{Kind, Match};
+
+use crate::arguments::{self, Int, growth, optional};
+use crate::call::{OrRaise, run, run_sized};
+use crate::files;
+use crate::results::{self, Axis};
+use crate::vector::{Hypervector, each_item};
+
+/// An item memory: vectors that stand for symbols, by index and optionally by name.
+///
+/// Make one with ``random``, ``from_names``, ``from_seeds``, ``from_array`` or ``procedural``.
+/// ``book[i]``, ``book["name"]``, ``book[a:b]`` and ``book[indices_or_names]`` give the vectors.
+#[pyclass(module = "rule90", frozen)]
+pub struct Codebook(Mutex<rule90::Codebook>);
+
+impl From<rule90::Codebook> for Codebook {
+    fn from(inner: rule90::Codebook) -> Self {
+        Self(Mutex::new(inner))
+    }
+}
+
+impl Codebook {
+    fn lock(&self, py: Python) -> MutexGuard<'_, rule90::Codebook> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The codebook as it is now. It shares the items, and does not see later extensions.
+    pub fn snapshot(&self, py: Python) -> rule90::Codebook {
+        self.lock(py).clone()
+    }
+
+    fn build(
+        py: Python,
+        names: Option<&Bound<PyAny>>,
+        build: impl FnOnce() -> rule90::Result<rule90::Codebook> + Send,
+    ) -> PyResult<Self> {
+        let names = names.map(arguments::names).transpose()?;
+        run(py, || {
+            build().and_then(|book| names.map_or(Ok(book.clone()), |names| book.with_names(names)))
+        })
+        .map(Self::from)
+    }
+}
+
+/// The items that `key` picks, by place or by name, and whether it was a single one.
+pub fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
+    if let Ok(name) = key.cast::<PyString>() {
+        return Ok((vec![book.index_of(name.to_str()?).or_raise()?], true));
+    }
+    if starts_with_a_name(key) {
+        let indices = arguments::names(key)?
+            .iter()
+            .map(|name| book.index_of(name))
+            .collect::<rule90::Result<_>>();
+        return Ok((indices.or_raise()?, false));
+    }
+    arguments::indices(key, book.len())
+}
+
+fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
+    let listed = key.is_instance_of::<PyList>() || key.is_instance_of::<numpy::PyUntypedArray>();
+    listed && key.get_item(0).is_ok_and(|first| first.is_instance_of::<PyString>())
+}
+
+fn matches<'py>(
+    axis: Axis<'py>,
+    book: &rule90::Codebook,
+    found: &[Vec<Match>],
+    width: usize,
+) -> PyResult<Bound<'py, PyAny>> {
+    let column =
+        |field: fn(&Match) -> i64| axis.rows(found.iter().flatten().map(field).collect(), width);
+    let names =
+        found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
+    let names = axis.objects_if(book.names().is_some(), names)?;
+    results::instance(
+        axis.py,
+        "Matches",
+        vec![column(|each| each.index as i64)?, column(|each| each.distance.into())?, names],
+    )
+}
+
+#[pymethods]
+impl Codebook {
+    /// ``size`` items that grow from distinct random seeds. Only the seeds are kept.
+    ///
+    /// Without a ``seed``, a fresh one is drawn and kept in ``.seed``. A seed length whose bits would
+    /// repeat within ``dim`` is refused, unless ``unchecked`` is set.
+    #[staticmethod]
+    #[pyo3(
+        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false, names=None),
+        text_signature = "(size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, names=None)"
+    )]
+    fn random(
+        py: Python,
+        size: Int,
+        dim: Int,
+        seed: Option<Int>,
+        seed_bits: Int,
+        steps: &str,
+        unchecked: bool,
+        names: Option<&Bound<PyAny>>,
+    ) -> PyResult<Self> {
+        let (size, growth, seed) =
+            (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
+        Self::build(py, names, || rule90::Codebook::random(size, growth, seed))
+    }
+
+    /// The items of ``random`` with nothing kept: each seed follows from its index.
+    ///
+    /// There can be up to ``2**63 - 1``. Past ``2**32 - 1``, only ``cleanup`` can search them.
+    #[staticmethod]
+    #[pyo3(
+        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false),
+        text_signature = "(size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False)"
+    )]
+    fn procedural(
+        py: Python,
+        size: Int,
+        dim: Int,
+        seed: Option<Int>,
+        seed_bits: Int,
+        steps: &str,
+        unchecked: bool,
+    ) -> PyResult<Self> {
+        let (size, growth, seed) =
+            (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
+        Self::build(py, None, || rule90::Codebook::procedural(size, growth, seed))
+    }
+
+    /// An item for each name. Its vector depends on the name and ``seed``, not on the other names.
+    ///
+    /// Names are normalized to NFC, keep their case, and must be unique.
+    #[staticmethod]
+    #[pyo3(
+        signature = (names, dim=Int(10_000), seed=Some(Int(0)), seed_bits=Int(107), *, steps="consecutive", unchecked=false),
+        text_signature = "(names, dim=10000, seed=0, seed_bits=107, *, steps='consecutive', unchecked=False)"
+    )]
+    fn from_names(
+        py: Python,
+        names: &Bound<PyAny>,
+        dim: Int,
+        seed: Option<Int>,
+        seed_bits: Int,
+        steps: &str,
+        unchecked: bool,
+    ) -> PyResult<Self> {
+        let (names, growth, seed) = (
+            arguments::names(names)?,
+            growth(dim, seed_bits, steps, unchecked)?,
+            arguments::seed_or_fresh(seed)?,
+        );
+        Self::build(py, None, || rule90::Codebook::from_names(names, growth, seed))
+    }
+
+    /// An item for each row of ``bits``, which has the shape ``(size, seed_bits)``.
+    #[staticmethod]
+    #[pyo3(
+        signature = (bits, dim=Int(10_000), *, steps="consecutive", unchecked=false, names=None),
+        text_signature = "(bits, dim=10000, *, steps='consecutive', unchecked=False, names=None)"
+    )]
+    fn from_seeds(
+        py: Python,
+        bits: &Bound<PyAny>,
+        dim: Int,
+        steps: &str,
+        unchecked: bool,
+        names: Option<&Bound<PyAny>>,
+    ) -> PyResult<Self> {
+        let (seeds, growth) =
+            (arguments::vectors(bits, None)?.inner, growth(dim, Int(0), steps, unchecked)?);
+        Self::build(py, names, || rule90::Codebook::from_seeds(&seeds, growth))
+    }
+
+    /// A codebook that keeps whole vectors: an array of bits or signs, or a ``Hypervector`` batch.
+    #[staticmethod]
+    #[pyo3(signature = (vectors, names=None, *, coding=None))]
+    pub fn from_array(
+        py: Python,
+        vectors: &Bound<PyAny>,
+        names: Option<&Bound<PyAny>>,
+        coding: Option<&str>,
+    ) -> PyResult<Self> {
+        let vectors =
+            arguments::vectors(vectors, coding.map(str::parse).transpose().or_raise()?)?.inner;
+        Self::build(py, names, || rule90::Codebook::from_vectors(vectors))
+    }
+
+    /// Bits in each vector.
+    #[getter]
+    fn dim(&self, py: Python) -> usize {
+        self.lock(py).dim()
+    }
+
+    /// Bytes of main memory held: seeds or vectors, names, and any index that ``cleanup`` has built.
+    #[getter]
+    fn nbytes(&self, py: Python) -> usize {
+        self.lock(py).nbytes()
+    }
+
+    /// Where the vectors come from: "stored", "random", "named", "seeded" or "procedural".
+    #[getter]
+    fn kind(&self, py: Python) -> &'static str {
+        self.lock(py).kind().name()
+    }
+
+    /// The seed, given or drawn, that makes this codebook again.
+    #[getter]
+    fn seed(&self, py: Python) -> Option<u64> {
+        self.lock(py).seed()
+    }
+
+    /// Cells in each item's seed, unless the vectors are stored.
+    #[getter]
+    fn seed_bits(&self, py: Python) -> Option<usize> {
+        self.lock(py).growth().map(|growth| growth.seed_bits)
+    }
+
+    /// Which steps of the automaton are the rows, unless the vectors are stored.
+    #[getter]
+    fn steps(&self, py: Python) -> Option<&'static str> {
+        self.lock(py).growth().map(|growth| growth.steps.name())
+    }
+
+    /// The items' names in order, if they have names.
+    #[getter]
+    fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
+        self.snapshot(py).names().map(|names| PyList::new(py, names)).transpose()
+    }
+
+    /// The index of the item called ``name``.
+    fn index(&self, py: Python, name: &str) -> PyResult<usize> {
+        self.lock(py).index_of(name).or_raise()
+    }
+
+    /// The seeds of the items that ``key`` picks, or of all, as vectors of ``seed_bits`` bits.
+    #[pyo3(signature = (key=None))]
+    fn seeds(&self, py: Python, key: Option<&Bound<PyAny>>) -> PyResult<Hypervector> {
+        let book = self.snapshot(py);
+        let (indices, single) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
+        Ok(Hypervector::new(run(py, || book.seeds(&indices))?, single))
+    }
+
+    /// A codebook of the same items under new names, one for each.
+    fn with_names(&self, py: Python, names: &Bound<PyAny>) -> PyResult<Self> {
+        let book = self.snapshot(py);
+        Self::build(py, Some(names), || Ok(book))
+    }
+
+    /// Add items at the end. Those already there keep their vectors and indices.
+    ///
+    /// ``items`` is what the codebook was made from: a count, names, seeds or vectors. In a codebook
+    /// that has names, new seeds or vectors need ``names``.
+    #[pyo3(signature = (items, names=None))]
+    fn extend(
+        &self,
+        py: Python,
+        items: &Bound<PyAny>,
+        names: Option<&Bound<PyAny>>,
+    ) -> PyResult<()> {
+        let (names, kind) = (names.map(arguments::names).transpose()?, self.lock(py).kind());
+        let change = |work: &(dyn Fn(&mut rule90::Codebook) -> rule90::Result<()> + Sync)| {
+            let book = &mut *self.lock(py);
+            run(py, || work(book))
+        };
+        if matches!(kind, Kind::Stored | Kind::Seeded) {
+            let rows = arguments::vectors(items, None)?.inner;
+            change(&|book| book.extend(&rows, names.as_deref()))
+        } else if names.is_some() {
+            Err(PyTypeError::new_err(
+                "this codebook makes its own vectors: give the names alone, as the items",
+            ))
+        } else if let Ok(count) = items.extract::<Int>() {
+            let count = count.get("the count")?;
+            change(&|book| book.extend_random(count))
+        } else {
+            let names = arguments::names(items)?;
+            change(&|book| book.extend_names(&names))
+        }
+    }
+
+    /// The ``k`` nearest items to each query, or all of them if there are fewer, as ``Matches``.
+    ///
+    /// The search is exact, and ties go to the lower index. ``device`` is "cpu" or "cuda".
+    #[pyo3(signature = (queries, k=Int(1), *, device="cpu"), text_signature = "($self, queries, k=1, *, device='cpu')")]
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        queries: &Bound<PyAny>,
+        k: Int,
+        device: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let (k, device) = (k.get("k")?, device.parse().or_raise()?);
+        let found = run(py, || book.nearest_on(device, &queries.inner, k))?;
+        matches(queries.axis(py), &book, &found, k.min(book.len()))
+    }
+
+    /// Every item at most ``distance`` bits from the query, as ``Matches``; for a batch, a list of them.
+    fn within<'py>(
+        &self,
+        py: Python<'py>,
+        queries: &Bound<PyAny>,
+        distance: Int,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let distance = Int(distance.0.min(u32::MAX.into())).get("distance")?;
+        let found = run(py, || book.within(&queries.inner, distance))?;
+        let each =
+            found.chunks(1).map(|row| matches(Axis { py, single: true }, &book, row, row[0].len()));
+        queries.axis(py).objects(each.collect::<PyResult<Vec<_>>>()?)
+    }
+
+    /// The item that each query is a noisy copy of, as ``Cleanup``.
+    ///
+    /// A seeded codebook decodes the query and looks its seed up, in time that does not depend on
+    /// the number of items. What does not decode is scanned for. A bundle may give any member.
+    fn cleanup<'py>(&self, py: Python<'py>, queries: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let (answers, axis) = (run(py, || book.cleanup(&queries.inner))?, queries.axis(py));
+        let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
+        let fields = vec![
+            axis.numbers(answers.iter().map(|answer| answer.found))?,
+            axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
+            axis.numbers(answers.iter().map(|answer| answer.index as i64))?,
+            axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+            axis.objects_if(book.names().is_some(), names)?,
+        ];
+        results::instance(py, "Cleanup", fields)
+    }
+
+    /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let book = self.snapshot(py);
+        run(py, || book.save(path))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
+        files::reduce(py, &self.snapshot(py))
+    }
+
+    fn __len__(&self, py: Python) -> usize {
+        self.lock(py).len()
+    }
+
+    fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
+        each_item(this)
+    }
+
+    fn __contains__(&self, py: Python, name: &str) -> bool {
+        self.index(py, name).is_ok()
+    }
+
+    fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Hypervector> {
+        let book = self.snapshot(py);
+        let (indices, single) = pick(&book, key)?;
+        Ok(Hypervector::new(
+            run_sized(py, indices.len().saturating_mul(book.dim() / 8), || book.select(&indices))?,
+            single,
+        ))
+    }
+
+    fn __eq__(&self, py: Python, other: &Self) -> bool {
+        self.snapshot(py) == other.snapshot(py)
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        let book = self.lock(py);
+        format!("Codebook(kind='{}', size={}, dim={})", book.kind().name(), book.len(), book.dim())
+    }
+}

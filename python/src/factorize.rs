@@ -1,0 +1,228 @@
+//! `factorize`, `factorize_sum` and the class `Factorizer`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+use rule90::{Factorization, Options};
+
+use crate::algebra::Accumulator;
+use crate::arguments::{self, Array, Int, optional};
+use crate::call::{OrRaise, run};
+use crate::codebook::Codebook;
+use crate::results::{self, Axis};
+use crate::vector::Hypervector;
+
+/// Codebooks, with the work that depends on them alone.
+///
+/// Pass one to ``factorize`` in place of the list of codebooks, to keep that work between calls.
+#[pyclass(module = "rule90", frozen)]
+pub struct Factorizer(Arc<rule90::Factorizer>);
+
+#[pymethods]
+impl Factorizer {
+    #[new]
+    fn new(py: Python, books: &Bound<PyAny>) -> PyResult<Self> {
+        if let Ok(prepared) = books.cast_exact::<Self>() {
+            return Ok(Self(prepared.get().0.clone()));
+        } else if books.is_exact_instance_of::<Codebook>()
+            || books.is_exact_instance_of::<Hypervector>()
+        {
+            return Err(PyTypeError::new_err(
+                "books must be a list of codebooks, one for each factor",
+            ));
+        }
+        let book = |book: Bound<PyAny>| match book.cast_exact::<Codebook>() {
+            Ok(book) => Ok(book.get().snapshot(py)),
+            Err(_) => Codebook::from_array(py, &book, None, None).map(|book| book.snapshot(py)),
+        };
+        let books = books.try_iter()?.map(|each| book(each?)).collect::<PyResult<Vec<_>>>()?;
+        Ok(Self(Arc::new(run(py, || rule90::Factorizer::new(&books))?)))
+    }
+
+    /// The codebooks, as they were when it was made.
+    #[getter]
+    fn books(&self) -> Vec<Codebook> {
+        self.0.books().iter().cloned().map(Codebook::from).collect()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<Codebook>,)) {
+        (py.get_type::<Self>(), (self.books(),))
+    }
+}
+
+fn options(
+    method: &str,
+    max_iterations: Option<Int>,
+    time_limit: Option<f64>,
+    seed: Option<Int>,
+    device: &str,
+) -> PyResult<Options> {
+    let seconds = |limit: f64| match limit {
+        0.0.. => Ok(Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX)),
+        _ => Err(PyValueError::new_err(format!(
+            "time_limit must be a number of seconds above zero, not {limit}"
+        ))),
+    };
+    Ok(Options {
+        method: method.parse().or_raise()?,
+        max_iterations: optional(max_iterations, "max_iterations")?,
+        time_limit: time_limit.map(seconds).transpose()?,
+        seed: arguments::seed_or_fresh(seed)?,
+        device: device.parse().or_raise()?,
+        ..Options::default()
+    })
+}
+
+/// The fields of a Python `Factorization`.
+fn fields<'py>(
+    axis: Axis<'py>,
+    books: &[rule90::Codebook],
+    answers: &[Factorization],
+    traced: bool,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let names = answers.iter().map(|answer| {
+        answer.found.then(|| {
+            books
+                .iter()
+                .zip(&answer.indices)
+                .map(|(book, &index)| book.name(index))
+                .collect::<Vec<_>>()
+        })
+    });
+    let traces =
+        answers.iter().filter(|_| traced).map(|answer| split_trace(axis.py, books, &answer.trace));
+    Ok(vec![
+        axis.numbers(answers.iter().map(|answer| answer.found))?,
+        axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
+        axis.rows(
+            answers.iter().flat_map(|answer| &answer.indices).map(|&index| index as i64).collect(),
+            books.len(),
+        )?,
+        axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+        axis.numbers(answers.iter().map(|answer| answer.iterations as i64))?,
+        axis.objects_if(books.iter().any(|book| book.names().is_some()), names)?,
+        axis.objects(answers.iter().map(|answer| answer.method.name()))?,
+        axis.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
+        axis.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
+    ])
+}
+
+/// One array for each codebook, with a row for each iteration.
+fn split_trace<'py>(
+    py: Python<'py>,
+    books: &[rule90::Codebook],
+    trace: &[f32],
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let (width, mut start) = (books.iter().map(rule90::Codebook::len).sum(), 0);
+    let columns = books.iter().map(|book| {
+        start += book.len();
+        let values = trace
+            .chunks_exact(width)
+            .flat_map(|row| &row[start - book.len()..start])
+            .copied()
+            .collect();
+        Axis { py, single: false }.rows(values, book.len())
+    });
+    columns.collect()
+}
+
+/// The item of each codebook that each query was bound from, as a ``Factorization``.
+///
+/// ``books`` is a list of codebooks or arrays, or a ``Factorizer``. ``method`` is one of:
+///
+/// - "auto": chains the others, the cheapest first.
+/// - "exact": linear algebra, on decoded seeds or on a query without noise.
+/// - "sparse": the thresholded, noisy resonator.
+/// - "resonator": the classic one, with "outer_product" or "least_squares" ``weights``.
+/// - "enumerate": tries every combination.
+///
+/// ``max_iterations`` caps the resonator iterations of each query, and ``time_limit`` the seconds of
+/// the whole call. Without them the budget is counted in work, so results repeat. ``update`` is
+/// "in_turn" or "all_at_once". ``trace`` keeps a resonator's similarities at every iteration.
+/// ``device="cuda"`` runs the resonators on a GPU.
+#[pyfunction]
+#[pyo3(
+    signature = (queries, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, weights="outer_product", update="in_turn", trace=false, device="cpu"),
+    text_signature = "(queries, books, method='auto', max_iterations=None, time_limit=None, seed=0, *, weights='outer_product', update='in_turn', trace=False, device='cpu')"
+)]
+pub fn factorize<'py>(
+    py: Python<'py>,
+    queries: &Bound<PyAny>,
+    books: &Bound<PyAny>,
+    method: &str,
+    max_iterations: Option<Int>,
+    time_limit: Option<f64>,
+    seed: Option<Int>,
+    weights: &str,
+    update: &str,
+    trace: bool,
+    device: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (queries, Factorizer(factorizer)) =
+        (arguments::vectors(queries, None)?, Factorizer::new(py, books)?);
+    let (weights, update) = (weights.parse().or_raise()?, update.parse().or_raise()?);
+    let options = Options {
+        weights,
+        update,
+        trace,
+        ..options(method, max_iterations, time_limit, seed, device)?
+    };
+    let answers = run(py, || factorizer.factorize(&queries.inner, &options))?;
+    results::instance(
+        py,
+        "Factorization",
+        fields(queries.axis(py), factorizer.books(), &answers, trace)?,
+    )
+}
+
+/// The products in one vector, as a ``Decomposition`` with a row for each.
+///
+/// ``total`` is a sum of their signs with positive weights, as an array or an ``Accumulator``, or it
+/// is their majority, as ``bundle`` makes it. Each product that is found is explained away. The
+/// search ends when nothing is left, when nothing more is found, or at ``max_terms``. The other
+/// settings are those of ``factorize``.
+#[pyfunction]
+#[pyo3(
+    signature = (total, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, max_terms=None, device="cpu"),
+    text_signature = "(total, books, method='auto', max_iterations=None, time_limit=None, seed=0, *, max_terms=None, device='cpu')"
+)]
+pub fn factorize_sum<'py>(
+    py: Python<'py>,
+    total: &Bound<PyAny>,
+    books: &Bound<PyAny>,
+    method: &str,
+    max_iterations: Option<Int>,
+    time_limit: Option<f64>,
+    seed: Option<Int>,
+    max_terms: Option<Int>,
+    device: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    let total = if total.is_exact_instance_of::<Hypervector>() {
+        total.call_method0("to_signs")?
+    } else if total.is_exact_instance_of::<Accumulator>() {
+        total.getattr("sums")?
+    } else {
+        total.clone()
+    };
+    let total = Array::new(&total)?;
+    let total = if let [1, _] = total.shape() { total.values()? } else { total.list("the sum")? };
+    let (Factorizer(factorizer), max_terms) =
+        (Factorizer::new(py, books)?, optional(max_terms, "max_terms")?);
+    let options = options(method, max_iterations, time_limit, seed, device)?;
+    let found = run(py, || factorizer.factorize_sum(&total, max_terms, &options))?;
+
+    let (answers, weights): (Vec<_>, Vec<_>) =
+        found.terms.into_iter().map(|term| (term.factors, term.weight)).unzip();
+    let mut fields = fields(Axis { py, single: false }, factorizer.books(), &answers, false)?;
+    fields.extend([
+        PyArray1::from_vec(py, weights).into_any(),
+        found.complete.into_bound_py_any(py)?,
+        found.residual.into_bound_py_any(py)?,
+    ]);
+    results::instance(py, "Decomposition", fields)
+}

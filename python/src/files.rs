@@ -1,0 +1,43 @@
+//! Saving, loading and pickling. A pickle holds the bytes of the saved file.
+
+use std::path::PathBuf;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use rule90::io::{Object, Save};
+
+use crate::algebra::Accumulator;
+use crate::call::run;
+use crate::codebook::Codebook;
+use crate::vector::Hypervector;
+
+/// Open a file that ``save`` wrote, and return the object in it.
+///
+/// Raises ``OSError`` if the file is damaged, or of a newer format.
+#[pyfunction]
+pub fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
+    wrap(py, run(py, || rule90::io::load(path))?)
+}
+
+#[pyfunction(name = "_restore")]
+pub fn restore(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
+    wrap(py, run(py, || Object::from_bytes(bytes))?)
+}
+
+fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
+    match object {
+        Object::Vectors(vectors) => Hypervector::batch(vectors).into_py_any(py),
+        Object::Vector(vector) => Hypervector::new(vector, true).into_py_any(py),
+        Object::Codebook(book) => Codebook::from(book).into_py_any(py),
+        Object::Accumulator(accumulator) => Accumulator::from(accumulator).into_py_any(py),
+    }
+}
+
+/// What `__reduce__` returns.
+pub type Reduced<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>,));
+
+pub fn reduce<'py>(py: Python<'py>, object: &(impl Save + Sync)) -> PyResult<Reduced<'py>> {
+    let bytes = run(py, || object.to_bytes())?;
+    Ok((py.import("rule90._native")?.getattr("_restore")?, (PyBytes::new(py, &bytes),)))
+}

@@ -1,0 +1,42 @@
+//! The native module of the Python package. It converts arguments and results, and holds no
+//! algorithms. Doc comments on the exported items are their Python docstrings.
+
+// Python's keyword arguments make for long signatures.
+#![allow(clippy::too_many_arguments)]
+
+mod algebra;
+mod arguments;
+mod automaton;
+mod call;
+mod codebook;
+mod factorize;
+mod files;
+mod results;
+mod vector;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use super::*;
+
+    #[pymodule_export]
+    use super::factorize::{Factorizer, factorize, factorize_sum};
+    #[pymodule_export]
+    use algebra::{Accumulator, bind, bundle, flip, hamming, permute};
+    #[pymodule_export]
+    use automaton::{cycle_length, decode, evolve, expand, jump, plan, randomization_period};
+    #[pymodule_export]
+    use call::{get_threads, run_command, set_threads, simd_level};
+    #[pymodule_export]
+    use codebook::Codebook;
+    #[pymodule_export]
+    use files::{load, restore};
+    #[pymodule_export]
+    use vector::Hypervector;
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,68 @@
+//! From the library's results to arrays and the classes of `_results.py`.
+
+use numpy::{Element, PyArray1, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple};
+
+/// Makes an instance of the result class `name`.
+pub fn instance<'py>(
+    py: Python<'py>,
+    name: &str,
+    fields: Vec<Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let module = MODULE.get_or_try_init(py, || py.import("rule90._results").map(Bound::unbind))?;
+    module.bind(py).getattr(name)?.call1(PyTuple::new(py, fields)?)
+}
+
+/// Whether results get a batch axis. One query gives results without it.
+#[derive(Clone, Copy)]
+pub struct Axis<'py> {
+    pub py: Python<'py>,
+    pub single: bool,
+}
+
+impl<'py> Axis<'py> {
+    /// One number a query: an array, or a plain Python number.
+    pub fn numbers<T: Element + IntoPyObject<'py>>(
+        self,
+        values: impl IntoIterator<Item = T>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut values = values.into_iter();
+        if self.single {
+            values.next().into_bound_py_any(self.py)
+        } else {
+            Ok(PyArray1::from_iter(self.py, values).into_any())
+        }
+    }
+
+    /// A row of `width` numbers a query, which are given end to end.
+    pub fn rows<T: Element>(self, values: Vec<T>, width: usize) -> PyResult<Bound<'py, PyAny>> {
+        let (count, array) = (values.len() / width.max(1), PyArray1::from_vec(self.py, values));
+        Ok(if self.single { array.into_any() } else { array.reshape([count, width])?.into_any() })
+    }
+
+    /// One object a query: a list, or the object.
+    pub fn objects<T: IntoPyObject<'py>>(
+        self,
+        values: impl IntoIterator<Item = T>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut values = values.into_iter();
+        if self.single {
+            values.next().into_bound_py_any(self.py)
+        } else {
+            Ok(PyList::new(self.py, values.collect::<Vec<_>>())?.into_any())
+        }
+    }
+
+    /// [`Self::objects`] if they are `wanted`, and else `None`.
+    pub fn objects_if<T: IntoPyObject<'py>>(
+        self,
+        wanted: bool,
+        values: impl IntoIterator<Item = T>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if wanted { self.objects(values) } else { Ok(self.py.None().into_bound(self.py)) }
+    }
+}
