@@ -22,15 +22,16 @@ def searches(items: Packed) -> Callable[[Packed], dict[str, Callable[[], Any]]]:
     panels = numkong.hammings_pack(items, dtype="uint1")
 
     def for_queries(queries: Packed) -> dict[str, Callable[[], Any]]:
-        out = np.empty((len(queries), len(items)), np.uint32)
+        out = numkong.zeros((len(queries), len(items)), dtype="uint32")
+        distances = np.asarray(out)
 
         def by_panels() -> Any:
             numkong.hammings_packed(queries, panels, out=out)
-            return out.argmin(axis=1)
+            return distances.argmin(axis=1)
 
         def by_rows() -> Any:
-            numkong.cdist(queries, items, metric="hamming", dtype="uint1", out=out)
-            return out.argmin(axis=1)
+            numkong.cdist(queries, items, metric="hamming", dtype="uint1", out=distances)
+            return distances.argmin(axis=1)
 
         def by_usearch() -> Any:
             metric = usearch.index.MetricKind.Hamming

@@ -15,6 +15,7 @@ pub const fn padded_words(bits: usize) -> usize {
 pub struct Rows<'a> {
     words: &'a [u64],
     stride: usize,
+    len: usize,
 }
 
 impl<'a> Rows<'a> {
@@ -22,13 +23,13 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn new(words: &'a [u64], stride: usize) -> Self {
         assert!(stride > 0 && words.len().is_multiple_of(stride));
-        Self { words, stride }
+        Self { words, stride, len: words.len() / stride }
     }
 
     /// The number of rows.
     #[inline]
     pub fn len(self) -> usize {
-        self.words.len() / self.stride
+        self.len
     }
 
     /// Whether there are no rows.
@@ -58,7 +59,8 @@ impl<'a> Rows<'a> {
     /// A run of rows.
     #[inline]
     pub fn slice(self, range: core::ops::Range<usize>) -> Self {
-        Self { words: &self.words[range.start * self.stride..range.end * self.stride], ..self }
+        let words = &self.words[range.start * self.stride..range.end * self.stride];
+        Self { words, len: range.len(), ..self }
     }
 
     /// Each row in turn.

@@ -57,7 +57,7 @@ impl Level {
 
     /// Runs plain loops compiled for this level. `body` must be [`inlined`], as must what it calls.
     #[inline(always)]
-    pub fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
+    pub fn vectorize<R>(self, mut body: impl FnMut() -> R) -> R {
         dispatch!(self, _simd => body())
     }
 }
@@ -184,7 +184,7 @@ mod x86 {
     kernel!(
         #[inline(always)]
         pub fn prefetch(_simd: Sse2, address: *const u64) {
-            _mm_prefetch::<_MM_HINT_T0>(address.cast());
+            _mm_prefetch::<_MM_HINT_T1>(address.cast());
         }
     );
 }

@@ -5,6 +5,10 @@ use fearless_simd::prelude::*;
 use crate::simd::{V, dispatch, lanes, load, splat};
 use crate::{BLOCK_WORDS, Level, Rows};
 
+/// Tables of more words than this come from main memory. Its prefetcher is twice as fast on one
+/// unbroken stream as on eight rows at a time, or on rows with their ends skipped.
+pub(crate) const STREAMED_WORDS: usize = 2 << 20;
+
 /// The Hamming distance between two vectors of the same number of whole blocks.
 pub fn distance(level: Level, a: &[u64], b: &[u64]) -> u32 {
     assert!(a.len() == b.len() && a.len().is_multiple_of(BLOCK_WORDS));
@@ -29,9 +33,10 @@ pub(crate) fn between<S: Simd>(simd: S, a: &[u64], b: &[u64]) -> u32 {
 
 #[inline(always)]
 fn to_each<S: Simd>(simd: S, rows: Rows, query: &[u64], out: &mut [u32]) {
-    let (groups, rest) = out.as_chunks_mut::<8>();
+    let streamed = rows.words().len() > STREAMED_WORDS && rows.stride() > 2 * BLOCK_WORDS;
+    let (grouped, rest) = out.split_at_mut(if streamed { 0 } else { out.len() / 8 * 8 });
     let mut first = 0;
-    for group in groups {
+    for group in grouped.as_chunks_mut::<8>().0 {
         *group = to_eight(simd, rows.slice(first..first + 8), query);
         first += 8;
     }

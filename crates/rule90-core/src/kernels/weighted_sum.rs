@@ -12,7 +12,7 @@ use core::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::adder::{fold8, fold16, ripple};
-use crate::simd::{V, dispatch, lanes, load, splat, store};
+use crate::simd::{V, blend, dispatch, lanes, load, splat, store};
 use crate::{BLOCK_WORDS, Level, Rows};
 
 /// Entries past the end of a list that a group or a register may touch.
@@ -31,6 +31,8 @@ pub struct WeightedSum {
     total: i64,
     /// Every offset in `lists` is at most this.
     last_offset: usize,
+    /// Digits in the counters.
+    width: usize,
 }
 
 impl WeightedSum {
@@ -60,7 +62,7 @@ impl WeightedSum {
 
     /// How many binary digits [`Self::digits`] writes.
     pub fn digit_count(&self) -> usize {
-        self.places.len() + self.width()
+        self.places.len() + self.width
     }
 
     /// Writes, for each position, the sum of the weights of the rows whose bit is set: one vector of
@@ -115,112 +117,142 @@ impl WeightedSum {
         if self.lists.len() < room {
             self.lists.resize(room, 0);
         }
-        let mut end = 0;
+        let (lists, rounded) = (&mut self.lists[..], count.next_multiple_of(lanes));
+        let (mut end, mut reach, mut widest) = (0, [0, 0], 0);
         for place in 0..places {
             let mut runs = [0..0, 0..0];
-            for (run, digits) in runs.iter_mut().zip([&*plus, &*minus]) {
+            for ((run, reach), digits) in runs.iter_mut().zip(&mut reach).zip([&*plus, &*minus]) {
                 let start = end;
-                for at in (0..count).step_by(lanes) {
-                    let digits = S::u32s::from_slice(simd, &digits[at..][..lanes]);
-                    let listed = (digits & (1 << place)).simd_ne(0);
-                    let offsets = S::u32s::from_slice(simd, &offsets[at..][..lanes]);
-                    offsets.compress(listed).store_slice(&mut self.lists[end..][..lanes]);
+                for (digits, offsets) in
+                    digits[..rounded].chunks_exact(lanes).zip(offsets.chunks_exact(lanes))
+                {
+                    let listed = (S::u32s::from_slice(simd, digits) & (1 << place)).simd_ne(0);
+                    S::u32s::from_slice(simd, offsets)
+                        .compress(listed)
+                        .store_slice(&mut lists[end..][..lanes]);
                     end += listed.to_bitmask().count_ones() as usize;
                 }
                 *run = start..end;
+                // How far a counter can be from zero on this side: half carries over each place.
+                *reach = usize::div_ceil(*reach, 2) + run.len();
+                widest = widest.max(*reach as u64);
             }
             self.places.push(runs);
         }
-        self.lists[end..end + SLACK].fill(0);
-    }
-
-    /// Digits in the counters. Half of a place's count carries over, so they stay within twice the
-    /// longest list, either side of zero.
-    fn width(&self) -> usize {
-        let longest = self.places.iter().flatten().map(Range::len).max().unwrap_or(0);
-        [6, 9, 13, 34].into_iter().find(|width| (longest as u64) < 1 << (width - 2)).unwrap_or(34)
+        lists[end..end + SLACK].fill(0);
+        self.width = [6, 8, 12].into_iter().find(|width| widest < 1 << (width - 1)).unwrap_or(34);
     }
 
     fn run(&self, level: Level, rows: Rows, words: usize, output: Output) {
         assert!(words.is_multiple_of(BLOCK_WORDS));
         assert!(self.places.is_empty() || self.last_offset + words <= rows.words().len());
-        match self.width() {
-            6 => dispatch!(level, simd => self.count::<_, 6>(simd, rows, words, output)),
-            9 => dispatch!(level, simd => self.count::<_, 9>(simd, rows, words, output)),
-            13 => dispatch!(level, simd => self.count::<_, 13>(simd, rows, words, output)),
-            _ => dispatch!(level, simd => self.count::<_, 34>(simd, rows, words, output)),
+        match self.width {
+            6 => dispatch!(level, simd => self.count::<_, 6, 3>(simd, rows, words, output)),
+            8 => dispatch!(level, simd => self.count::<_, 8, 2>(simd, rows, words, output)),
+            12 => dispatch!(level, simd => self.count::<_, 12, 1>(simd, rows, words, output)),
+            _ => dispatch!(level, simd => self.count::<_, 34, 1>(simd, rows, words, output)),
         }
     }
 
+    /// Takes `ABREAST` columns of registers at a time where there are 32 registers. They share the
+    /// loads and branches of the lists.
     #[inline(always)]
-    fn count<S: Simd, const WIDTH: usize>(
+    fn count<S: Simd, const WIDTH: usize, const ABREAST: usize>(
         &self,
         simd: S,
         rows: Rows,
         words: usize,
         mut output: Output,
     ) {
+        let mut column = 0;
+        while lanes::<S>() == 8 && ABREAST > 1 && column + 8 * ABREAST <= words {
+            self.count_columns::<S, WIDTH, ABREAST>(simd, rows, column, words, &mut output);
+            column += 8 * ABREAST;
+        }
+        for column in (column..words).step_by(lanes::<S>()) {
+            self.count_columns::<S, WIDTH, 1>(simd, rows, column, words, &mut output);
+        }
+    }
+
+    #[inline(always)]
+    fn count_columns<S: Simd, const WIDTH: usize, const ABREAST: usize>(
+        &self,
+        simd: S,
+        rows: Rows,
+        first: usize,
+        words: usize,
+        output: &mut Output,
+    ) {
+        let (zeros, even) = (splat(simd, 0), splat(simd, (self.total as u64 & 1).wrapping_sub(1)));
+        let mut counters = [[zeros; WIDTH]; ABREAST];
+        let (mut above, mut equal) = ([zeros; ABREAST], [even; ABREAST]);
         // A sum of signs is `total - 2 * count`: negative when the count is above half the total.
-        let half = self.total >> 1;
-        let (zeros, ones) = (splat(simd, 0), splat(simd, !0));
-        for column in (0..words).step_by(lanes::<S>()) {
-            let mut counters = [zeros; WIDTH];
-            let (mut above, mut equal) = (zeros, if self.total % 2 == 0 { ones } else { zeros });
-            let last = self.places.len() + WIDTH - 1;
-            for place in 0..=last {
-                if let Some([plus, minus]) = self.places.get(place) {
-                    let words = &rows.words()[column..];
-                    self.count_list::<S, false>(simd, &mut counters, words, plus);
-                    self.count_list::<S, true>(simd, &mut counters, words, minus);
-                }
-                let digit = counters[0];
-                for at in 1..WIDTH {
-                    counters[at - 1] = counters[at];
-                }
-                if let Output::Digits(digits) = &mut output {
-                    store::<S>(digit, digits, place * words + column);
-                }
-                let differs =
-                    digit ^ splat(simd, (half >> place.min(63) & 1).wrapping_neg() as u64);
-                let greater = if place == last { !digit } else { digit };
-                above = (above & !differs) | (greater & differs);
-                equal &= !differs;
+        let mut emit = inlined!(|column: usize, place: usize, digit: V<S>, is_sign: bool| {
+            if let Output::Digits(digits) = output {
+                store::<S>(digit, digits, place * words + first + column * lanes::<S>());
             }
-            if let Output::Signs { negative, ties } = &mut output {
-                store::<S>(above, negative, column);
-                store::<S>(equal, ties, column);
+            let differs = digit ^ [0, !0][(self.total >> (place + 1).min(63) & 1) as usize];
+            above[column] =
+                blend(simd, above[column], if is_sign { !digit } else { digit }, differs);
+            equal[column] &= !differs;
+        });
+        for (place, [plus, minus]) in self.places.iter().enumerate() {
+            self.count_list::<S, false, _, _>(simd, &mut counters, &rows.words()[first..], plus);
+            self.count_list::<S, true, _, _>(simd, &mut counters, &rows.words()[first..], minus);
+            for column in 0..ABREAST {
+                emit(column, place, counters[column][0], false);
+                for at in 1..WIDTH {
+                    counters[column][at - 1] = counters[column][at];
+                }
+            }
+        }
+        for at in 0..WIDTH {
+            for column in 0..ABREAST {
+                emit(column, self.places.len() + at, counters[column][at], at + 1 == WIDTH);
+            }
+        }
+        if let Output::Signs { negative, ties } = output {
+            for column in 0..ABREAST {
+                store::<S>(above[column], negative, first + column * lanes::<S>());
+                store::<S>(equal[column], ties, first + column * lanes::<S>());
             }
         }
     }
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn count_list<S: Simd, const SUBTRACT: bool>(
+    fn count_list<S: Simd, const SUBTRACT: bool, const WIDTH: usize, const ABREAST: usize>(
         &self,
         simd: S,
-        counters: &mut [V<S>],
+        counters: &mut [[V<S>; WIDTH]; ABREAST],
         words: &[u64],
         list: &Range<usize>,
     ) {
         // SAFETY: `list_digits` leaves only offsets up to `last_offset`, or zeros, in the lists and
         // their slack, and `run` checked that every column of such a row lies within the table.
-        let plane = inlined!(|offset: u32| unsafe {
-            load(simd, words.get_unchecked(offset as usize..offset as usize + lanes::<S>()), 0)
+        let plane = inlined!(|offset: u32, column: usize| unsafe {
+            let at = offset as usize + column * lanes::<S>();
+            load(simd, words.get_unchecked(at..at + lanes::<S>()), 0)
         });
         let mut at = list.start;
         while at + 16 <= list.end {
             let group = &self.lists[at..][..16];
-            let carry = fold16::<S, SUBTRACT>(simd, counters, inlined!(|at| plane(group[at])));
-            ripple::<S, SUBTRACT>(&mut counters[4..], carry);
+            for (column, counters) in counters.iter_mut().enumerate() {
+                let carry =
+                    fold16::<S, SUBTRACT>(simd, counters, inlined!(|at| plane(group[at], column)));
+                ripple::<S, SUBTRACT>(&mut counters[4..], carry);
+            }
             at += 16;
         }
         // The rest goes in groups of eight, with what lies past the list's end masked off.
         const KEEP: [u64; 16] = [!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
         while at < list.end {
             let (group, keep) = (&self.lists[at..][..8], &KEEP[8 - (list.end - at).min(8)..][..8]);
-            let carry =
-                fold8::<S, SUBTRACT>(simd, counters, inlined!(|at| plane(group[at]) & keep[at]));
-            ripple::<S, SUBTRACT>(&mut counters[3..], carry);
+            for (column, counters) in counters.iter_mut().enumerate() {
+                let kept = inlined!(|at| plane(group[at], column) & keep[at]);
+                let carry = fold8::<S, SUBTRACT>(simd, counters, kept);
+                ripple::<S, SUBTRACT>(&mut counters[3..], carry);
+            }
             at += 8;
         }
     }

@@ -94,11 +94,14 @@ fn scan_tiles<S: Simd>(
     let mut counts = vec![zeros; lists.counters * digits];
     let mut distances = vec![zeros; digits];
     let mut running = Vec::new();
+    // A scan of the rows' heads alone should not fetch the rest.
+    let lines_ahead = if bits::padded_words(lists.bits) < items.stride() { 0 } else { 2 };
 
     for (first, tile) in tile::tiles::<S>(items) {
         let present = tile::present(simd, tile.len());
         let mut reaches = expansion.map(Expansion::reaches).into_iter().flatten();
         counts.fill(zeros);
+        let mut lookahead = tile::Lookahead::after(tile);
         running.clear();
         running
             .extend((0..lists.counters - 1).map(|query| (query, likely_past(hits.bound(query)))));
@@ -121,6 +124,7 @@ fn scan_tiles<S: Simd>(
                 let (list, query_ones) = lists.get(chunk, query + 1);
                 let shared = &mut counts[query * digits..][..digits];
                 count(simd, &planes, list, shared);
+                lookahead.advance(simd, lines_ahead);
                 if done >= first_look.min(lists.bits) {
                     combine(simd, item_ones, query_ones, shared, &mut distances);
                     if done == lists.bits {
@@ -148,7 +152,9 @@ fn scan_tiles<S: Simd>(
 fn count<S: Simd>(simd: S, planes: &[V<S>], list: &[[u16; GROUP]], digits: &mut [V<S>]) {
     assert!(planes.len() > CHUNK && digits.len() >= 8);
     // SAFETY: an entry is 8 times a place from 0 to `CHUNK`, and a plane has `8 * lanes` bytes.
-    let plane = inlined!(|entry: u16| unsafe {
+    let plane = inlined!(|entry: &u16| unsafe {
+        // Volatile, or the compiler loads entries as a vector and spends more on taking it apart.
+        let entry = core::ptr::read_volatile(entry);
         *planes.as_ptr().byte_add(usize::from(entry) * lanes::<S>())
     });
     // The low digits stay in registers. A chunk is too small to carry out of them twice.
@@ -156,13 +162,13 @@ fn count<S: Simd>(simd: S, planes: &[V<S>], list: &[[u16; GROUP]], digits: &mut 
     low[..8].copy_from_slice(&digits[..8]);
     let (pairs, rest) = list.as_chunks::<2>();
     for [first, second] in pairs {
-        let first = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(first[at])));
-        let second = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(second[at])));
+        let first = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(&first[at])));
+        let second = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(&second[at])));
         let carry = fold::<S, false>(simd, &mut low[4], first, second);
         ripple::<S, false>(&mut low[5..], carry);
     }
     for group in rest {
-        let carry = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(group[at])));
+        let carry = fold16::<S, false>(simd, &mut low, inlined!(|at| plane(&group[at])));
         ripple::<S, false>(&mut low[4..], carry);
     }
     digits[..8].copy_from_slice(&low[..8]);

@@ -15,6 +15,7 @@ mod tile;
 
 use alloc::vec::Vec;
 
+use crate::kernels::distance::STREAMED_WORDS;
 use crate::{BLOCK_BITS, Expansion, Level, Rows, Steps, bits};
 
 /// Receives what a scan finds.
@@ -35,7 +36,7 @@ pub struct Scanner<'a> {
 }
 
 enum Method {
-    Rows,
+    Rows { streamed: bool },
     Regrow(Vec<regrow::Syndromes>),
     Batch(batch::Lists, Option<Expansion>),
 }
@@ -55,7 +56,9 @@ impl<'a> Scanner<'a> {
         assert!(bits > 0 && bits::padded_words(bits) <= queries.stride());
         let expansion = expansion.map(|expansion| Expansion { dim: bits, ..expansion });
         let method = match expansion {
-            None if queries.len() < 24 || items < 2 * BLOCK_BITS => Method::Rows,
+            None if queries.len() < 24 || items < 2 * BLOCK_BITS => {
+                Method::Rows { streamed: items.saturating_mul(queries.stride()) > STREAMED_WORDS }
+            }
             Some(expansion) if queries.len() < 8 && expansion.steps == Steps::Consecutive => {
                 let prepare = |query| regrow::Syndromes::new(level, expansion, query);
                 Method::Regrow(queries.iter().map(prepare).collect())
@@ -68,7 +71,9 @@ impl<'a> Scanner<'a> {
     /// Scans `items`, which are vectors or seeds as [`Self::new`] was told.
     pub fn scan(&self, items: Rows, hits: &mut dyn Hits) {
         match &self.method {
-            Method::Rows => rows::scan(self.level, items, self.queries, self.bits, hits),
+            Method::Rows { streamed } => {
+                rows::scan(self.level, items, self.queries, self.bits, *streamed, hits)
+            }
             Method::Regrow(queries) => regrow::scan(self.level, items, queries, hits),
             Method::Batch(lists, expansion) => {
                 batch::scan(self.level, items, *expansion, lists, hits)

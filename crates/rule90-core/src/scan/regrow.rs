@@ -65,15 +65,19 @@ fn scan_tiles<S: Simd>(simd: S, seeds: Rows, queries: &[Syndromes], hits: &mut d
     let Some(expansion) = queries.first().map(|query| query.expansion) else { return };
     let (cells, zeros) = (expansion.seed_bits, splat(simd, 0));
     let mut planes = vec![[zeros; 64]; expansion.seed_words()];
-    let mut rings = vec![zeros; 2 * (cells + 2 * HALO)];
+    // Half a page apart, so that loads from one ring are not mistaken for stores to the other.
+    let page = 4096 / size_of::<V<S>>();
+    let apart = (cells + 2 * HALO + page / 2).next_multiple_of(page) - page / 2;
+    let mut rings = vec![zeros; 2 * apart];
     let mut sixteens = vec![zeros; GATHERED + cells.div_ceil(8)];
     let mut distances = vec![zeros; tally::digits_for(expansion.dim)];
 
     for (first, tile) in tile::tiles::<S>(seeds) {
         tile::to_planes(simd, tile, 0, &mut planes);
         let present = tile::present(simd, tile.len());
+        let mut lookahead = tile::Lookahead::after(tile);
         'queries: for (index, query) in queries.iter().enumerate() {
-            let (mut ring, mut next) = rings.split_at_mut(cells + 2 * HALO);
+            let (mut ring, mut next) = rings.split_at_mut(apart);
             for ((cell, &plane), &mask) in
                 ring[HALO..].iter_mut().zip(planes.as_flattened()).zip(query.row(0))
             {
@@ -85,6 +89,7 @@ fn scan_tiles<S: Simd>(simd: S, seeds: Rows, queries: &[Syndromes], hits: &mut d
             let mut low = [zeros; 4];
 
             while (row + 2) * cells <= expansion.dim {
+                lookahead.advance(simd, 8);
                 wrap::<S>(ring, cells);
                 let syndromes = [query.row(row + 1), query.row(row + 2)];
                 two_steps(

@@ -54,11 +54,16 @@ impl Index {
 }
 
 impl Codebook {
+    /// Whether [`Self::with_seed`] is ready.
+    pub(crate) fn can_look_up(&self) -> bool {
+        matches!(self.origin(), Some(Origin::Random(_) | Origin::Procedural(_)))
+            || self.derived.index.get().is_some()
+    }
+
     /// Builds the index that [`Self::with_seed`] needs, unless seeds can be inverted instead.
     pub(crate) fn prepare_lookup(&self) -> Result<()> {
-        if let Items::Grown { growth, origin: Origin::Names(_) | Origin::Given, seeds, .. } =
-            &self.items
-            && self.derived.index.get().is_none()
+        if let Items::Grown { growth, seeds, .. } = &self.items
+            && !self.can_look_up()
         {
             let index =
                 Index::new(Rows::new(seeds, growth.expansion().seed_words()), growth.seed_bits)?;

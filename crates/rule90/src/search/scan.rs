@@ -4,6 +4,7 @@ use rule90_core::scan::{Hits, Scanner};
 use rule90_core::{BLOCK_BITS, Rows, kernels};
 
 use super::{Match, Shortlist, Wanted};
+use crate::automaton::SeedReader;
 use crate::runtime::memory::Words;
 use crate::runtime::{level, memory, parallel};
 use crate::{Codebook, Result, threads};
@@ -55,20 +56,17 @@ impl Codebook {
 
     /// Empty lists, with bounds that the wanted matches are sure to meet.
     ///
-    /// A scan drops an item once it passes the bound, but it may meet the close item last. So rank
-    /// the items by their first bits, and measure the best one in full.
+    /// A scan drops an item once it passes the bound, but it may meet the close item last. So guess
+    /// at that item first, and measure it.
     fn first_bounds(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Shortlist>> {
         let mut lists = vec![Shortlist::new(wanted); queries.len()];
         let one_sets_the_bound = wanted.count == 1 || wanted.slack < u32::MAX;
         if one_sets_the_bound && self.dim() >= 8 * PROBE_BITS && self.len() >= 8 * BLOCK_BITS {
-            let guesses = self.scan(
-                queries,
-                PROBE_BITS,
-                &vec![Shortlist::new(Wanted::nearest(1)); queries.len()],
-            )?;
             let mut vector = Words::on_heap(queries.stride());
-            for ((list, guess), query) in lists.iter_mut().zip(guesses).zip(queries.iter()) {
-                for Match { index, .. } in guess.into_sorted() {
+            for ((list, guess), query) in
+                lists.iter_mut().zip(self.guesses(queries)?).zip(queries.iter())
+            {
+                if let Some(index) = guess {
                     self.write_vector(index, &mut vector);
                     list.offer(Match {
                         distance: kernels::distance(level(), &vector, query),
@@ -78,6 +76,35 @@ impl Codebook {
             }
         }
         Ok(lists)
+    }
+
+    /// For each query, an item that is likely the nearest, if that can be had cheaply.
+    fn guesses(&self, queries: Rows) -> Result<Vec<Option<usize>>> {
+        let few_of_many = queries.len() < 6 && self.len() >= 1 << 16;
+        match self.expansion() {
+            // Reading the vectors takes longer than counting them, whatever the bound.
+            None if few_of_many => Ok(Vec::new()),
+            Some(expansion) if few_of_many && self.can_look_up() => {
+                let mut reader = SeedReader::new(expansion);
+                let decode = |query| {
+                    reader
+                        .read(query)
+                        .and_then(|_| self.with_seed(reader.seed(), &reader.twin()).pop())
+                };
+                Ok(queries.iter().map(decode).collect())
+            }
+            _ => {
+                let lists = self.scan(
+                    queries,
+                    PROBE_BITS,
+                    &vec![Shortlist::new(Wanted::nearest(1)); queries.len()],
+                )?;
+                Ok(lists
+                    .into_iter()
+                    .map(|list| list.into_sorted().pop().map(|best| best.index))
+                    .collect())
+            }
+        }
     }
 
     /// Compares the first `bits` of every query and item, starting from the bounds of `lists`.
