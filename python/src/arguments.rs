@@ -10,7 +10,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyList, PySlice, PyString, PyTuple};
-use rule90::{Coding, Dtype, Error, Growth};
+use rule90::{Coding, Device, Dtype, Error, Growth};
 
 use crate::call::{OrRaise, run_sized};
 use crate::vector::Hypervector;
@@ -60,6 +60,14 @@ pub fn growth(dim: Int, seed_bits: Int, steps: &str, unchecked: bool) -> PyResul
 /// The given seed, or a fresh one for `None`, where the library wants one given.
 pub fn seed_or_fresh(seed: Option<Int>) -> PyResult<u64> {
     rule90::seed_or_fresh(optional(seed, "seed")?).or_raise()
+}
+
+pub fn device(py: Python, name: &str) -> PyResult<Device> {
+    let device = name.parse().or_raise()?;
+    if device == Device::Cuda {
+        py.import(intern!(py, "rule90._nvrtc"))?.call_method0(intern!(py, "preload"))?;
+    }
+    Ok(device)
 }
 
 pub fn names(object: &Bound<PyAny>) -> PyResult<Vec<String>> {

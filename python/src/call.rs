@@ -53,7 +53,10 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce() -> rule90::Result<T> + Send)
         let raised = Rc::new(Cell::new(None));
         let slot = raised.clone();
         let observer = move |_| match Python::try_attach(|py| py.check_signals()) {
-            Some(Err(error)) => ControlFlow::Break(slot.set(Some(error))),
+            Some(Err(error)) => {
+                slot.set(Some(error));
+                ControlFlow::Break(())
+            }
             _ => ControlFlow::Continue(()),
         };
         let outcome = rule90::watch(observer, work);

@@ -301,7 +301,7 @@ impl Codebook {
         device: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
-        let (k, device) = (k.get("k")?, device.parse().or_raise()?);
+        let (k, device) = (k.get("k")?, arguments::device(py, device)?);
         let found = run(py, || book.nearest_on(device, &queries.inner, k))?;
         matches(queries.axis(py), &book, &found, k.min(book.len()))
     }

@@ -56,6 +56,7 @@ impl Factorizer {
 }
 
 fn options(
+    py: Python,
     method: &str,
     max_iterations: Option<Int>,
     time_limit: Option<f64>,
@@ -73,7 +74,7 @@ fn options(
         max_iterations: optional(max_iterations, "max_iterations")?,
         time_limit: time_limit.map(seconds).transpose()?,
         seed: arguments::seed_or_fresh(seed)?,
-        device: device.parse().or_raise()?,
+        device: arguments::device(py, device)?,
         ..Options::default()
     })
 }
@@ -170,7 +171,7 @@ pub fn factorize<'py>(
         weights,
         update,
         trace,
-        ..options(method, max_iterations, time_limit, seed, device)?
+        ..options(py, method, max_iterations, time_limit, seed, device)?
     };
     let answers = run(py, || factorizer.factorize(&queries.inner, &options))?;
     results::instance(
@@ -213,7 +214,7 @@ pub fn factorize_sum<'py>(
     let total = if let [1, _] = total.shape() { total.values()? } else { total.list("the sum")? };
     let (Factorizer(factorizer), max_terms) =
         (Factorizer::new(py, books)?, optional(max_terms, "max_terms")?);
-    let options = options(method, max_iterations, time_limit, seed, device)?;
+    let options = options(py, method, max_iterations, time_limit, seed, device)?;
     let found = run(py, || factorizer.factorize_sum(&total, max_terms, &options))?;
 
     let (answers, weights): (Vec<_>, Vec<_>) =

@@ -55,6 +55,13 @@ impl Error {
     }
 }
 
+#[cfg(feature = "cuda")]
+impl From<rule90_cuda::Error> for Error {
+    fn from(error: rule90_cuda::Error) -> Self {
+        Self::Device(error.to_string())
+    }
+}
+
 /// An [`Error::Invalid`] with a formatted message.
 macro_rules! invalid {
     ($($message:tt)*) => { $crate::Error::Invalid(format!($($message)*)) };

@@ -30,6 +30,7 @@ impl Arguments {
                 "format_version": rule90::io::FORMAT_VERSION,
                 "simd": rule90::simd_level()?,
                 "threads": rule90::threads(),
+                "cuda": rule90::Device::Cuda.describe().unwrap_or_else(|missing| missing.to_string()),
             }))?;
         }
         self.files.iter().try_for_each(|path| Ok(report.facts(describe(path)?)?))

@@ -39,6 +39,7 @@ pub(crate) fn fold8<S: Simd, const SUBTRACT: bool>(
 /// Folds sixteen planes into the first four digits, and returns the carry of weight 16.
 #[inline(always)]
 #[cfg(feature = "alloc")]
+#[allow(clippy::redundant_closure)] // A `&mut` to the closure would not be inlined.
 pub(crate) fn fold16<S: Simd, const SUBTRACT: bool>(
     simd: S,
     digits: &mut [V<S>],

@@ -3,11 +3,13 @@
 pub(crate) mod adder;
 pub(crate) mod distance;
 mod pack;
+mod sparse_sum;
 pub(crate) mod transpose;
 #[cfg(feature = "alloc")]
 mod weighted_sum;
 
 pub use distance::{distance, distances};
 pub use pack::{Seen, add_signs, pack, unpack};
+pub use sparse_sum::signs_of_sparse_sum;
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

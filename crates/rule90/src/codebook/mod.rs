@@ -66,6 +66,8 @@ struct Derived {
     index: OnceLock<lookup::Index>,
     code: OnceLock<Option<Expansion>>,
     standard: OnceLock<Standard>,
+    #[cfg(feature = "cuda")]
+    resident: crate::search::cuda::Resident,
 }
 
 impl Codebook {
@@ -198,6 +200,11 @@ impl Codebook {
     /// What a query must meet to count as a copy of one item.
     pub(crate) fn standard(&self) -> &Standard {
         self.derived.standard.get_or_init(|| Standard::new(std::slice::from_ref(self)))
+    }
+
+    #[cfg(feature = "cuda")]
+    pub(crate) fn resident(&self) -> &crate::search::cuda::Resident {
+        &self.derived.resident
     }
 
     /// A run of items as the codebook knows them: vectors or seeds. Procedural seeds are made in

@@ -100,9 +100,11 @@ impl Table {
         signs: &mut [u64],
     ) -> Result<()> {
         if let Some(rows) = self.rows().filter(|rows| u32::try_from(rows.words().len()).is_ok()) {
-            scratch.ties.resize(signs.len(), 0);
-            scratch.sum.set_weights(level(), weights, rows.stride());
-            scratch.sum.signs(level(), rows, signs, &mut scratch.ties);
+            if !kernels::signs_of_sparse_sum(level(), rows, weights, signs) {
+                scratch.ties.resize(signs.len(), 0);
+                scratch.sum.set_weights(level(), weights, rows.stride());
+                scratch.sum.signs(level(), rows, signs, &mut scratch.ties);
+            }
         } else {
             let mut sum = Accumulator::new(self.book.dim())?;
             let used: Vec<usize> = (0..self.len()).filter(|&item| weights[item] != 0).collect();

@@ -1,8 +1,10 @@
 //! How a resonator turns similarities into the weights of the next superposition.
 
 use faer::{Mat, Side};
-use rule90_core::{kernels, seeds};
+use rule90_core::kernels;
 
+use super::Factorizer;
+use super::sparse::Sparse;
 use crate::runtime::{level, memory};
 use crate::{Codebook, Hypervector, Result};
 
@@ -12,30 +14,17 @@ pub(super) enum Activation<'a> {
     /// The similarities times the inverse of the items' Gram matrix.
     LeastSquares(&'a [Inverse]),
     /// Only the similarities that pass a threshold, after noise (Langenegger and others).
-    Sparse { gates: Vec<Gate>, seed: u64 },
-}
-
-/// The sparse resonator's settings for one codebook, in units of the dot product.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Gate {
-    pub threshold: i32,
-    /// Noise is uniform from `-noise` to `noise`.
-    pub noise: i32,
-    /// A weight is `(similarity - floor) >> shift`. Fewer digits make the sum quicker.
-    pub floor: i32,
-    pub shift: u32,
+    Sparse(Sparse),
 }
 
 impl Activation<'_> {
-    pub fn sparse(books: &[Codebook], seed: u64) -> Self {
-        let gates =
-            books.iter().map(|book| Gate::new(book.dim(), book.len(), books.len())).collect();
-        Self::Sparse { gates, seed }
+    pub fn sparse(factorizer: &Factorizer, seed: u64) -> Self {
+        Self::Sparse(Sparse::new(&factorizer.books, factorizer.expected_sparse_iterations(), seed))
     }
 
     /// Whether the same estimates always lead to the same next ones.
     pub fn repeats(&self) -> bool {
-        !matches!(self, Self::Sparse { .. })
+        !matches!(self, Self::Sparse(_))
     }
 
     #[inline(always)]
@@ -68,65 +57,14 @@ impl Activation<'_> {
                     *weight = (each / largest * 32_767.0).round_ties_even() as i32;
                 }
             }
-            Self::Sparse { gates, seed } => {
-                let Gate { threshold, noise, floor, shift } = gates[factor];
-                let key = seeds::stream(*seed, iteration * gates.len() as u64 + factor as u64);
-                let mut any = 0;
-                for (item, (weight, &distance)) in weights.iter_mut().zip(distances).enumerate() {
-                    let draw = scramble(key as u32 ^ item as u32) >> 16;
-                    let similarity =
-                        dot(distance) + ((draw * (2 * noise + 1) as u32) >> 16) as i32 - noise;
-                    *weight =
-                        if similarity >= threshold { (similarity - floor) >> shift } else { 0 };
-                    any |= *weight;
-                }
-                if any == 0 {
-                    weights[(((key >> 32) * weights.len() as u64) >> 32) as usize] = 1;
-                }
-            }
+            Self::Sparse(sparse) => sparse.weigh(
+                factor,
+                iteration,
+                distances.iter().map(|&distance| dot(distance)),
+                weights,
+            ),
         }
     }
-}
-
-/// A 32-bit mixer, cheap in SIMD lanes and on a GPU.
-#[inline(always)]
-fn scramble(x: u32) -> u32 {
-    let x = x.wrapping_mul(0x9e37_79b1);
-    (x ^ x >> 15).wrapping_mul(0x85eb_ca6b)
-}
-
-impl Gate {
-    fn new(dim: usize, items: usize, factors: usize) -> Self {
-        let sigma = (dim as f64).sqrt();
-        let p: Vec<f64> = std::env::var("TUNE")
-            .unwrap_or("6 0.3 0 4".into())
-            .split(' ')
-            .map(|x| x.parse().unwrap())
-            .collect();
-        let _ = factors;
-        let threshold = sigma * upper_quantile((p[0] / items as f64).min(0.25));
-        let shift = (sigma / p[3]).log2().max(0.0) as u32;
-        Self {
-            threshold: threshold.round() as i32,
-            noise: (p[1] * sigma).round() as i32,
-            floor: (p[2] * threshold) as i32,
-            shift,
-        }
-    }
-}
-
-/// The normal deviate that is passed with probability `share`.
-fn upper_quantile(share: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 8.0);
-    for _ in 0..12 {
-        let middle = f64::midpoint(low, high);
-        *if libm::erfc(middle / std::f64::consts::SQRT_2) / 2.0 > share {
-            &mut low
-        } else {
-            &mut high
-        } = middle;
-    }
-    low
 }
 
 /// The pseudo-inverse of the Gram matrix of some vectors.

@@ -4,12 +4,15 @@
 //! `judge` binds them again and decides whether they are found.
 
 mod activation;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod enumerate;
 mod exact;
 mod judge;
 mod options;
 mod resonator;
 mod schedule;
+mod sparse;
 mod sum;
 
 use std::sync::OnceLock;
@@ -25,7 +28,7 @@ use crate::codebook::Table;
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
 use crate::runtime::parallel;
 use crate::verdict::Standard;
-use crate::{Codebook, Hypervector, Result};
+use crate::{Codebook, Device, Hypervector, Result};
 
 /// The answer to one query.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +73,8 @@ pub struct Factorizer {
     start: OnceLock<Hypervector>,
     inverses: OnceLock<Vec<Inverse>>,
     exact: OnceLock<Exact>,
+    #[cfg(feature = "cuda")]
+    network: OnceLock<rule90_cuda::Network>,
 }
 
 /// What a search proposes for one query.
@@ -124,6 +129,8 @@ impl Factorizer {
             start: OnceLock::new(),
             inverses: OnceLock::new(),
             exact: OnceLock::new(),
+            #[cfg(feature = "cuda")]
+            network: OnceLock::new(),
         })
     }
 
@@ -150,6 +157,11 @@ impl Factorizer {
     ) -> Result<Vec<Factorization>> {
         self.books[0].check_queries(queries)?;
         let schedule = self.schedule(options)?;
+        if options.device == Device::Cuda {
+            options.device.describe()?;
+            #[cfg(feature = "cuda")]
+            self.check_card()?;
+        }
         let first = vec![0; self.books.len()];
         let distances = queries.hamming(&self.product(&first)?)?;
         let mut answers: Vec<_> =

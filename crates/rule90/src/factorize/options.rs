@@ -72,6 +72,10 @@ impl Options {
         require!(self.time_limit != Some(Duration::ZERO), "the time limit must be above zero");
         let least_squares = self.weights == Weights::LeastSquares;
         let for_resonators = least_squares || self.trace || self.update == Update::AllAtOnce;
+        require!(
+            self.device == Device::Cpu || !for_resonators,
+            "least-squares weights, all-at-once updates and traces need the device \"cpu\""
+        );
         match self.method {
             Method::Auto if for_resonators => Ok(Method::Resonator),
             Method::Sparse if least_squares => {

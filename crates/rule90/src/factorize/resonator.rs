@@ -200,7 +200,7 @@ impl Factorizer {
     ) -> Result<()> {
         let (tables, nanos) = (self.tables()?, self.iteration_nanos(run.weights));
         let activation = match run.weights {
-            None => Activation::sparse(&self.books, seeds::stream(batch.options.seed, stage)),
+            None => Activation::sparse(self, seeds::stream(batch.options.seed, stage)),
             Some(Weights::OuterProduct) => Activation::Linear,
             Some(Weights::LeastSquares) => {
                 Activation::LeastSquares(lazily::<Vec<_>>(&self.inverses, || {
@@ -231,6 +231,8 @@ impl Factorizer {
 
         let method = if run.weights.is_some() { Method::Resonator } else { Method::Sparse };
         let queries = batch.queries;
+        #[cfg(feature = "cuda")]
+        let device = batch.options.device;
         self.propose(batch, &open, method, |asks| {
             let problem = |&(at, close): &(usize, u32)| Problem {
                 query: queries.row(at),
@@ -238,6 +240,15 @@ impl Factorizer {
                 iterations: allowed[at],
             };
             let problems: Vec<_> = asks.iter().map(problem).collect();
+            #[cfg(feature = "cuda")]
+            if device == crate::Device::Cuda {
+                return self.resonate_on_card(
+                    resonator.start,
+                    &resonator.activation,
+                    &problems,
+                    resonator.deadline,
+                );
+            }
             resonator.run_all(
                 &problems,
                 nanos * self.expected_sparse_iterations().min(run.iterations as f64),

@@ -7,7 +7,7 @@ use rule90_core::BLOCK_BITS;
 
 use super::activation::Inverse;
 use super::{Factorizer, Method, Options, Weights};
-use crate::{Kind, Result};
+use crate::{Device, Kind, Result};
 
 /// The work that one query may take by default.
 const BUDGET_NANOS: f64 = 30e9;
@@ -79,7 +79,7 @@ impl Factorizer {
                         persistence.min(enumeration).min(10.0 * expected * each) / each,
                         None,
                     ));
-                    if enumeration > Inverse::nanos(&self.books) {
+                    if enumeration > Inverse::nanos(&self.books) && options.device == Device::Cpu {
                         stages.push(run(Some(Weights::LeastSquares), 100.0, None));
                     }
                 }
@@ -97,7 +97,7 @@ impl Factorizer {
     /// About how many iterations the sparse resonator needs without noise: a fit to measurements.
     pub(super) fn expected_sparse_iterations(&self) -> f64 {
         let largest = self.books.iter().map(|book| book.len()).max().unwrap_or(1);
-        4.0 + 10.0 * self.space() / largest as f64 / self.dim() as f64
+        4.0 + 9.0 * self.space() / largest as f64 / self.dim() as f64
     }
 
     pub(super) fn iteration_nanos(&self, weights: Option<Weights>) -> f64 {

@@ -25,6 +25,19 @@ pub enum Device {
 }
 named!(Device, "device", { Cpu = "cpu", Cuda = "cuda" });
 
+impl Device {
+    /// What the device is, or an error that says what is missing.
+    pub fn describe(self) -> Result<String> {
+        match self {
+            Self::Cpu => Ok(format!("{} threads, {}", threads(), simd_level()?)),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => Ok(rule90_cuda::Card::get()?.name()?),
+            #[cfg(not(feature = "cuda"))]
+            Self::Cuda => Err(crate::Error::Device("this build lacks the feature \"cuda\"".into())),
+        }
+    }
+}
+
 /// The level in use, or the value of `RULE90_SIMD` that names none of this processor's.
 static LEVEL: LazyLock<Result<Level, String>> =
     LazyLock::new(|| match std::env::var("RULE90_SIMD").ok().filter(|name| !name.is_empty()) {

@@ -1,6 +1,8 @@
 //! Finding items: the exact scan, and clean-up.
 
 mod cleanup;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 mod scan;
 mod shortlist;
 
@@ -34,7 +36,10 @@ impl Codebook {
         memory::reserve(&mut Vec::<Match>::new(), k.saturating_mul(queries.len()))?;
         match device {
             Device::Cpu => self.search(queries.rows(), Wanted::nearest(k)),
-            Device::Cuda => Err(crate::Error::Device("this build has no CUDA support".into())),
+            #[cfg(feature = "cuda")]
+            Device::Cuda => self.nearest_on_card(queries, k),
+            #[cfg(not(feature = "cuda"))]
+            Device::Cuda => device.describe().map(|_| Vec::new()),
         }
     }
 

@@ -78,7 +78,7 @@ pub(crate) fn recognize(vectors: &Hypervector) -> Option<Expansion> {
     let dim = vectors.dim();
     let samples =
         || (0..vectors.len()).step_by(vectors.len().div_ceil(8).max(1)).map(|at| vectors.row(at));
-    let first = samples().last()?;
+    let first = samples().next_back()?;
     let mut expected = vec![0; vectors.stride()];
     // Most lengths fail on the first cells of row 1.
     let plausible = |&cells: &usize| {

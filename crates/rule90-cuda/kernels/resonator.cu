@@ -1,0 +1,259 @@
+// The resonator's whole loop, with the same results as on the processor.
+//
+// Macros: DIM; FACTORS; SIZES, the items of each codebook; LARGEST, the most of those, filled to
+// groups of 32; SPARSE; DIGITS, the bytes in a weight; and IN_SHARED, whether `Work` fits there.
+//
+// A block has 32 slots, and a slot takes the next waiting problem when its own ends. The two matrix
+// products run on tensor cores, with the slots as columns. Between them, eight lanes serve a slot.
+
+constexpr int SLOTS = 32, CREW = THREADS / SLOTS;
+constexpr int CHUNKS = (DIM + 511) / 512 * 4;
+__device__ constexpr int ITEMS[FACTORS] = {SIZES};
+
+enum Ending : u32 { CLOSE, CYCLE, ITERATIONS, STOPPED, RUNNING };
+struct Problem { u64 close, iterations; };
+struct Outcome { u32 ending, distance, iterations[2], indices[FACTORS]; };
+
+constexpr int PHASES = 4;
+struct Gate { u64 seed, epoch, lift, shift, noise[PHASES], keep[FACTORS][PHASES]; };
+
+// The odd lengths of the rows keep the lanes of a warp in different banks.
+struct Work {
+    uint4 unbound[SLOTS][CHUNKS | 4];
+    uint4 cleaned[SLOTS][CHUNKS + 1];
+    int distances[SLOTS][LARGEST + 4];
+    u8 digits[DIGITS][SLOTS][LARGEST | 32];
+    i64 thresholds[SLOTS];
+    u32 guesses[SLOTS][FACTORS];
+};
+struct Memory { uint4 estimates[SLOTS][FACTORS][CHUNKS], landmarks[SLOTS][FACTORS][CHUNKS]; };
+
+static_assert(sizeof(Work) == WORK_BYTES && sizeof(Memory) == MEMORY_BYTES, "the host sizes the buffers");
+
+#define EACH_CHUNK(chunk) for (int chunk = threadIdx.x % CREW; chunk < CHUNKS; chunk += CREW)
+
+template <class T, class Join>
+__device__ __forceinline__ T over_crew(T value, Join join) {
+    UNROLL for (int apart = 1; apart < CREW; apart *= 2)
+        value = join(value, __shfl_xor_sync(0xff << (threadIdx.x & 24), value, apart));
+    return value;
+}
+template <class T> __device__ __forceinline__ T crew_sum(T value) { return over_crew(value, [](T a, T b) { return a + b; }); }
+template <class T> __device__ __forceinline__ T crew_min(T value) { return over_crew(value, [](T a, T b) { return min(a, b); }); }
+
+__device__ u64 stream(u64 state, u64 index) {
+    u64 x = state + (index + 1) * 0x9e3779b97f4a7c15;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+__device__ __forceinline__ u32 scramble(u32 x) {
+    x *= 0x9e3779b1;
+    return (x ^ x >> 15) * 0x85ebca6b;
+}
+
+// The distance from each slot's unbound query to each item, as |item & ~query| + |~item & query|.
+__device__ __forceinline__ void measure(Work& work, const uint4* __restrict__ vectors, int items) {
+    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+    for (int first = threadIdx.x / 32 * 16; first < (items + 31) / 32 * 32; first += THREADS / 2) {
+        int sums[4][4] = {};
+        _Pragma("unroll 2") for (int chunk = t; chunk < CHUNKS; chunk += 4) {
+            uint4 upper = vectors[(u64)(first + g) * CHUNKS + chunk], lower = vectors[(u64)(first + g + 8) * CHUNKS + chunk];
+            uint4 a[2] = {{upper.x, lower.x, upper.y, lower.y}, {upper.z, lower.z, upper.w, lower.w}};
+            const uint4 all = {~0u, ~0u, ~0u, ~0u};
+            UNROLL for (int n = 0; n < 4; n++) {
+                uint4 b = work.unbound[8 * n + g][chunk];
+                count_shared_ones(sums[n], a[0], ~b.x, ~b.y);
+                count_shared_ones(sums[n], a[1], ~b.z, ~b.w);
+                count_shared_ones(sums[n], a[0] ^ all, b.x, b.y);
+                count_shared_ones(sums[n], a[1] ^ all, b.z, b.w);
+            }
+        }
+        UNROLL for (int n = 0; n < 4; n++) UNROLL for (int at = 0; at < 4; at++)
+            work.distances[8 * n + 2 * t + at % 2][first + g + at / 2 * 8] = sums[n][at];
+    }
+}
+
+// Reads out a slot's likeliest item, and writes its weights as signed digits in base 256. Returns
+// how many digits they need.
+__device__ __forceinline__ int weigh(Work& work, int factor, u64 iteration, const Gate* gate) {
+    const int slot = threadIdx.x / CREW, items = ITEMS[factor], filled = (items + 31) / 32 * 32;
+    auto each_four = [&](auto visit) {
+        _Pragma("unroll 2") for (int first = threadIdx.x % CREW * 4; first < filled; first += 4 * CREW) {
+            int4& stored = (int4&)work.distances[slot][first];
+            int four[4] = {stored.x, stored.y, stored.z, stored.w};
+            visit(first, four, stored);
+        }
+    };
+    u32 nearest = ~0u, guess = 0;
+    int low = 1 << 30, high = -low, phase = SPARSE ? iteration / gate->epoch % PHASES : 0;
+    u32 key = SPARSE ? stream(gate->seed, iteration * FACTORS + factor) : 0;
+    int noise = SPARSE ? gate->noise[phase] : 0;
+    each_four([&](int first, int (&four)[4], int4& stored) {
+        UNROLL for (int at = 0; at < 4; at++) {
+            u32 apart = min(four[at], DIM - four[at]), draw = scramble(key ^ (first + at)) >> 20;
+            bool real = first + at < items;
+            if (real && apart < nearest) nearest = apart, guess = first + at;
+            four[at] = real ? 16 * (DIM - 2 * four[at]) + (int)(draw * (2 * noise + 1) >> 12) - noise : -(1 << 30);
+            if (real) low = min(low, four[at]), high = max(high, four[at]);
+        }
+        if (SPARSE) stored = {four[0], four[1], four[2], four[3]};
+    });
+    guess = crew_min((u64)nearest << 32 | guess);
+    if (threadIdx.x % CREW == 0) work.guesses[slot][factor] = guess;
+
+    if (SPARSE) {
+        // Bisects to the highest threshold that enough similarities reach.
+        int keep = gate->keep[factor][phase];
+        for (low = crew_min(low), high = -crew_min(-high); low < high;) {
+            int middle = low + (high - low + 1) / 2, reached = 0;
+            each_four([&](int, int (&four)[4], int4&) { UNROLL for (int at = 0; at < 4; at++) reached += four[at] >= middle; });
+            reached = crew_sum(reached);
+            if (reached >= keep) low = middle;
+            if (reached <= keep) high = reached == keep ? middle : middle - 1;
+        }
+    }
+    i64 total = 0;
+    u32 used = 0;
+    const int lift = SPARSE ? gate->lift : 0, shift = SPARSE ? gate->shift : DIM % 2 == 0;
+    each_four([&](int first, int (&four)[4], int4&) {
+        constexpr u32 BIAS = 0x80808080 >> 8 * (4 - DIGITS);
+        int sum = 0;
+        UNROLL for (int at = 0; at < 4; at++) {
+            bool kept = SPARSE ? four[at] >= low : first + at < items;
+            int weight = kept ? (SPARSE ? four[at] + lift : DIM - 2 * four[at]) >> shift : 0;
+            sum += weight;
+            used |= four[at] = (weight + BIAS) ^ BIAS;
+        }
+        total += sum;
+        UNROLL for (int digit = 0; digit < DIGITS; digit++) {
+            u32 pick = 0x40 + 0x11 * digit;
+            (u32&)work.digits[digit][slot][first] = __byte_perm(__byte_perm(four[0], four[1], pick), __byte_perm(four[2], four[3], pick), 0x5410);
+        }
+    });
+    // A sum of signs is `total - 2 * count`: negative when the count is above half the total.
+    total = crew_sum(total);
+    if (threadIdx.x % CREW == 0) work.thresholds[slot] = -(total >> 1) - 1;
+    return (39 - __clz(used)) / 8;
+}
+
+// The sign of each slot's weighted sum of items, by 8-bit products. `columns` holds the items' bytes
+// as [8 byte columns][32 items][column][item]. Masking bit j of each byte leaves it times 2^j,
+// which changes no sign.
+__device__ __forceinline__ void superpose(Work& work, const uint2* __restrict__ columns, int items, int digits) {
+    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4, steps = (items + 31) / 32;
+    for (int task = threadIdx.x / 32; task < 2 * CHUNKS; task += THREADS / 32) {
+        int sums[4][4][4] = {};
+        UNROLL for (int digit = 0; digit < DIGITS; digit++) {
+            if (digit >= digits) break;
+            // Dropping a finished digit rounds down, which keeps the sign of the whole.
+            UNROLL for (int n = 0; n < 4; n++) UNROLL for (int at = 0; at < 2; at++) {
+                int part = work.thresholds[8 * n + 2 * t + at] >> 8 * digit;
+                if (digit + 1 < digits) part &= 255;
+                UNROLL for (int bit = 0; bit < 8; bit++) {
+                    int& sum = sums[bit / 2][n][bit % 2 * 2 + at];
+                    sum = (sum >> 8) + part * (1 << bit);
+                }
+            }
+            _Pragma("unroll 4") for (int step = 0; step < steps; step++) {
+                uint2 a = columns[((u64)task * steps + step) * 32 + threadIdx.x % 32], b[4];
+                UNROLL for (int n = 0; n < 4; n++) b[n] = (uint2&)work.digits[digit][8 * n + g][32 * step + 8 * t];
+                UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < 4; n++) {
+                    const u32 even = 0x01010101u << 2 * m, odd = even << 1;
+                    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                        : "+r"(sums[m][n][0]), "+r"(sums[m][n][1]), "+r"(sums[m][n][2]), "+r"(sums[m][n][3])
+                        : "r"(a.x & even), "r"(a.x & odd), "r"(a.y & even), "r"(a.y & odd), "r"(b[n].x), "r"(b[n].y));
+                }
+            }
+        }
+        const int column = 8 * task + g;
+        const u32 real = (1 << max(0, min(8, DIM - 8 * column))) - 1;
+        UNROLL for (int n = 0; n < 4; n++) UNROLL for (int at = 0; at < 2; at++) {
+            u32 below = 0;
+            UNROLL for (int bit = 7; bit >= 0; bit--) below = __funnelshift_l(sums[bit / 2][n][bit % 2 * 2 + at], below, 1);
+            ((u8*)work.cleaned[8 * n + 2 * t + at])[column] = ~below & real;
+        }
+    }
+}
+
+// `control` holds the next problem to take, and a flag that the host sets to stop the run.
+KERNEL __launch_bounds__(THREADS, 2) void resonate(
+        const uint4* __restrict__ vectors, const uint4* __restrict__ columns, const uint4* __restrict__ start,
+        const Gate* __restrict__ gate, const uint4* __restrict__ queries, const Problem* __restrict__ problems,
+        u64 count, Outcome* outcomes, Memory* memories, Work* works, u64* control) {
+    extern __shared__ uint4 shared[];
+    __shared__ int digits;
+    Work& work = IN_SHARED ? *(Work*)shared : works[blockIdx.x];
+    const int slot = threadIdx.x / CREW;
+    const bool leader = threadIdx.x % CREW == 0;
+    uint4 (&estimates)[FACTORS][CHUNKS] = memories[blockIdx.x].estimates[slot];
+    uint4 (&landmarks)[FACTORS][CHUNKS] = memories[blockIdx.x].landmarks[slot];
+    u64 problem = 0, iteration = 0;
+    u32 best = 0, ending = CLOSE;
+    if (threadIdx.x == 0) digits = 1;
+
+    while (true) {
+        // A slot with nothing left to take runs the last problem along, and reports nothing.
+        if (ending != RUNNING && problem < count) {
+            problem = crew_sum(leader ? atomicAdd(control, 1) : 0);
+            iteration = 0, best = ~0u;
+            EACH_CHUNK(chunk) {
+                uint4 unbound = queries[min(problem, count - 1) * CHUNKS + chunk] ^ start[chunk];
+                for (int factor = 0; factor < FACTORS; factor++)
+                    unbound = unbound ^ (estimates[factor][chunk] = landmarks[factor][chunk] = start[factor * CHUNKS + chunk]);
+                work.unbound[slot][chunk] = unbound;
+            }
+        }
+        if (!__syncthreads_or(problem < count)) return;
+
+        u32 moved = 0, strayed = 0;
+        const bool is_landmark = (iteration & (iteration + 1)) == 0;
+        _Pragma("unroll 1") for (u64 factor = 0, first = 0; factor < FACTORS; first += (ITEMS[factor++] + 31) / 32 * 32) {
+            measure(work, vectors + first * CHUNKS, ITEMS[factor]);
+            __syncthreads();
+            int needed = weigh(work, factor, iteration, gate);
+            if (needed > 1 && problem < count) atomicMax(&digits, needed);
+            __syncthreads();
+            superpose(work, (const uint2*)(columns + first * CHUNKS), ITEMS[factor], digits);
+            __syncthreads();
+            if (threadIdx.x == 0) digits = 1;
+            EACH_CHUNK(chunk) {
+                uint4 cleaned = work.cleaned[slot][chunk];
+                if (!SPARSE) {
+                    moved |= ones(cleaned ^ estimates[factor][chunk]);
+                    strayed |= ones(cleaned ^ landmarks[factor][chunk]);
+                    if (is_landmark) landmarks[factor][chunk] = cleaned;
+                }
+                estimates[factor][chunk] = cleaned;
+                work.unbound[slot][chunk] = work.unbound[slot][chunk] ^ cleaned ^ estimates[(factor + 1) % FACTORS][chunk];
+            }
+            if (factor + 1 < FACTORS) __syncthreads();
+        }
+        if (problem >= count) continue;
+
+        // Binds the guess again, and measures it against the query.
+        const bool stopped = crew_sum(leader ? ((volatile u32*)control)[2] : 0);
+        u32 distance = 0;
+        EACH_CHUNK(chunk) {
+            uint4 product = queries[problem * CHUNKS + chunk];
+            u64 first = 0;
+            UNROLL for (int factor = 0; factor < FACTORS; first += (ITEMS[factor++] + 31) / 32 * 32)
+                product = product ^ vectors[(first + work.guesses[slot][factor]) * CHUNKS + chunk];
+            distance += ones(product);
+        }
+        distance = crew_sum(distance);
+        distance = min(distance, DIM - distance);
+        const bool cycled = !SPARSE && (crew_sum(moved) == 0 || crew_sum(strayed) == 0);
+        iteration++;
+        ending = distance <= problems[problem].close ? CLOSE : cycled ? CYCLE
+            : iteration >= problems[problem].iterations ? ITERATIONS : stopped ? STOPPED : RUNNING;
+        if (leader && (distance < best || ending != RUNNING)) {
+            Outcome& outcome = outcomes[problem];
+            if (distance < best) for (int factor = 0; factor < FACTORS; factor++) outcome.indices[factor] = work.guesses[slot][factor];
+            outcome.ending = ending, outcome.distance = min(best, distance);
+            outcome.iterations[0] = iteration, outcome.iterations[1] = iteration >> 32;
+        }
+        best = min(best, distance);
+    }
+}

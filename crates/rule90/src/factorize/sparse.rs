@@ -1,0 +1,103 @@
+//! The sparse activation: add noise to the similarities, and keep those above a threshold.
+//!
+//! The idea is from Langenegger and others, who tune a fixed threshold for each size. Here the
+//! threshold is set at every update so that a fixed number of items pass. That needs no tuning, and
+//! takes a quarter fewer iterations, since no update is wasted on too few items or too many.
+
+use rule90_core::seeds;
+
+use crate::Codebook;
+
+/// Settings that a run goes through in turn. The query's own noise is unknown, and a noisy query
+/// needs fewer items in each superposition. Fresh settings also shake a run out of a rut.
+const PHASES: usize = 4;
+const KEEP_SHARES: [f64; PHASES] = [1.0, 1.0, 0.65, 0.4];
+const NOISE_SIGMAS: [f64; PHASES] = [0.25, 0.25, 0.4, 0.8];
+/// Similarities are counted in sixteenths, so that noise can break their ties.
+const FINE: i32 = 16;
+
+pub(super) struct Sparse {
+    pub seed: u64,
+    /// Iterations in a phase.
+    pub epoch: u64,
+    /// A weight is `(similarity + lift) >> shift`.
+    pub lift: u32,
+    pub shift: u32,
+    /// Noise is uniform from `-noise` to `noise`.
+    pub noise: [u32; PHASES],
+    /// The items that pass, for each codebook.
+    pub keep: Vec<[u32; PHASES]>,
+}
+
+impl Sparse {
+    pub fn new(books: &[Codebook], expected_iterations: f64, seed: u64) -> Self {
+        let dim = books[0].dim() as f64;
+        let sigma = f64::from(FINE) * dim.sqrt();
+        // A member of a majority of K keeps a correlation of sqrt(2 / (pi K)) with it. When all other
+        // estimates hold their true item, the last one's must stand out by about 2.1 sigma.
+        let others = (books.len() - 1).max(1) as f64;
+        let ideal = std::f64::consts::FRAC_2_PI * libm::pow(dim / 4.5, 1.0 / others);
+        let keep = books.iter().map(|book| {
+            // An even majority has ties, and is no closer to its members than one of one more.
+            let odd = |share: f64| ((share * ideal.min(book.len() as f64 / 4.0)) as u32 | 1).max(3);
+            KEEP_SHARES.map(|share| odd(share).min(book.len() as u32))
+        });
+        Self {
+            seed,
+            epoch: (expected_iterations as u64).max(16),
+            lift: (sigma / 2.0) as u32,
+            shift: (sigma as u32).ilog2() - 3,
+            noise: NOISE_SIGMAS.map(|sigmas| (sigmas * sigma) as u32),
+            keep: keep.collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn weigh(
+        &self,
+        factor: usize,
+        iteration: u64,
+        dots: impl Iterator<Item = i32>,
+        weights: &mut [i32],
+    ) {
+        let phase = (iteration / self.epoch) as usize % PHASES;
+        let key =
+            seeds::stream(self.seed, iteration * self.keep.len() as u64 + factor as u64) as u32;
+        let noise = self.noise[phase];
+        for (item, (weight, dot)) in weights.iter_mut().zip(dots).enumerate() {
+            let draw = scramble(key ^ item as u32) >> 20;
+            *weight = FINE * dot + ((draw * (2 * noise + 1)) >> 12) as i32 - noise as i32;
+        }
+        let threshold = highest_reached_by(self.keep[factor][phase], weights);
+        for weight in weights {
+            *weight =
+                if *weight >= threshold { (*weight + self.lift as i32) >> self.shift } else { 0 };
+        }
+    }
+}
+
+/// A 32-bit mixer, cheap in SIMD lanes and on a GPU.
+#[inline(always)]
+fn scramble(x: u32) -> u32 {
+    let x = x.wrapping_mul(0x9e37_79b1);
+    (x ^ x >> 15).wrapping_mul(0x85eb_ca6b)
+}
+
+/// A threshold that the `count` greatest values reach, with any that tie with them, and no others.
+/// Bisection needs only counting, which SIMD does faster than a selection can branch.
+#[inline(always)]
+fn highest_reached_by(count: u32, values: &[i32]) -> i32 {
+    let (mut low, mut high) = values
+        .iter()
+        .fold((i32::MAX, i32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    while low < high {
+        let middle = low + (high - low + 1) / 2;
+        let reached: u32 = values.iter().map(|&value| u32::from(value >= middle)).sum();
+        if reached == count {
+            return middle;
+        }
+        (low, high) =
+            std::hint::select_unpredictable(reached > count, (middle, high), (low, middle - 1));
+    }
+    low
+}
