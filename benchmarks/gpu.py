@@ -9,10 +9,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import rule90 as r9
 import torch
 from harness import duration, heading, make_book, once, products, race, ratio, row
-
-import rule90 as r9
 
 DIM = 10_240
 
@@ -39,7 +38,9 @@ def search() -> None:
     for count in [1, 32, 1024]:
         queries, truth = products([seeded], count, 0.3)
         peer = partial(torch_top1, on_card(queries), table)
-        ours = {book.kind: partial(book.nearest, queries, device="cuda") for book in (seeded, stored)}
+        ours = {
+            book.kind: partial(book.nearest, queries, device="cuda") for book in (seeded, stored)
+        }
         assert np.array_equal(peer().cpu(), truth[:, 0])
         assert all(np.array_equal(run().indices, truth) for run in ours.values())
         *mine, theirs = race(ours | {"torch": peer}, rounds=15).values()
@@ -76,7 +77,10 @@ def torch_rate(queries: r9.Hypervector, books: list[r9.Codebook]) -> float:
             state = step(*state, tables)
         return state[0]
 
-    start = on_card(queries), [on_card(r9.Hypervector.random(len(queries), queries.dim)) for _ in books]
+    start = (
+        on_card(queries),
+        [on_card(r9.Hypervector.random(len(queries), queries.dim)) for _ in books],
+    )
     modes = ["default", "max-autotune-no-cudagraphs"]
     steps = {mode: torch.compile(iteration, mode=mode, dynamic=False) for mode in modes}
     times = race({mode: partial(finished, partial(run, step)) for mode, step in steps.items()}, 3)
@@ -84,7 +88,15 @@ def torch_rate(queries: r9.Hypervector, books: list[r9.Codebook]) -> float:
 
 
 def resonators() -> None:
-    heading("32,768 problems of 256^3", "Resonator", "D", "Solved", "Mean iterations", "Iterations a second", "`torch.compile`")
+    heading(
+        "32,768 problems of 256^3",
+        "Resonator",
+        "D",
+        "Solved",
+        "Mean iterations",
+        "Iterations a second",
+        "`torch.compile`",
+    )
     for method, dim in [("resonator", 1024), ("sparse", 1024), ("resonator", 10_240)]:
         books = [make_book("stored", 256, dim) for _ in range(3)]
         queries, _ = products(books, 32_768)
@@ -95,7 +107,13 @@ def resonators() -> None:
         cells = [f"{rate / 1e6:.0f} M", ""]
         if peer:
             cells = [f"{cells[0]} ({ratio(rate, peer)})", f"{peer / 1e6:.1f} M"]
-        row(method, f"{dim:,}", f"{answer.found.mean():.1%}", f"{answer.iterations.mean():,.0f}", *cells)
+        row(
+            method,
+            f"{dim:,}",
+            f"{answer.found.mean():.1%}",
+            f"{answer.iterations.mean():,.0f}",
+            *cells,
+        )
 
 
 if __name__ == "__main__":

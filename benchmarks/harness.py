@@ -11,9 +11,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 import rule90 as r9
+from numpy.typing import NDArray
 
 RNG = np.random.default_rng()
 
@@ -74,4 +73,6 @@ def products(
 def again_with_avx2() -> None:
     """Run this script once more at the AVX2 level, which is fixed when a process starts."""
     if r9.simd_level() == "avx512" and "RULE90_SIMD" not in os.environ:
-        subprocess.run([sys.executable, *sys.argv], env={**os.environ, "RULE90_SIMD": "avx2"}, check=True)
+        subprocess.run(
+            [sys.executable, *sys.argv], env={**os.environ, "RULE90_SIMD": "avx2"}, check=True
+        )

@@ -35,7 +35,9 @@ def searches(items: Packed) -> Callable[[Packed], dict[str, Callable[[], Any]]]:
 
         def by_usearch() -> Any:
             metric = usearch.index.MetricKind.Hamming
-            found = usearch.index.search(items, queries, 1, metric, exact=True, threads=1, dtype="b1")
+            found = usearch.index.search(
+                items, queries, 1, metric, exact=True, threads=1, dtype="b1"
+            )
             return found.keys.reshape(-1)
 
         peers = {

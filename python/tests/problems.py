@@ -1,7 +1,6 @@
 """Seeded codebooks and queries for tests."""
 
 import numpy as np
-
 import rule90 as r9
 
 

@@ -6,9 +6,8 @@ import threading
 
 import numpy as np
 import pytest
-from problems import assert_same, make_books, products
-
 import rule90 as r9
+from problems import assert_same, make_books, products
 
 
 def why_no_card():

@@ -10,6 +10,13 @@ constexpr int SLOTS = 32, CREW = THREADS / SLOTS;
 constexpr int CHUNKS = (DIM + 511) / 512 * 4;
 __device__ constexpr int ITEMS[FACTORS] = {SIZES};
 
+// Codebooks of one size, the usual case, give every loop over their items a fixed length.
+constexpr bool alike(int factor = 0) { return factor == FACTORS || (ITEMS[factor] == ITEMS[0] && alike(factor + 1)); }
+__device__ __forceinline__ int items_of(int factor) {
+    constexpr bool ALIKE = alike();
+    return ITEMS[ALIKE ? 0 : factor];
+}
+
 enum Ending : u32 { CLOSE, CYCLE, ITERATIONS, STOPPED, RUNNING };
 struct Problem { u64 close, iterations; };
 struct Outcome { u32 ending, distance, iterations[2], indices[FACTORS]; };
@@ -30,7 +37,14 @@ struct Memory { uint4 estimates[SLOTS][FACTORS][CHUNKS], landmarks[SLOTS][FACTOR
 
 static_assert(sizeof(Work) == WORK_BYTES && sizeof(Memory) == MEMORY_BYTES, "the host sizes the buffers");
 
-#define EACH_CHUNK(chunk) for (int chunk = threadIdx.x % CREW; chunk < CHUNKS; chunk += CREW)
+// A distance and an item, in one number.
+#if DIM < 1 << 18
+typedef u32 Key;
+#else
+typedef u64 Key;
+#endif
+
+#define EACH_CHUNK(chunk) for (int base = 0, chunk = threadIdx.x % CREW; base < CHUNKS && chunk < CHUNKS; base += CREW, chunk += CREW)
 
 template <class T, class Join>
 __device__ __forceinline__ T over_crew(T value, Join join) {
@@ -58,7 +72,8 @@ __device__ __forceinline__ void measure(Work& work, const uint4* __restrict__ ve
     const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
     for (int first = threadIdx.x / 32 * 16; first < (items + 31) / 32 * 32; first += THREADS / 2) {
         int sums[4][4] = {};
-        _Pragma("unroll 2") for (int chunk = t; chunk < CHUNKS; chunk += 4) {
+        _Pragma("unroll 2") for (int block = 0; block < CHUNKS / 4; block++) {
+            const int chunk = 4 * block + t;
             uint4 upper = vectors[(u64)(first + g) * CHUNKS + chunk], lower = vectors[(u64)(first + g + 8) * CHUNKS + chunk];
             uint4 a[2] = {{upper.x, lower.x, upper.y, lower.y}, {upper.z, lower.z, upper.w, lower.w}};
             const uint4 all = {~0u, ~0u, ~0u, ~0u};
@@ -78,30 +93,31 @@ __device__ __forceinline__ void measure(Work& work, const uint4* __restrict__ ve
 // Reads out a slot's likeliest item, and writes its weights as signed digits in base 256. Returns
 // how many digits they need.
 __device__ __forceinline__ int weigh(Work& work, int factor, u64 iteration, const Gate* gate) {
-    const int slot = threadIdx.x / CREW, items = ITEMS[factor], filled = (items + 31) / 32 * 32;
+    const int slot = threadIdx.x / CREW, items = items_of(factor), filled = (items + 31) / 32 * 32;
     auto each_four = [&](auto visit) {
-        _Pragma("unroll 2") for (int first = threadIdx.x % CREW * 4; first < filled; first += 4 * CREW) {
+        _Pragma("unroll 4") for (int group = 0; group < filled; group += 4 * CREW) {
+            const int first = group + threadIdx.x % CREW * 4;
             int4& stored = (int4&)work.distances[slot][first];
             int four[4] = {stored.x, stored.y, stored.z, stored.w};
             visit(first, four, stored);
         }
     };
-    u32 nearest = ~0u, guess = 0;
+    Key nearest = ~Key(0);
     int low = 1 << 30, high = -low, phase = SPARSE ? iteration / gate->epoch % PHASES : 0;
     u32 key = SPARSE ? stream(gate->seed, iteration * FACTORS + factor) : 0;
     int noise = SPARSE ? gate->noise[phase] : 0;
     each_four([&](int first, int (&four)[4], int4& stored) {
         UNROLL for (int at = 0; at < 4; at++) {
             u32 apart = min(four[at], DIM - four[at]), draw = scramble(key ^ (first + at)) >> 20;
-            bool real = first + at < items;
-            if (real && apart < nearest) nearest = apart, guess = first + at;
+            bool real = items == filled || first + at < items;
+            if (real) nearest = min(nearest, (Key)apart * 0x8000 + first + at);
             four[at] = real ? 16 * (DIM - 2 * four[at]) + (int)(draw * (2 * noise + 1) >> 12) - noise : -(1 << 30);
             if (real) low = min(low, four[at]), high = max(high, four[at]);
         }
         if (SPARSE) stored = {four[0], four[1], four[2], four[3]};
     });
-    guess = crew_min((u64)nearest << 32 | guess);
-    if (threadIdx.x % CREW == 0) work.guesses[slot][factor] = guess;
+    nearest = crew_min(nearest);
+    if (threadIdx.x % CREW == 0) work.guesses[slot][factor] = nearest % 0x8000;
 
     if (SPARSE) {
         // Bisects to the highest threshold that enough similarities reach.
@@ -116,13 +132,13 @@ __device__ __forceinline__ int weigh(Work& work, int factor, u64 iteration, cons
     }
     i64 total = 0;
     u32 used = 0;
-    const int lift = SPARSE ? gate->lift : 0, shift = SPARSE ? gate->shift : DIM % 2 == 0;
+    const int lift = SPARSE ? gate->lift : 0, shift = SPARSE ? gate->shift : 0;
     each_four([&](int first, int (&four)[4], int4&) {
         constexpr u32 BIAS = 0x80808080 >> 8 * (4 - DIGITS);
         int sum = 0;
         UNROLL for (int at = 0; at < 4; at++) {
-            bool kept = SPARSE ? four[at] >= low : first + at < items;
-            int weight = kept ? (SPARSE ? four[at] + lift : DIM - 2 * four[at]) >> shift : 0;
+            bool kept = SPARSE ? four[at] >= low : items == filled || first + at < items;
+            int weight = !kept ? 0 : SPARSE ? (four[at] + lift) >> shift : DIM % 2 ? DIM - 2 * four[at] : DIM / 2 - four[at];
             sum += weight;
             used |= four[at] = (weight + BIAS) ^ BIAS;
         }
@@ -145,19 +161,25 @@ __device__ __forceinline__ void superpose(Work& work, const uint2* __restrict__ 
     const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4, steps = (items + 31) / 32;
     for (int task = threadIdx.x / 32; task < 2 * CHUNKS; task += THREADS / 32) {
         int sums[4][4][4] = {};
-        UNROLL for (int digit = 0; digit < DIGITS; digit++) {
-            if (digit >= digits) break;
-            // Dropping a finished digit rounds down, which keeps the sign of the whole.
+        // Dropping a finished digit rounds down, which keeps the sign of the whole.
+        auto begin_digit = [&](int digit) {
             UNROLL for (int n = 0; n < 4; n++) UNROLL for (int at = 0; at < 2; at++) {
-                int part = work.thresholds[8 * n + 2 * t + at] >> 8 * digit;
+                int part = *(volatile i64*)&work.thresholds[8 * n + 2 * t + at] >> 8 * digit;
                 if (digit + 1 < digits) part &= 255;
                 UNROLL for (int bit = 0; bit < 8; bit++) {
                     int& sum = sums[bit / 2][n][bit % 2 * 2 + at];
                     sum = (sum >> 8) + part * (1 << bit);
                 }
             }
-            _Pragma("unroll 4") for (int step = 0; step < steps; step++) {
-                uint2 a = columns[((u64)task * steps + step) * 32 + threadIdx.x % 32], b[4];
+        };
+        begin_digit(0);
+        _Pragma("unroll 1") for (int digit = 0; digit < digits; digit++) {
+            if (digit > 0) begin_digit(digit);
+            const uint2* column = columns + (u64)task * steps * 32 + threadIdx.x % 32;
+            uint2 next = column[0];
+            _Pragma("unroll 2") for (int step = 0; step < steps; step++) {
+                uint2 a = next, b[4];
+                next = column[32 * min(step + 1, steps - 1)];
                 UNROLL for (int n = 0; n < 4; n++) b[n] = (uint2&)work.digits[digit][8 * n + g][32 * step + 8 * t];
                 UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < 4; n++) {
                     const u32 even = 0x01010101u << 2 * m, odd = even << 1;
@@ -209,13 +231,13 @@ KERNEL __launch_bounds__(THREADS, 2) void resonate(
 
         u32 moved = 0, strayed = 0;
         const bool is_landmark = (iteration & (iteration + 1)) == 0;
-        _Pragma("unroll 1") for (u64 factor = 0, first = 0; factor < FACTORS; first += (ITEMS[factor++] + 31) / 32 * 32) {
-            measure(work, vectors + first * CHUNKS, ITEMS[factor]);
+        _Pragma("unroll 1") for (u64 factor = 0, first = 0; factor < FACTORS; first += (items_of(factor++) + 31) / 32 * 32) {
+            measure(work, vectors + first * CHUNKS, items_of(factor));
             __syncthreads();
             int needed = weigh(work, factor, iteration, gate);
             if (needed > 1 && problem < count) atomicMax(&digits, needed);
             __syncthreads();
-            superpose(work, (const uint2*)(columns + first * CHUNKS), ITEMS[factor], digits);
+            superpose(work, (const uint2*)(columns + first * CHUNKS), items_of(factor), digits);
             __syncthreads();
             if (threadIdx.x == 0) digits = 1;
             EACH_CHUNK(chunk) {
@@ -238,7 +260,7 @@ KERNEL __launch_bounds__(THREADS, 2) void resonate(
         EACH_CHUNK(chunk) {
             uint4 product = queries[problem * CHUNKS + chunk];
             u64 first = 0;
-            UNROLL for (int factor = 0; factor < FACTORS; first += (ITEMS[factor++] + 31) / 32 * 32)
+            UNROLL for (int factor = 0; factor < FACTORS; first += (items_of(factor++) + 31) / 32 * 32)
                 product = product ^ vectors[(first + work.guesses[slot][factor]) * CHUNKS + chunk];
             distance += ones(product);
         }

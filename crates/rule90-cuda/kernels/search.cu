@@ -125,12 +125,13 @@ KERNEL void scan(const uint4* __restrict__ source, u64 items, u64 dim, const uin
     u64 item = (u64)blockIdx.x * THREADS + threadIdx.x;
     u32 distance = distance_to(source, min(item, items - 1), queries + blockIdx.y * query_chunks, dim);
     u32 key = distance << 5 | threadIdx.x % 32;
-    bool best_of_warp = key == __reduce_min_sync(WARP, key);
+    bool best_of_warp = key == __reduce_min_sync(~0u, key);
     if (item < items && (room > 0 || best_of_warp)) sink.offer(blockIdx.y, item, distance);
 }
 
-// For many: a block takes 128 queries and a tile, and each of its warps 64 of both. The distance
-// is |query| + |item| - 2 |query & item|. Copies run three stages ahead of the tensor cores.
+// For many queries, in tiles of 128: a block takes one tile of each kind, and each of its warps 64
+// queries and 64 items. The distance is |query| + |item| - 2 |query & item|. Copies run three
+// stages ahead of the tensor cores.
 constexpr int QUERIES = 128, STAGES = 4, STAGE_CHUNKS = 4, STAGE = STAGE_CHUNKS * (TILE + QUERIES);
 
 __device__ __forceinline__ void copy_async(uint4* shared, const uint4* global) {
@@ -153,67 +154,81 @@ KERNEL __launch_bounds__(THREADS) void compare(const uint4* __restrict__ tiles, 
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, steps = chunks / STAGE_CHUNKS;
     const int my_queries = warp / 4 * 64, my_items = warp % 4 * 64;
     const uint4* tile = tiles + blockIdx.y * tile_size(chunks);
-    const int copied = threadIdx.x / 2, half = threadIdx.x % 2;
-    const uint4* query = queries + min((u64)blockIdx.x * QUERIES + copied, count - 1) * chunks + half;
+    const uint4* query_tile = queries + blockIdx.x * chunks * QUERIES;
 
     auto fetch = [&](int step) {
         uint4* stage = stages + step % STAGES * STAGE;
         if (step < steps) {
-            UNROLL for (int chunk = 0; chunk < STAGE_CHUNKS; chunk++)
-                copy_async(stage + chunk * TILE + threadIdx.x, tile + (step * STAGE_CHUNKS + chunk) * TILE + threadIdx.x);
-            UNROLL for (int chunk = 0; chunk < STAGE_CHUNKS; chunk += 2)
-                copy_async(stage + STAGE_CHUNKS * TILE + (chunk + half) * QUERIES + copied, query + step * STAGE_CHUNKS + chunk);
+            UNROLL for (int at = 0; at < STAGE_CHUNKS * TILE; at += THREADS)
+                copy_async(stage + at + threadIdx.x, tile + step * STAGE_CHUNKS * TILE + at + threadIdx.x);
+            UNROLL for (int at = 0; at < STAGE_CHUNKS * QUERIES; at += THREADS)
+                copy_async(stage + STAGE_CHUNKS * TILE + at + threadIdx.x, query_tile + step * STAGE_CHUNKS * QUERIES + at + threadIdx.x);
         }
         asm volatile("cp.async.commit_group;");
     };
 
     int shared[4][8][4] = {};
     for (int step = 0; step < STAGES - 1; step++) fetch(step);
-    for (int step = 0; step < steps; step++) {
+    // What the end needs is read now, behind the copies. An old bound only lets more through.
+    __shared__ int item_ones[TILE], offsets[QUERIES], limits[QUERIES];
+    Sink sink = {bounds, list, room, first};
+    const bool real = (u64)blockIdx.y * TILE + threadIdx.x < items;
+    item_ones[threadIdx.x] = real ? ((const u32*)(tile + chunks * TILE))[threadIdx.x] : -1;
+    if (u64 query = (u64)blockIdx.x * QUERIES + threadIdx.x; threadIdx.x < QUERIES) {
+        offsets[threadIdx.x] = query < count ? query_ones[query] : 0;
+        limits[threadIdx.x] = query < count ? (int)min(sink.bound(query) >> 32, 1ull << 24) - offsets[threadIdx.x] : -(1 << 30);
+    }
+
+    // A stage is two products deep. The operands of each are loaded while the one before it runs.
+    uint4 a[2][4], b[2][4];
+    auto load = [&](int step, int half) {
+        const uint4* stage = stages + step % STAGES * STAGE;
+        UNROLL for (int at = 0; at < 4; at++) {
+            a[half][at] = load_matrices(stage + STAGE_CHUNKS * TILE + (2 * half + lane / 16) * QUERIES + my_queries + 16 * at + lane % 16);
+            b[half][at] = load_matrices(stage + (2 * half + lane / 8 % 2) * TILE + my_items + 16 * at + lane / 16 * 8 + lane % 8);
+        }
+    };
+    auto multiply = [&](int half) {
+        UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < 4; n++) {
+            count_shared_ones(shared[m][2 * n], a[half][m], b[half][n].x, b[half][n].y);
+            count_shared_ones(shared[m][2 * n + 1], a[half][m], b[half][n].z, b[half][n].w);
+        }
+    };
+    auto await_stage = [] {
         asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
         __syncthreads();
-        const uint4* stage = stages + step % STAGES * STAGE;
-        UNROLL for (int chunk = 0; chunk < STAGE_CHUNKS; chunk += 2) {
-            uint4 a[4], b[4];
-            UNROLL for (int at = 0; at < 4; at++) {
-                a[at] = load_matrices(stage + STAGE_CHUNKS * TILE + (chunk + lane / 16) * QUERIES + my_queries + 16 * at + lane % 16);
-                b[at] = load_matrices(stage + (chunk + lane / 8 % 2) * TILE + my_items + 16 * at + lane / 16 * 8 + lane % 8);
-            }
-            if (chunk == 0) fetch(step + STAGES - 1);
-            UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < 4; n++) {
-                count_shared_ones(shared[m][2 * n], a[m], b[n].x, b[n].y);
-                count_shared_ones(shared[m][2 * n + 1], a[m], b[n].z, b[n].w);
-            }
-        }
+    };
+    await_stage();
+    load(0, 0);
+    for (int step = 0; step < steps; step++) {
+        load(step, 1);
+        fetch(step + STAGES - 1);
+        multiply(0);
+        await_stage();
+        load(min(step + 1, steps - 1), 0);
+        multiply(1);
     }
 
     // A lane holds 16 items for each of 8 queries. Their places ride in the low bits of the scores.
-    Sink sink = {bounds, list, room, first};
     const u64 tile_start = (u64)blockIdx.y * TILE + my_items;
-    int bases[16];
+    int bases[16], scales[16];
     UNROLL for (int at = 0; at < 16; at++) {
-        int place = at / 2 * 8 + lane % 4 * 2 + at % 2;
-        int item_ones = ((const u32*)(tile + chunks * TILE))[my_items + place];
-        bases[at] = tile_start + place < items ? item_ones * 64 + place : 0x7fffffff;
-    }
-    int limits[8], offsets[8];
-    UNROLL for (int row = 0; row < 8; row++) {
-        u64 query = min((u64)blockIdx.x * QUERIES + my_queries + 8 * row + lane / 4, count - 1);
-        offsets[row] = query_ones[query];
-        limits[row] = (int)min(sink.bound(query) >> 32, 1ull << 24) - offsets[row];
+        int place = at / 2 * 8 + lane % 4 * 2 + at % 2, ones = item_ones[my_items + place];
+        bases[at] = ones < 0 ? 0x7fffffff : ones * 64 + place;
+        scales[at] = ones < 0 ? 0 : -128;
     }
     UNROLL for (int row = 0; row < 8; row++) {
-        u64 query = (u64)blockIdx.x * QUERIES + my_queries + 8 * row + lane / 4;
-        auto score = [&](int at) {
-            return bases[at] == 0x7fffffff ? bases[at] : (int)(bases[at] - 128u * shared[row / 2][at / 2][row % 2 * 2 + at % 2]);
+        const int query = my_queries + 8 * row + lane / 4, limit = limits[query];
+        auto score = [&](int at) { return bases[at] + scales[at] * shared[row / 2][at / 2][row % 2 * 2 + at % 2]; };
+        auto offer = [&](int score) {
+            if (score >> 6 <= limit) sink.offer(blockIdx.x * QUERIES + query, tile_start + (score & 63), offsets[query] + (score >> 6));
         };
         int best = 0x7fffffff;
         UNROLL for (int at = 0; at < 16; at++) best = min(best, score(at));
-        if (query >= count || best >> 6 > limits[row]) continue;
         if (room == 0) {
-            sink.offer(query, tile_start + (best & 63), offsets[row] + (best >> 6));
-        } else UNROLL for (int at = 0; at < 16; at++) {
-            if (int each = score(at); each >> 6 <= limits[row]) sink.offer(query, tile_start + (each & 63), offsets[row] + (each >> 6));
+            offer(best);
+        } else if (best >> 6 <= limit) {
+            UNROLL for (int at = 0; at < 16; at++) offer(score(at));
         }
     }
 }

@@ -55,7 +55,11 @@ impl Program {
         let source = [&self.macros, include_str!("../kernels/common.cu"), self.source].concat();
         let source = CString::new(source).expect("the source has no zero bytes");
         let program = result::create_program(&source, None).map_err(failed)?;
-        let options = [format!("--gpu-architecture=sm_{major}{minor}"), "--std=c++17".into()];
+        let options = [
+            format!("--gpu-architecture=sm_{major}{minor}"),
+            "--std=c++17".into(),
+            "--device-as-default-execution-space".into(),
+        ];
         // SAFETY: the program lives until the last call, and the buffer has the size that NVRTC gives.
         unsafe {
             let code = match result::compile_program(program, &options) {

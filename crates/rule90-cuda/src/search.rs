@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::MutexGuard;
 
-use rule90_core::{Expansion, Rows, bits};
+use rule90_core::{Expansion, Level, Rows, bits, kernels};
 
 use crate::card::{Buffer, Scratch};
 use crate::{Card, Program, Result};
@@ -44,17 +44,12 @@ impl Segment {
         let size = tile_bytes(64 * items.stride());
         let (mut buffer, mut tile) = (card.allocate(len.div_ceil(TILE) * size)?, vec![0; size / 8]);
         for first in (0..len).step_by(TILE) {
-            let (chunks, ones) = tile.split_at_mut(TILE * items.stride());
-            let (chunks, ones) =
-                (chunks.as_chunks_mut::<2>().0, bytemuck::cast_slice_mut::<u64, u32>(ones));
-            for (item, row) in items.slice(first..len.min(first + TILE)).iter().enumerate() {
-                row.as_chunks()
-                    .0
-                    .iter()
-                    .enumerate()
-                    .for_each(|(at, chunk)| chunks[at * TILE + item] = *chunk);
-                ones[item] = count_ones(row);
-            }
+            let ((chunks, ones), rows) = (
+                tile.split_at_mut(TILE * items.stride()),
+                items.slice(first..len.min(first + TILE)),
+            );
+            interleave(rows, chunks);
+            write_ones(rows, ones);
             buffer.write(first / TILE * size, &tile)?;
         }
         Ok(Self { buffer, len, expansion })
@@ -66,9 +61,28 @@ impl Segment {
     }
 }
 
-fn count_ones(row: &[u64]) -> u32 {
-    rule90_core::Level::best()
-        .vectorize(rule90_core::inlined!(|| row.iter().map(|word| word.count_ones()).sum()))
+/// Lays `rows` out in `tile` as [chunk of 128 bits][row].
+fn interleave(rows: Rows, tile: &mut [u64]) {
+    let size = tile.len() / rows.stride();
+    for (at, chunks) in tile.as_chunks_mut::<2>().0.chunks_exact_mut(size).enumerate() {
+        chunks.iter_mut().zip(rows.iter()).for_each(|(chunk, row)| *chunk = row.as_chunks().0[at]);
+    }
+}
+
+/// Writes each row's count of ones, two to a word.
+fn write_ones(rows: Rows, counts: &mut [u64]) {
+    let counts = &mut bytemuck::cast_slice_mut(counts)[..rows.len()];
+    kernels::distances(Level::best(), rows, &vec![0; rows.stride()], counts);
+}
+
+fn to_tiles(queries: Rows) -> Vec<u64> {
+    let mut tiles = vec![0; queries.len().next_multiple_of(QUERY_TILE) * queries.stride()];
+    for (tile, first) in
+        tiles.chunks_exact_mut(QUERY_TILE * queries.stride()).zip((0..).step_by(QUERY_TILE))
+    {
+        interleave(queries.slice(first..queries.len().min(first + QUERY_TILE)), tile);
+    }
+    tiles
 }
 
 /// An item that is within a query's bound.
@@ -119,20 +133,21 @@ impl<'a> Search<'a> {
             (1..=Self::MAX_QUERIES).contains(&count) && queries.stride() == bits::padded_words(dim)
         );
         let batched = count >= if expansion.is_some() { 8 } else { 2 };
-        let cut = expansion.filter(|_| !batched).map(|expansion| cut_into_rows(queries, expansion));
-        let words = cut.as_deref().unwrap_or(queries.words());
+        let arranged = if batched {
+            Some(to_tiles(queries))
+        } else {
+            expansion.map(|expansion| cut_into_rows(queries, expansion))
+        };
+        let words = arranged.as_deref().unwrap_or(queries.words());
         let mut rest = vec![u64::MAX; count + count.div_ceil(2)];
-        for (ones, query) in
-            bytemuck::cast_slice_mut(&mut rest[count..]).iter_mut().zip(queries.iter())
-        {
-            *ones = count_ones(query);
-        }
+        write_ones(queries, &mut rest[count..]);
 
         let (mut scratch, bounds_at) = (card.lock(), size_of_val(words));
         let buffer = card.reserve(&mut scratch[0], bounds_at + size_of_val(&*rest))?;
         buffer.write(0, words)?;
         buffer.write(bounds_at, &rest)?;
-        let (query_words, ones_at) = (words.len() / count, bounds_at + 8 * count);
+        let query_words = if batched { queries.stride() } else { words.len() / count };
+        let ones_at = bounds_at + 8 * count;
         Ok(Self { card, scratch, dim, expansion, count, batched, query_words, bounds_at, ones_at })
     }
 

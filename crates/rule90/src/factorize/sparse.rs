@@ -44,7 +44,7 @@ impl Sparse {
         });
         Self {
             seed,
-            epoch: (expected_iterations as u64).max(16),
+            epoch: ((1.5 * expected_iterations) as u64).max(16),
             lift: (sigma / 2.0) as u32,
             shift: (sigma as u32).ilog2() - 3,
             noise: NOISE_SIGMAS.map(|sigmas| (sigmas * sigma) as u32),

@@ -38,7 +38,7 @@ impl Codebook {
                     gather(&mut search, &segment, first, k, &mut lists)?
                 }
                 // Waiting now and then keeps the queue short enough to interrupt.
-                if first > 0 && k == 1 {
+                if k == 1 && first / self.segment_items() % 8 == 7 {
                     search.nearest()?;
                 }
                 checkpoint()?;
