@@ -28,6 +28,7 @@ pub mod kernels;
 #[cfg(feature = "alloc")]
 pub mod scan;
 pub mod seeds;
+pub mod sequence;
 
 pub use automaton::{Expansion, Steps};
 pub use bits::{BLOCK_BITS, BLOCK_WORDS, Rows};

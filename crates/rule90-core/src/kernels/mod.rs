@@ -2,6 +2,7 @@
 
 pub(crate) mod adder;
 pub(crate) mod distance;
+pub mod gram;
 mod pack;
 mod sparse_sum;
 pub(crate) mod transpose;
