@@ -27,15 +27,18 @@ pub mod io;
 pub mod limits;
 mod runtime;
 mod search;
+mod sequence;
+pub mod structure;
 mod vector;
 mod verdict;
 
 pub use automaton::{Growth, Steps};
-pub use codebook::{Codebook, Kind};
+pub use codebook::{Codebook, Kind, Symbol};
 pub use error::{Error, Result};
 pub use factorize::{
     Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
 };
 pub use runtime::{Device, Progress, seed_or_fresh, set_threads, simd_level, threads, watch};
 pub use search::{Cleanup, Match};
+pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
 pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};

@@ -12,6 +12,12 @@ pub const MAX_ITEMS: usize = u32::MAX as usize;
 pub const MAX_FACTORS: usize = 64;
 /// The most items in each codebook of a factorization.
 pub const MAX_FACTOR_ITEMS: usize = 1 << 26;
+/// The largest clip of a sequence memory.
+pub const MAX_CLIP: usize = i16::MAX as usize;
+/// The most cells that a readout is trained on. Training takes 8 bytes for each pair of them.
+pub const MAX_TRAINED_DIM: usize = 1 << 14;
+/// The longest path in a tree.
+pub const MAX_TREE_DEPTH: usize = 64;
 /// The most bytes in a name.
 pub const MAX_NAME_BYTES: usize = 1 << 16;
 /// The most threads.

@@ -51,6 +51,17 @@ fn describe(path: &Path) -> Result<Value> {
         Input::Saved(Object::Accumulator(sum)) => {
             json!({ "file": file, "holds": "accumulator", "count": sum.count(), "dim": sum.dim() })
         }
+        Input::Saved(Object::SequenceMemory(memory)) => json!({
+            "file": file,
+            "holds": "sequence memory",
+            "size": memory.book().len(),
+            "dim": memory.dim(),
+            "clip": memory.clip(),
+            "steps": memory.steps(),
+        }),
+        Input::Saved(Object::Structure(structure)) => {
+            json!({ "file": file, "holds": structure.kind().to_lowercase(), "dim": structure.vector().dim() })
+        }
     })
 }
 

@@ -3,6 +3,7 @@
 mod build;
 mod lookup;
 mod names;
+mod symbol;
 mod table;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use rule90_core::seeds::SeedMix;
 use rule90_core::{Expansion, Rows, bits, inlined};
 
 pub(crate) use names::Names;
+pub use symbol::Symbol;
 pub(crate) use table::{Table, TableScratch};
 
 use crate::runtime::level;

@@ -3,6 +3,8 @@
 mod container;
 mod npy;
 mod objects;
+mod sequence;
+mod structures;
 mod text;
 
 use std::fs::File;

@@ -24,6 +24,10 @@ pub enum Object {
     Codebook(Codebook),
     /// A running sum.
     Accumulator(Accumulator),
+    /// A sequence memory.
+    SequenceMemory(crate::SequenceMemory),
+    /// A set, record, sequence, tree or the n-grams of a stream.
+    Structure(crate::structure::Structure),
 }
 
 /// Objects that can be saved. The same object always gives the same bytes.
@@ -56,6 +60,8 @@ impl Object {
                 let AccumulatorSettings { count } = file.settings()?;
                 Accumulator::resume(&file.list("sums")?, count).map(Self::Accumulator)
             }
+            "sequence_memory" => super::sequence::open(&file).map(Self::SequenceMemory),
+            "structure" => super::structures::open(&file).map(Self::Structure),
             other => Err(invalid!(
                 "it holds a {other:?}, which this release does not know: upgrade rule90"
             )),
@@ -70,6 +76,8 @@ impl Save for Object {
             Self::Vector(vector) => vector_parcel(vector, vector.len() == 1),
             Self::Codebook(book) => book.parcel(),
             Self::Accumulator(accumulator) => accumulator.parcel(),
+            Self::SequenceMemory(memory) => memory.parcel(),
+            Self::Structure(structure) => structure.parcel(),
         }
     }
 }
@@ -190,6 +198,17 @@ fn open_codebook(file: &Opened) -> Result<Codebook> {
         bits::truncate(seed, growth.seed_bits);
     }
     Codebook::restore(Items::Grown { growth, len, origin, seeds: Arc::new(seeds) }, names)
+}
+
+/// A tensor that holds the whole file of `book`, for an object that is built on it.
+pub(super) fn nest_codebook(name: &'static str, book: &Codebook) -> Tensor<'static> {
+    let mut bytes = Vec::new();
+    book.parcel().write(&mut bytes).expect("a vector takes every write");
+    Tensor::list(name, Dtype::U8, bytes)
+}
+
+pub(super) fn open_nested_codebook(file: &Opened, name: &str) -> Result<Codebook> {
+    open_codebook(&Opened::new(file.bytes(name)?)?)
 }
 
 fn open_names(file: &Opened) -> Result<Names> {

@@ -1,0 +1,94 @@
+//! What a sequence memory puts in its file.
+
+use std::sync::Arc;
+
+use safetensors::Dtype;
+use serde::{Deserialize, Serialize};
+
+use super::Save;
+use super::container::{Opened, Parcel, Tensor};
+use super::objects::{nest_codebook, open_nested_codebook};
+use crate::sequence::{Calibration, Linear, Trained};
+use crate::{Result, SequenceMemory};
+
+const TRAINED: [&str; 2] = ["trained_weights", "trained_bias"];
+const FITTED: [&str; 2] = ["fitted_weights", "fitted_bias"];
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    clip: usize,
+    steps: u64,
+    delays: Vec<usize>,
+}
+
+impl Save for SequenceMemory {
+    fn parcel(&self) -> Parcel<'_> {
+        let cells = self.state().into_iter();
+        let state = if fits_a_byte(self.clip()) {
+            Tensor::list("state", Dtype::I8, cells.map(|cell| cell as u8).collect::<Vec<_>>())
+        } else {
+            Tensor::list("state", Dtype::I16, cells.flat_map(i16::to_le_bytes).collect::<Vec<_>>())
+        };
+        let mut tensors = vec![state, nest_codebook("codebook", self.book())];
+        if let Some(trained) = &self.trained {
+            let numbers =
+                trained.delays.iter().flat_map(|each| [each.floor, each.noise, each.signal]);
+            let bytes: Vec<u8> = numbers.flat_map(f64::to_le_bytes).collect();
+            tensors.push(Tensor::list("calibration", Dtype::F64, bytes));
+            tensors.extend(linear_tensors(TRAINED, &trained.linear));
+        }
+        tensors.extend(self.fitted.iter().flat_map(|linear| linear_tensors(FITTED, linear)));
+        let settings =
+            Settings { clip: self.clip(), steps: self.steps(), delays: self.trained_delays() };
+        Parcel::new("sequence_memory", settings, tensors)
+    }
+}
+
+pub(super) fn open(file: &Opened) -> Result<SequenceMemory> {
+    let Settings { clip, steps, delays } = file.settings()?;
+    let book = open_nested_codebook(file, "codebook")?;
+    let cells = if fits_a_byte(clip) {
+        file.list::<i8>("state")?.into_iter().map(i16::from).collect()
+    } else {
+        file.list("state")?
+    };
+    let mut memory = SequenceMemory::resume(&book, clip, &cells, steps)?;
+    if !delays.is_empty() {
+        let linear = open_linear(file, TRAINED, book.dim())?;
+        let numbers = file.list::<[f64; 3]>("calibration")?;
+        require!(
+            numbers.len() == delays.len() && linear.bias.len() == delays.len() * book.len(),
+            "its trained readout does not fit its settings"
+        );
+        let delays = delays.into_iter().zip(numbers);
+        let delays = delays.map(|(delay, [floor, noise, signal])| Calibration {
+            delay,
+            floor,
+            noise,
+            signal,
+        });
+        memory.trained = Some(Arc::new(Trained { linear, delays: delays.collect() }));
+    }
+    if file.has(FITTED[0]) {
+        memory.fitted = Some(Arc::new(open_linear(file, FITTED, book.dim())?));
+    }
+    Ok(memory)
+}
+
+fn fits_a_byte(clip: usize) -> bool {
+    i8::try_from(clip).is_ok()
+}
+
+fn linear_tensors<'a>([weights, bias]: [&'static str; 2], linear: &'a Linear) -> [Tensor<'a>; 2] {
+    [(weights, &linear.weights), (bias, &linear.bias)]
+        .map(|(name, numbers)| Tensor::list(name, Dtype::F64, bytemuck::cast_slice(numbers)))
+}
+
+fn open_linear(file: &Opened, [weights, bias]: [&str; 2], dim: usize) -> Result<Linear> {
+    let linear = Linear { weights: file.list(weights)?, bias: file.list(bias)? };
+    require!(
+        !linear.bias.is_empty() && linear.weights.len() == linear.bias.len() * dim,
+        "its tensor {weights:?} does not fit its settings"
+    );
+    Ok(linear)
+}

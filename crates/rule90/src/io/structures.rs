@@ -1,0 +1,51 @@
+//! What a structure puts in its file: its vector and its codebooks.
+
+use serde::{Deserialize, Serialize};
+
+use super::Save;
+use super::container::{Opened, Parcel, Tensor};
+use super::objects::{nest_codebook, open_nested_codebook};
+use crate::structure::{Ngrams, Record, Sequence, Set, Structure, Tree};
+use crate::{Hypervector, Result};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Settings {
+    Set,
+    Record,
+    Sequence { length: usize },
+    Ngrams { n: usize },
+    Tree { depth: usize, seed: u64 },
+}
+
+impl Save for Structure {
+    fn parcel(&self) -> Parcel<'_> {
+        let vector = Tensor::packed("vector", self.vector().rows(), self.vector().dim());
+        let mut tensors = vec![vector, nest_codebook("codebook", self.book())];
+        let settings = match self {
+            Self::Set(_) => Settings::Set,
+            Self::Record(record) => {
+                tensors.push(nest_codebook("roles", record.roles()));
+                Settings::Record
+            }
+            Self::Sequence(sequence) => Settings::Sequence { length: sequence.length() },
+            Self::Ngrams(ngrams) => Settings::Ngrams { n: ngrams.n() },
+            Self::Tree(tree) => Settings::Tree { depth: tree.depth(), seed: tree.seed() },
+        };
+        Parcel::new("structure", settings, tensors)
+    }
+}
+
+pub(super) fn open(file: &Opened) -> Result<Structure> {
+    let book = &open_nested_codebook(file, "codebook")?;
+    let vector = Hypervector::from_packed(file.bytes("vector")?, book.dim())?;
+    Ok(match file.settings()? {
+        Settings::Set => Set::from_vector(book, vector)?.into(),
+        Settings::Record => {
+            Record::from_vector(&open_nested_codebook(file, "roles")?, book, vector)?.into()
+        }
+        Settings::Sequence { length } => Sequence::from_vector(book, vector, length)?.into(),
+        Settings::Ngrams { n } => Ngrams::from_vector(book, vector, n)?.into(),
+        Settings::Tree { depth, seed } => Tree::from_vector(book, vector, depth, seed)?.into(),
+    })
+}

@@ -1,0 +1,117 @@
+//! The memory as a reservoir: a linear readout of any targets.
+
+use std::sync::Arc;
+
+use super::ridge::{ROWS, Sums};
+use super::{Linear, SequenceMemory};
+use crate::runtime::memory;
+use crate::{Result, Symbol};
+
+/// The settings of a ridge regression on the states of a stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Fitting {
+    /// The penalty on the squared weights. The default is the summed variance of the cells, which
+    /// keeps a short stream from being learnt by heart, and fades beside a long one.
+    pub ridge: Option<f64>,
+    /// How many of the first states to leave out.
+    pub washout: usize,
+}
+
+impl SequenceMemory {
+    /// Fits a readout that maps the state after each symbol to its row of `outputs` targets.
+    /// The stream runs through an empty copy of the memory. [`Self::run`] applies the readout.
+    ///
+    /// ```
+    /// use rule90::{Codebook, Fitting, Growth, SequenceMemory};
+    ///
+    /// let mut memory = SequenceMemory::new(&Codebook::random(5, Growth::to(500), Some(1))?, 3)?;
+    /// let digits: Vec<usize> = (0..3000_usize).map(|at| at.pow(3) % 1009 % 5).collect();
+    /// // The target is the sum of the last two digits.
+    /// let sums: Vec<f64> = (0..3000).map(|at| (digits[at] + digits[at.max(1) - 1]) as f64).collect();
+    /// memory.fit(&digits, &sums, 1, Fitting { washout: 1, ..Fitting::default() })?;
+    /// memory.push(&digits)?;
+    /// assert!((memory.run(&[4, 3])?[1] - 7.0).abs() < 0.5);
+    /// # Ok::<(), rule90::Error>(())
+    /// ```
+    pub fn fit(
+        &mut self,
+        symbols: &[impl Symbol],
+        targets: &[f64],
+        outputs: usize,
+        fitting: Fitting,
+    ) -> Result<()> {
+        let symbols = self.book().indices(symbols)?;
+        require!(outputs > 0, "there must be at least one target for each symbol");
+        require!(
+            symbols.len().checked_mul(outputs) == Some(targets.len()),
+            "there are {} symbols, but {} rows of targets",
+            symbols.len(),
+            targets.len() as f64 / outputs as f64
+        );
+        if let Some(at) = targets.iter().position(|target| !target.is_finite()) {
+            return Err(invalid!("row {} of the targets holds {}", at / outputs, targets[at]));
+        }
+        let (linear, _) = self.regress(&symbols, outputs, fitting, |sums, first, states| {
+            sums.add_targets(
+                states,
+                &targets[first * outputs..][..states.len() / self.dim() * outputs],
+            );
+        })?;
+        self.fitted = Some(Arc::new(linear));
+        Ok(())
+    }
+
+    /// How many outputs the readout of [`Self::fit`] has, if there is one.
+    pub fn outputs(&self) -> Option<usize> {
+        self.fitted.as_ref().map(|linear| linear.bias.len())
+    }
+
+    /// Pushes `symbols`, and returns the fitted readout's outputs after each, end to end.
+    pub fn run(&mut self, symbols: &[impl Symbol]) -> Result<Vec<f64>> {
+        let linear =
+            self.fitted.clone().ok_or_else(|| invalid!("there is no readout: fit one first"))?;
+        let (symbols, mut ahead) = (self.book().indices(symbols)?, self.clone());
+        let values = ahead.read(&linear, &symbols)?;
+        *self = ahead;
+        Ok(values)
+    }
+
+    /// Pushes checked symbols, and returns the outputs of `linear` after each.
+    pub(super) fn read(&mut self, linear: &Linear, symbols: &[usize]) -> Result<Vec<f64>> {
+        let (dim, outputs) = (self.dim(), linear.bias.len());
+        let mut values = memory::zeros(symbols.len(), outputs)?;
+        self.visit_states(symbols, ROWS / 8, |first, states| {
+            let values = &mut values[first * outputs..][..states.len() / dim * outputs];
+            linear.apply(states, 0..outputs, values);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// Runs `symbols` through an empty copy, and returns the fitted map and the copy. `add_targets`
+    /// is shown each run of states, with the place of the first.
+    pub(super) fn regress(
+        &self,
+        symbols: &[usize],
+        outputs: usize,
+        Fitting { ridge, washout }: Fitting,
+        add_targets: impl Fn(&mut Sums, usize, &[i16]),
+    ) -> Result<(Linear, Self)> {
+        if let Some(ridge) = ridge {
+            require!(ridge.is_finite() && ridge > 0.0, "the ridge must be above 0, not {ridge}");
+        }
+        require!(
+            washout < symbols.len(),
+            "there is nothing to fit: {} symbols, of which {washout} are left out",
+            symbols.len()
+        );
+        let (mut sums, mut copy) = (Sums::new(self.dim(), self.clip(), outputs)?, self.clone());
+        copy.clear();
+        copy.push(&symbols[..washout])?;
+        copy.visit_states(&symbols[washout..], ROWS, |first, states| {
+            add_targets(&mut sums, washout + first, states);
+            sums.add_states(states)
+        })?;
+        Ok((sums.solve(ridge)?, copy))
+    }
+}
