@@ -88,3 +88,43 @@ class Plan:
     """Bytes of the seeds in memory."""
     stored_bytes: int
     """Bytes of the packed vectors."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recalled:
+    """Past symbols of a sequence memory. Each field has shape ``(n,)``."""
+
+    indices: Any
+    """The likeliest symbols."""
+    scores: Any
+    """Their scores, in standard deviations."""
+    confidence: Any
+    """The chance that each is right, if all symbols are equally common."""
+    names: Any
+    """Their names, if the codebook has names."""
+
+
+@dataclass(frozen=True)
+class MemoryPlan:
+    """The size of a sequence memory, and how well it recalls."""
+
+    dim: int
+    """The dimension of its codebook."""
+    clip: int
+    """The clip that needs the fewest cells."""
+    accuracy: float
+    """The predicted accuracy for the oldest symbol. Newer ones do better."""
+    state_bytes: int
+    """Bytes that the cells take."""
+
+
+@dataclass(frozen=True)
+class FoundPath:
+    """Where a leaf is in a tree."""
+
+    found: bool
+    """Whether a path was found."""
+    path: str | None
+    """The turns from the root, such as ``"LRR"``."""
+    reason: str | None
+    """Why none was found."""

@@ -1,6 +1,7 @@
 //! From Python objects to the library's types.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use numpy::{
     PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
@@ -68,6 +69,16 @@ pub fn device(py: Python, name: &str) -> PyResult<Device> {
         py.import(intern!(py, "rule90._nvrtc"))?.call_method0(intern!(py, "preload"))?;
     }
     Ok(device)
+}
+
+pub fn time_limit(limit: Option<f64>) -> PyResult<Option<Duration>> {
+    let seconds = |limit: f64| match limit {
+        0.0.. => Ok(Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX)),
+        _ => Err(PyValueError::new_err(format!(
+            "time_limit must be a number of seconds above zero, not {limit}"
+        ))),
+    };
+    limit.map(seconds).transpose()
 }
 
 pub fn names(object: &Bound<PyAny>) -> PyResult<Vec<String>> {

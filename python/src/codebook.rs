@@ -39,6 +39,15 @@ impl Codebook {
         self.lock(py).clone()
     }
 
+    /// A snapshot of a `Codebook`, or a codebook of the vectors in anything else.
+    pub fn of(object: &Bound<PyAny>) -> PyResult<rule90::Codebook> {
+        let py = object.py();
+        match object.cast::<Self>() {
+            Ok(book) => Ok(book.get().snapshot(py)),
+            Err(_) => Ok(Self::from_array(py, object, None, None)?.snapshot(py)),
+        }
+    }
+
     fn build(
         py: Python,
         names: Option<&Bound<PyAny>>,
@@ -88,6 +97,22 @@ fn matches<'py>(
         "Matches",
         vec![column(|each| each.index as i64)?, column(|each| each.distance.into())?, names],
     )
+}
+
+pub fn cleanups<'py>(
+    axis: Axis<'py>,
+    book: &rule90::Codebook,
+    answers: &[rule90::Cleanup],
+) -> PyResult<Bound<'py, PyAny>> {
+    let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
+    let fields = vec![
+        axis.numbers(answers.iter().map(|answer| answer.found))?,
+        axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
+        axis.numbers(answers.iter().map(|answer| answer.index as i64))?,
+        axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+        axis.objects_if(book.names().is_some(), names)?,
+    ];
+    results::instance(axis.py, "Cleanup", fields)
 }
 
 #[pymethods]
@@ -327,16 +352,7 @@ impl Codebook {
     /// the number of items. What does not decode is scanned for. A bundle may give any member.
     fn cleanup<'py>(&self, py: Python<'py>, queries: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
-        let (answers, axis) = (run(py, || book.cleanup(&queries.inner))?, queries.axis(py));
-        let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
-        let fields = vec![
-            axis.numbers(answers.iter().map(|answer| answer.found))?,
-            axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
-            axis.numbers(answers.iter().map(|answer| answer.index as i64))?,
-            axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
-            axis.objects_if(book.names().is_some(), names)?,
-        ];
-        results::instance(py, "Cleanup", fields)
+        cleanups(queries.axis(py), &book, &run(py, || book.cleanup(&queries.inner))?)
     }
 
     /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.

@@ -1,11 +1,10 @@
 //! `factorize`, `factorize_sum` and the class `Factorizer`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 use rule90::{Factorization, Options};
@@ -36,11 +35,8 @@ impl Factorizer {
                 "books must be a list of codebooks, one for each factor",
             ));
         }
-        let book = |book: Bound<PyAny>| match book.cast_exact::<Codebook>() {
-            Ok(book) => Ok(book.get().snapshot(py)),
-            Err(_) => Codebook::from_array(py, &book, None, None).map(|book| book.snapshot(py)),
-        };
-        let books = books.try_iter()?.map(|each| book(each?)).collect::<PyResult<Vec<_>>>()?;
+        let books =
+            books.try_iter()?.map(|each| Codebook::of(&each?)).collect::<PyResult<Vec<_>>>()?;
         Ok(Self(Arc::new(run(py, || rule90::Factorizer::new(&books))?)))
     }
 
@@ -63,16 +59,10 @@ fn options(
     seed: Option<Int>,
     device: &str,
 ) -> PyResult<Options> {
-    let seconds = |limit: f64| match limit {
-        0.0.. => Ok(Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX)),
-        _ => Err(PyValueError::new_err(format!(
-            "time_limit must be a number of seconds above zero, not {limit}"
-        ))),
-    };
     Ok(Options {
         method: method.parse().or_raise()?,
         max_iterations: optional(max_iterations, "max_iterations")?,
-        time_limit: time_limit.map(seconds).transpose()?,
+        time_limit: arguments::time_limit(time_limit)?,
         seed: arguments::seed_or_fresh(seed)?,
         device: arguments::device(py, device)?,
         ..Options::default()

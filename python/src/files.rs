@@ -10,6 +10,7 @@ use rule90::io::{Object, Save};
 use crate::algebra::Accumulator;
 use crate::call::run;
 use crate::codebook::Codebook;
+use crate::sequence::SequenceMemory;
 use crate::vector::Hypervector;
 
 /// Open a file that ``save`` wrote, and return the object in it.
@@ -31,6 +32,8 @@ fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
         Object::Vector(vector) => Hypervector::new(vector, true).into_py_any(py),
         Object::Codebook(book) => Codebook::from(book).into_py_any(py),
         Object::Accumulator(accumulator) => Accumulator::from(accumulator).into_py_any(py),
+        Object::SequenceMemory(memory) => SequenceMemory::from(memory).into_py_any(py),
+        Object::Structure(structure) => crate::structures::wrap(py, structure),
     }
 }
 

@@ -12,6 +12,9 @@ mod codebook;
 mod factorize;
 mod files;
 mod results;
+mod sequence;
+mod structures;
+mod symbols;
 mod vector;
 
 use pyo3::prelude::*;
@@ -32,6 +35,10 @@ mod _native {
     use codebook::Codebook;
     #[pymodule_export]
     use files::{load, restore};
+    #[pymodule_export]
+    use sequence::{SequenceMemory, plan_memory, recall_accuracy};
+    #[pymodule_export]
+    use structures::{Ngrams, Record, Sequence, Set, Structure, Tree};
     #[pymodule_export]
     use vector::Hypervector;
 

@@ -1,0 +1,282 @@
+"""The sequence memory and the structures beside NumPy, torchhd and reservoirpy."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import rule90 as r9
+import torch
+import torchhd
+from harness import RNG, duration, heading, make_book, once, race, ratio, row
+from numpy.typing import NDArray
+from reservoirpy.nodes import Ridge
+from threadpoolctl import threadpool_limits
+from torchhd import structures
+
+Work = Callable[[], Any]
+LETTERS, CLIP = 27, 7
+
+
+def compare(label: str, ours: Work, peers: dict[str, Work], rounds: int = 5) -> None:
+    """One row. Brief calls are repeated, so that the clock's own cost does not count."""
+    runners = {"ours": ours} | peers
+    repeats = {name: max(1, int(1e-3 / once(work)[0])) for name, work in runners.items()}
+    times = race({name: partial(repeat, runners[name], n) for name, n in repeats.items()}, rounds)
+    mine, *theirs = (times[name] / n for name, n in repeats.items())
+    listed = ", ".join(f"{name} {duration(each)}" for name, each in zip(peers, theirs, strict=True))
+    row(label, duration(mine), listed, ratio(min(theirs), mine))
+
+
+def repeat(work: Work, count: int) -> None:
+    for _ in range(count):
+        work()
+
+
+def plain_loop(items: NDArray[np.int8], stream: list[int]) -> NDArray[np.int8]:
+    state = np.zeros(items.shape[1], np.int8)
+    for symbol in stream:
+        state = np.clip(np.roll(state, 1) + items[symbol], -CLIP, CLIP)
+    return state
+
+
+def tuned_loop(items: NDArray[np.int8], stream: list[int]) -> NDArray[np.int8]:
+    """In place, on a window that slides down a longer buffer."""
+    dim, rows = items.shape[1], list(items)
+    buffer, low, high = (
+        np.zeros(dim + len(stream), np.int8),
+        *np.int8([[-CLIP] * dim, [CLIP] * dim]),
+    )
+    for start, symbol in zip(range(len(stream) - 1, -1, -1), stream, strict=True):
+        buffer[start] = buffer[start + dim]
+        state = buffer[start : start + dim]
+        np.add(state, rows[symbol], state)
+        np.maximum(state, low, out=state)
+        np.minimum(state, high, out=state)
+    return state
+
+
+def tensors(book: r9.Codebook) -> torchhd.MAPTensor:
+    """torchhd's default model, in the type that its matrix products are fastest in."""
+    return torchhd.MAPTensor(torch.from_numpy(book[:].to_signs()).float())
+
+
+def nearest(query: torch.Tensor, items: torch.Tensor) -> torch.Tensor:
+    return torchhd.dot_similarity(query, items).argmax(-1)
+
+
+def memory_calls(dim: int, size: int) -> None:
+    book, stream = r9.Codebook.random(size, dim), RNG.integers(size, size=10_000)
+    memory, signs, items, listed = (
+        r9.SequenceMemory(book, CLIP),
+        book[:].to_signs(),
+        tensors(book),
+        stream.tolist(),
+    )
+    memory.push(stream)
+    assert np.array_equal(memory.state, plain_loop(signs, listed))
+    assert np.array_equal(memory.state, tuned_loop(signs, listed))
+    where, peer = (
+        f"D={dim:,}, {size:,} symbols",
+        structures.BundleSequence.from_tensor(items[stream[:20]]),
+    )
+    loops = {
+        "NumPy": partial(plain_loop, signs, listed),
+        "tuned NumPy": partial(tuned_loop, signs, listed),
+    }
+    compare(f"push 10,000, {where}", partial(memory.push, stream), loops, 3)
+
+    state, floats = memory.state.astype(np.float32), signs.astype(np.float32)
+    recalls = {
+        "NumPy": lambda: (floats @ np.roll(state, -5)).argmax(),
+        "torchhd": lambda: nearest(peer[14], items),
+    }
+    compare(f"recall, {where}", partial(memory.recall, 5), recalls)
+    rolled = {
+        "NumPy": lambda: (np.stack([np.roll(state, -d) for d in range(20)]) @ floats.T).argmax(1)
+    }
+    compare(f"last 20, {where}", partial(memory.last, 20), rolled)
+    compare(
+        f"push one, {where}", partial(memory.push, 3), {"torchhd": partial(peer.append, items[3])}
+    )
+
+
+def readout(dim: int, steps: int, delays: range) -> None:
+    """The peer is handed the states and the targets; rule90's time includes making them."""
+    memory, stream = (
+        r9.SequenceMemory(r9.Codebook.random(LETTERS, dim), CLIP),
+        RNG.integers(LETTERS, size=steps),
+    )
+    states = memory.trace(stream)
+    targets = np.hstack([np.eye(LETTERS)[np.roll(stream, delay)] for delay in delays])
+    arrays = {
+        np.dtype(kind).name: (states.astype(kind), targets.astype(kind))
+        for kind in (np.float64, np.float32)
+    }
+    peers = {name: lambda pair=pair: Ridge(ridge=1e3).fit(*pair) for name, pair in arrays.items()}
+    where = f"D={dim:,}, {steps:,} steps"
+    if len(delays) > 1:
+        compare(
+            f"train {len(delays)} delays, {where}",
+            partial(memory.train, stream, delays, ridge=1e3),
+            peers,
+            2,
+        )
+    else:
+        compare(
+            f"fit {LETTERS} targets, {where}",
+            partial(memory.fit, stream, targets, ridge=1e3),
+            peers,
+            2,
+        )
+
+
+def random_leaves(depth: int, count: int, size: int) -> dict[str, int]:
+    paths = (
+        f"{path:0{depth}b}".replace("0", "l").replace("1", "r")
+        for path in RNG.choice(2**depth, count, False)
+    )
+    return dict(zip(paths, RNG.choice(size, count, False).tolist(), strict=True))
+
+
+def structure_calls(dim: int, size: int, count: int, depth: int) -> None:
+    book, roles = r9.Codebook.random(size, dim), r9.Codebook.random(count, dim)
+    items, keys, picks = tensors(book), tensors(roles), RNG.choice(size, count, False)
+    heading(f"D={dim:,}, {count} of {size:,} items", "Call", "rule90", "Peer", "Gain")
+
+    def both(label: str, ours: Work, theirs: Work) -> tuple[Any, Any]:
+        compare(label, ours, {"torchhd": theirs})
+        return ours(), theirs()
+
+    first, fields = int(picks[0]), dict(enumerate(picks.tolist()))
+    mine, peer = both(
+        "make a set",
+        lambda: r9.Set(book, picks),
+        lambda: structures.Multiset.from_tensor(items[picks]),
+    )
+    both("test a member", lambda: first in mine, lambda: peer.contains(items[first]))
+    mine, peer = both(
+        "make a record",
+        lambda: r9.Record(roles, book, fields),
+        lambda: structures.HashTable.from_tensors(keys, items[picks]),
+    )
+    both("query a role", lambda: mine.get(0), lambda: nearest(peer.get(keys[0]), items))
+    mine, peer = both(
+        "make a sequence",
+        lambda: r9.Sequence(book, picks),
+        lambda: structures.BundleSequence.from_tensor(items[picks]),
+    )
+    both("read a position", lambda: mine[2], lambda: nearest(peer[2], items))
+    text = RNG.integers(LETTERS, size=20 * count)
+    both(
+        f"3-grams of {len(text):,}",
+        lambda: r9.Ngrams(book, text),
+        lambda: structures.Multiset.from_ngrams(items[text]),
+    )
+
+    leaves = random_leaves(depth, min(count, 16), size)
+    path, leaf = next(iter(leaves.items()))
+
+    def grow() -> structures.Tree:
+        tree = structures.Tree(dim)
+        for turns, symbol in leaves.items():
+            tree.add_leaf(items[symbol], list(turns))
+        return tree
+
+    mine, peer = both(f"make a tree, depth {depth}", lambda: r9.Tree(book, leaves), grow)
+    both("read a leaf", lambda: mine.get(path), lambda: nearest(peer.get_leaf(list(path)), items))
+    # torchhd has no search for a path, so it gets a table of all of them, made beforehand.
+    paths = peer.l_r
+    for level in range(1, depth):
+        paths = (paths[:, None] * torchhd.permute(peer.l_r, shifts=level)).flatten(0, 1)
+    both(
+        "find a leaf's path",
+        lambda: mine.find(leaf),
+        lambda: nearest(peer.value * items[leaf], paths),
+    )
+
+
+def recall_against_theory() -> None:
+    heading(
+        "Recall over delays 0 to 40, 27 symbols, 10,000 trials",
+        "D",
+        "Clip",
+        "Codebook",
+        "Largest gap to theory",
+    )
+    for dim, clip in [(256, 3), (1000, 3), (1000, 7)]:
+        theory = [r9.recall_accuracy(dim, LETTERS, delay, clip) for delay in range(40, -1, -1)]
+        for kind in ("seeded", "stored"):
+            memory, hits = r9.SequenceMemory(make_book(kind, LETTERS, dim), clip), np.zeros(41)
+            for stream in RNG.integers(LETTERS, size=(10_000, 300)):
+                memory.push(stream)
+                hits += memory.last(41).indices == stream[-41:]
+            row(
+                f"{dim:,}",
+                clip,
+                kind,
+                f"{np.abs(hits / 100 - 100 * np.array(theory)).max():.1f} points",
+            )
+
+
+def tree_search() -> None:
+    heading(
+        "Paths in trees of 16 leaves, D=10,000",
+        "Depth",
+        "Right",
+        "Time",
+        "Absent but found",
+        "Time",
+    )
+    book = r9.Codebook.random(100)
+    for depth, trees in [(8, 200), (12, 20), (16, 2)]:
+        present, absent = [], []
+        for _ in range(trees):
+            leaves = random_leaves(depth, 32, len(book))
+            tree = r9.Tree(book, list(leaves.items())[:16], seed=None)
+            for at, (path, leaf) in enumerate(leaves.items()):
+                seconds, answer = once(partial(tree.find, leaf))
+                present += [(seconds, answer.path == path.upper())] if at < 16 else []
+                absent += [(seconds, answer.found)] if at >= 16 else []
+        cells = [
+            (
+                f"{sum(hit for _, hit in each):,} of {len(each):,}",
+                duration(np.median([took for took, _ in each])),
+            )
+            for each in (present, absent)
+        ]
+        row(depth, *cells[0], *cells[1])
+
+
+def calls() -> None:
+    heading(
+        f"Sequence memory, one thread, {r9.simd_level()}",
+        "Call",
+        "rule90",
+        "Peers",
+        "Gain on the best",
+    )
+    memory_calls(1000, LETTERS)
+    memory_calls(10_000, 1000)
+    structure_calls(1024, LETTERS, 4, 4)
+    structure_calls(10_000, 1000, 32, 8)
+
+
+def readouts() -> None:
+    heading("Trained readout, one thread", "Call", "rule90", "reservoirpy", "Gain on the best")
+    readout(100, 2000, range(5, 6))
+    readout(1000, 10_000, range(5, 6))
+    readout(1000, 10_000, range(10))
+    readout(2000, 10_000, range(5, 6))
+
+
+if __name__ == "__main__":
+    r9.set_threads(1)
+    torch.set_num_threads(1)
+    parts = {each.__name__: each for each in (calls, readouts, recall_against_theory, tree_search)}
+    with threadpool_limits(1), torch.inference_mode():
+        for name in sys.argv[1:] or parts:
+            parts[name]()

@@ -1,0 +1,325 @@
+//! The class `SequenceMemory`, and its theory.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+use rule90::io::Save;
+use rule90::{Fitting, Recalled, Symbol};
+
+use crate::arguments::{Array, Int};
+use crate::call::{OrRaise, run, run_sized};
+use crate::codebook::Codebook;
+use crate::results::{self, Axis};
+use crate::{files, symbols};
+
+/// One vector of small integers that holds the latest symbols of a stream.
+///
+/// Each symbol sets ``x = clip(permute(x) + book[symbol], -clip, clip)``, so old ones fade.
+/// ``plan_memory`` picks the codebook's dimension and the clip. A symbol is an index or a name.
+/// A call that fails leaves the memory as it was.
+#[pyclass(module = "rule90", frozen)]
+pub struct SequenceMemory {
+    inner: Mutex<rule90::SequenceMemory>,
+    /// Outside the lock, because reading a stream of symbols can run any Python code.
+    book: rule90::Codebook,
+}
+
+impl From<rule90::SequenceMemory> for SequenceMemory {
+    fn from(inner: rule90::SequenceMemory) -> Self {
+        Self { book: inner.book().clone(), inner: Mutex::new(inner) }
+    }
+}
+
+impl SequenceMemory {
+    fn lock(&self, py: Python) -> MutexGuard<'_, rule90::SequenceMemory> {
+        self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `work`, which touches about as much as `vectors` vectors.
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        vectors: usize,
+        work: impl FnOnce(&mut rule90::SequenceMemory) -> rule90::Result<T> + Send,
+    ) -> PyResult<T> {
+        let memory = &mut *self.lock(py);
+        run_sized(py, vectors.saturating_mul(self.book.dim().div_ceil(8)), || work(memory))
+    }
+
+    /// Pushes a plain array of `T` where it lies, and says whether it was one.
+    fn push_array<T: Element + Symbol>(&self, array: &Bound<PyUntypedArray>) -> PyResult<bool> {
+        let Ok(array) = array.cast::<PyArray1<T>>() else { return Ok(false) };
+        let array = array.try_readonly()?;
+        let Ok(symbols) = array.as_slice() else { return Ok(false) };
+        self.with(array.py(), symbols.len(), |memory| memory.push(symbols)).map(|()| true)
+    }
+
+    /// Cells as an array of the narrowest type that holds them.
+    fn cells<'py>(&self, axis: Axis<'py>, cells: Vec<i16>) -> PyResult<Bound<'py, PyAny>> {
+        let cells = axis.rows(cells, self.book.dim())?;
+        let narrow = i8::try_from(self.clip(axis.py)).is_ok();
+        if narrow { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
+    }
+
+    fn recalled<'py>(&self, axis: Axis<'py>, symbols: &[Recalled]) -> PyResult<Bound<'py, PyAny>> {
+        let names = symbols.iter().map(|each| self.book.name(each.index));
+        let fields = vec![
+            axis.numbers(symbols.iter().map(|each| each.index as i64))?,
+            axis.numbers(symbols.iter().map(|each| each.score))?,
+            axis.numbers(symbols.iter().map(|each| each.confidence))?,
+            axis.objects_if(self.book.names().is_some(), names)?,
+        ];
+        results::instance(axis.py, "Recalled", fields)
+    }
+}
+
+#[pymethods]
+impl SequenceMemory {
+    #[new]
+    #[pyo3(signature = (book, clip=Int(7)), text_signature = "(book, clip=7)")]
+    fn new(py: Python, book: &Bound<PyAny>, clip: Int) -> PyResult<Self> {
+        let (book, clip) = (Codebook::of(book)?, clip.get("the clip")?);
+        run(py, || rule90::SequenceMemory::new(&book, clip)).map(Self::from)
+    }
+
+    /// Take in one symbol, or a stream of them with the oldest first: all of it, or none.
+    ///
+    /// A string is one name: ``list(text)`` gives its letters. An integer array is not copied.
+    fn push(&self, py: Python, symbols: &Bound<PyAny>) -> PyResult<()> {
+        if let Ok(array) = symbols.cast_exact::<PyUntypedArray>()
+            && array.ndim() == 1
+        {
+            let by_type = [
+                Self::push_array::<i64>,
+                Self::push_array::<u8>,
+                Self::push_array::<i32>,
+                Self::push_array::<i8>,
+                Self::push_array::<i16>,
+                Self::push_array::<u16>,
+                Self::push_array::<u32>,
+                Self::push_array::<u64>,
+            ];
+            for push in by_type {
+                if push(self, array)? {
+                    return Ok(());
+                }
+            }
+        }
+        let (symbols, _) = symbols::many(&self.book, symbols)?;
+        self.with(py, symbols.len(), |memory| memory.push(&symbols))
+    }
+
+    /// The index of the likeliest symbol ``delay`` steps ago; 0 is the newest.
+    ///
+    /// This reads with the codebook until ``train`` is called.
+    #[pyo3(signature = (delay=Int(0)), text_signature = "($self, delay=0)")]
+    fn recall(&self, py: Python, delay: Int) -> PyResult<usize> {
+        let delay = delay.get("the delay")?;
+        self.with(py, self.book.len(), |memory| memory.recall(delay))
+    }
+
+    /// ``recall`` with the symbol's score, name and chance of being right, as ``Recalled``.
+    #[pyo3(signature = (delay=Int(0)), text_signature = "($self, delay=0)")]
+    fn recall_with_confidence<'py>(
+        &self,
+        py: Python<'py>,
+        delay: Int,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let delay = delay.get("the delay")?;
+        let symbol =
+            self.with(py, self.book.len(), |memory| memory.recall_with_confidence(delay))?;
+        self.recalled(Axis { py, single: true }, &[symbol])
+    }
+
+    /// How strongly each symbol shows at ``delay``, in standard deviations of a wrong one's score.
+    #[pyo3(signature = (delay=Int(0)), text_signature = "($self, delay=0)")]
+    fn scores<'py>(&self, py: Python<'py>, delay: Int) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let delay = delay.get("the delay")?;
+        Ok(PyArray1::from_vec(py, self.with(py, self.book.len(), |memory| memory.scores(delay))?))
+    }
+
+    /// The last ``n`` symbols in the order that they were pushed, as ``Recalled``.
+    fn last<'py>(&self, py: Python<'py>, n: Int) -> PyResult<Bound<'py, PyAny>> {
+        let n: usize = n.get("n")?;
+        let symbols = self.with(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?;
+        self.recalled(Axis { py, single: false }, &symbols)
+    }
+
+    /// Push ``symbols``, and return the state after each: ``(n, dim)``.
+    fn trace<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (symbols, single) = symbols::many(&self.book, symbols)?;
+        let cells = self.with(py, 16 * symbols.len(), |memory| memory.trace(&symbols))?;
+        self.cells(Axis { py, single }, cells)
+    }
+
+    /// Train a ridge readout for each of ``delays``, which recall then uses, and return the
+    /// accuracy of each.
+    ///
+    /// The stream runs through an empty copy of the memory. Its last tenth, up to 1,000 symbols, is
+    /// held out to measure the accuracy and to scale the scores. See ``fit`` for the settings.
+    #[pyo3(
+        signature = (symbols, delays, *, ridge=None, washout=Int(0)),
+        text_signature = "($self, symbols, delays, *, ridge=None, washout=0)"
+    )]
+    fn train<'py>(
+        &self,
+        py: Python<'py>,
+        symbols: &Bound<PyAny>,
+        delays: Vec<Int>,
+        ridge: Option<f64>,
+        washout: Int,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (symbols, _) = symbols::many(&self.book, symbols)?;
+        let delays: Vec<_> =
+            delays.iter().map(|delay| delay.get("a delay")).collect::<PyResult<_>>()?;
+        let fitting = Fitting { ridge, washout: washout.get("washout")? };
+        let accuracies =
+            self.with(py, usize::MAX, |memory| memory.train(&symbols, &delays, fitting))?;
+        Ok(PyArray1::from_vec(py, accuracies))
+    }
+
+    /// A copy of the memory that reads with the codebook.
+    fn untrained(&self, py: Python) -> Self {
+        self.lock(py).untrained().into()
+    }
+
+    /// Fit a linear readout from the state after each symbol to ``targets``, of shape ``(n,)`` or
+    /// ``(n, outputs)``. ``run`` applies it.
+    ///
+    /// The stream runs through an empty copy of the memory, and the first ``washout`` states are
+    /// left out. ``ridge`` is the penalty on the squared weights: by default, the summed variance
+    /// of the cells.
+    #[pyo3(
+        signature = (symbols, targets, *, ridge=None, washout=Int(0)),
+        text_signature = "($self, symbols, targets, *, ridge=None, washout=0)"
+    )]
+    fn fit(
+        &self,
+        py: Python,
+        symbols: &Bound<PyAny>,
+        targets: &Bound<PyAny>,
+        ridge: Option<f64>,
+        washout: Int,
+    ) -> PyResult<()> {
+        let ((symbols, _), targets) = (symbols::many(&self.book, symbols)?, Array::new(targets)?);
+        let outputs = match *targets.shape() {
+            [_] => 1,
+            [_, outputs] => outputs,
+            ref shape => {
+                return Err(PyValueError::new_err(format!(
+                    "targets must have the shape (n,) or (n, outputs), not {shape:?}"
+                )));
+            }
+        };
+        let (targets, fitting) =
+            (targets.values()?, Fitting { ridge, washout: washout.get("washout")? });
+        self.with(py, usize::MAX, |memory| memory.fit(&symbols, &targets, outputs, fitting))
+    }
+
+    /// Push ``symbols``, and return the fitted readout's outputs after each: ``(n, outputs)``.
+    fn run<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (symbols, single) = symbols::many(&self.book, symbols)?;
+        let (values, outputs) = self
+            .with(py, 64 * symbols.len(), |memory| Ok((memory.run(&symbols)?, memory.outputs())))?;
+        Axis { py, single }.rows(values, outputs.unwrap_or(1))
+    }
+
+    /// Forget what was pushed, and keep what was trained or fitted.
+    fn clear(&self, py: Python) {
+        self.lock(py).clear();
+    }
+
+    /// The codebook, as it was when the memory was made.
+    #[getter]
+    fn book(&self) -> Codebook {
+        self.book.clone().into()
+    }
+
+    /// The number of cells.
+    #[getter]
+    fn dim(&self) -> usize {
+        self.book.dim()
+    }
+
+    /// The largest magnitude of a cell.
+    #[getter]
+    fn clip(&self, py: Python) -> usize {
+        self.lock(py).clip()
+    }
+
+    /// How many symbols were pushed.
+    #[getter]
+    fn steps(&self, py: Python) -> u64 {
+        self.lock(py).steps()
+    }
+
+    /// A copy of the cells: ``int8``, or ``int16`` for a clip above 127.
+    #[getter]
+    fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let cells = self.lock(py).state();
+        self.cells(Axis { py, single: true }, cells)
+    }
+
+    /// Bytes that the cells take. Each has as few bits as its range needs: four at a clip of 7.
+    #[getter]
+    fn state_bytes(&self, py: Python) -> usize {
+        self.lock(py).state_bytes()
+    }
+
+    /// The delays that ``train`` was given. There are none while the memory reads with the codebook.
+    #[getter]
+    fn trained_delays(&self, py: Python) -> Vec<usize> {
+        self.lock(py).trained_delays()
+    }
+
+    /// Write the memory, its codebook and its readouts to one file, which ``load`` opens.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        self.with(py, usize::MAX, |memory| memory.save(path))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
+        let memory = self.lock(py).clone();
+        files::reduce(py, &memory)
+    }
+
+    fn __eq__(&self, py: Python, other: &Self) -> bool {
+        let memory = self.lock(py).clone();
+        memory == *other.lock(py)
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        let (size, dim, clip, steps) = (self.book.len(), self.dim(), self.clip(py), self.steps(py));
+        format!("SequenceMemory(size={size}, dim={dim}, clip={clip}, steps={steps})")
+    }
+}
+
+/// The chance that a ``SequenceMemory`` recalls the symbol at ``delay`` with its codebook, deep in a
+/// random stream over ``alphabet`` symbols.
+#[pyfunction]
+#[pyo3(signature = (dim, alphabet, delay, clip=Int(7)), text_signature = "(dim, alphabet, delay, clip=7)")]
+pub fn recall_accuracy(dim: Int, alphabet: Int, delay: Int, clip: Int) -> PyResult<f64> {
+    let (dim, alphabet) = (dim.get("dim")?, alphabet.get("the alphabet")?);
+    rule90::recall_accuracy(dim, alphabet, delay.get("the delay")?, clip.get("the clip")?)
+        .or_raise()
+}
+
+/// The smallest ``SequenceMemory`` that recalls each of the last ``length`` symbols with
+/// ``accuracy``, as ``MemoryPlan``.
+#[pyfunction]
+#[pyo3(signature = (alphabet, length, accuracy=0.99))]
+pub fn plan_memory(
+    py: Python<'_>,
+    alphabet: Int,
+    length: Int,
+    accuracy: f64,
+) -> PyResult<Bound<'_, PyAny>> {
+    let (alphabet, length) = (alphabet.get("the alphabet")?, length.get("the length")?);
+    let plan = run(py, || rule90::plan_memory(alphabet, length, accuracy))?;
+    let fields = (plan.dim, plan.clip, plan.accuracy, plan.state_bytes).into_bound_py_any(py)?;
+    results::instance(py, "MemoryPlan", fields.extract()?)
+}

@@ -1,0 +1,49 @@
+//! From Python objects to items of a codebook: indices or names, one or many.
+
+use numpy::PyUntypedArray;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
+use rule90::{Codebook, Dtype, Symbol};
+
+use crate::arguments::{Array, Int};
+use crate::call::OrRaise;
+
+/// One symbol. A negative index is refused: in a stream it is a fault, not a place from the end.
+pub fn one(book: &Codebook, object: &Bound<PyAny>) -> PyResult<usize> {
+    if let Ok(name) = object.cast::<PyString>() {
+        return book.index_of(name.to_str()?).or_raise();
+    }
+    let Int(index) = object.extract().map_err(|_| {
+        PyTypeError::new_err(format!("a symbol is an index or a name, not {object:?}"))
+    })?;
+    index.index_in(book).or_raise()
+}
+
+/// One symbol or any iterable of them, and whether it was one.
+pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
+    if object.is_instance_of::<PyUntypedArray>() {
+        let array = Array::new(object)?;
+        match (array.shape(), array.dtype()) {
+            ([_], Ok(Dtype::Signed(_) | Dtype::Unsigned(..8))) => {
+                return Ok((book.indices(&array.values::<i64>()?).or_raise()?, false));
+            }
+            (shape @ [_, _, ..], _) => {
+                return Err(PyValueError::new_err(format!(
+                    "symbols must have one dimension, not the shape {shape:?}"
+                )));
+            }
+            _ => {}
+        }
+    }
+    let single = object.is_instance_of::<PyString>()
+        || !object.is_instance_of::<PyList>() && object.extract::<Int>().is_ok();
+    if single {
+        return Ok((vec![one(book, object)?], true));
+    }
+    let each = object.try_iter()?.map(|symbol| {
+        object.py().check_signals()?;
+        one(book, &symbol?)
+    });
+    Ok((each.collect::<PyResult<_>>()?, false))
+}
