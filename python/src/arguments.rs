@@ -169,6 +169,11 @@ impl<'py> Array<'py> {
     /// The numbers, converted to `T` as NumPy would.
     pub fn values<T: numpy::Element>(&self) -> PyResult<Vec<T>> {
         self.dtype()?;
+        if let Some(values) =
+            self.0.cast::<PyArrayDyn<T>>().ok().and_then(|same| same.to_vec().ok())
+        {
+            return Ok(values);
+        }
         let converted = self.0.call_method1("astype", (numpy::dtype::<T>(self.0.py()),))?;
         Ok(converted.cast::<PyArrayDyn<T>>()?.to_vec()?)
     }

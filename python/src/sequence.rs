@@ -192,8 +192,8 @@ impl SequenceMemory {
     /// ``(n, outputs)``. ``run`` applies it.
     ///
     /// The stream runs through an empty copy of the memory, and the first ``washout`` states are
-    /// left out. ``ridge`` is the penalty on the squared weights: by default, the summed variance
-    /// of the cells.
+    /// left out. ``ridge`` is the penalty on the squared weights: by default, 0.3 of the summed
+    /// variance of the cells.
     #[pyo3(
         signature = (symbols, targets, *, ridge=None, washout=Int(0)),
         text_signature = "($self, symbols, targets, *, ridge=None, washout=0)"

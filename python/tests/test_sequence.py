@@ -1,10 +1,12 @@
 """The sequence memory against plain NumPy, and its theory against published numbers."""
 
+import _thread
 import copy
 import json
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from statistics import NormalDist
 
@@ -171,7 +173,7 @@ def test_the_command_shows_a_plan_and_describes_a_file(tmp_path):
     assert command("info", tmp_path / "memory.r9")["clip"] == 3
 
 
-@pytest.mark.parametrize(("dim", "clip", "length"), [(1, 1, 40), (37, 3, 1101), (300, 7, 100)])
+@pytest.mark.parametrize(("dim", "clip", "length"), [(1, 1, 40), (37, 3, 1101), (300, 7, 100), (65, 63, 6000), (150, 64, 3000)])
 def test_a_fitted_readout_equals_numpy(dim, clip, length):
     memory, symbols, fresh = new_memory(dim, clip), stream(length), stream(150, seed=1)
     targets = np.random.default_rng(2).normal(5, size=(3, length)).T
@@ -215,6 +217,14 @@ def test_training_does_not_depend_on_the_threads():
         memory.train(stream(1500), [3])
     r9.set_threads(threads)
     assert memories[0] == memories[1]
+
+
+def test_ctrl_c_from_another_thread_undoes_a_push():
+    memory, symbols = new_memory(100_000), np.zeros(10**8, np.uint8)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+        memory.push(symbols)
+    assert memory.steps == 0
 
 
 def test_two_threads_lose_no_push():

@@ -1,6 +1,6 @@
 //! The sequence kernels against plain loops, at every SIMD level.
 
-use rule90_core::kernels::gram::{PANEL, RowPair, panel_products};
+use rule90_core::kernels::gram::{FourRows, PANEL, panel_products};
 use rule90_core::sequence::{Shape, State};
 use rule90_core::{Level, Rows, bits, kernels, seeds};
 
@@ -69,20 +69,16 @@ fn the_widest_cells_do_not_overflow() {
 
 #[test]
 fn panel_products_are_exact() {
-    let entry = |at: usize| seeds::stream(3, at as u64) as i16 >> 3;
-    let pair = |row: usize| -> RowPair {
-        let half = |column, half| entry(2 * (row * PANEL + column) + half);
-        std::array::from_fn(|at| i32::from(half(at, 1)) << 16 | i32::from(half(at, 0) as u16))
-    };
-    let (rows, halves) =
-        ((0..18).map(pair).collect::<Vec<_>>(), |both: i32| [both << 16 >> 16, both >> 16]);
+    let random = |row| std::array::from_fn(|at| seeds::stream(row, at as u64) as i32 & 0x7f7f_7f7f);
+    let mut rows: Vec<FourRows> = (0..18).map(random).collect();
+    (rows[0], rows[9]) = ([0x7f7f_7f7f; PANEL], [0x7f7f_7f7f; PANEL]);
     let (a, b) = rows.split_at(9);
     for level in Level::available() {
         let mut tile = [[7; PANEL]; PANEL];
         panel_products(level, a, b, &mut tile);
         for (i, j) in (0..PANEL * PANEL).map(|at| (at % PANEL, at / PANEL)) {
-            let column = |rows: &[RowPair], at: usize| {
-                rows.iter().flat_map(|row| halves(row[at])).collect::<Vec<_>>()
+            let column = |rows: &[FourRows], at: usize| {
+                rows.iter().flat_map(|row| row[at].to_le_bytes().map(i32::from)).collect::<Vec<_>>()
             };
             assert_eq!(tile[j][i], column(a, i).iter().zip(column(b, j)).map(|(a, b)| a * b).sum());
         }

@@ -8,15 +8,15 @@ use crate::simd::dispatch;
 /// The columns of a panel, and the side of a tile.
 pub const PANEL: usize = 32;
 
-/// Two rows of a panel. Each number holds a column's two 16-bit entries, one in each half.
-pub type RowPair = [i32; PANEL];
+/// Four rows of a panel. Each number holds a column's four entries, a byte each, from 0 to 127.
+pub type FourRows = [i32; PANEL];
 
 /// Sets `tile[j][i]` to the dot product of column `i` of `a` and column `j` of `b`. The caller keeps
 /// the panels short enough for those to fit 32 bits.
 pub fn panel_products(
     level: Level,
-    a: &[RowPair],
-    b: &[RowPair],
+    a: &[FourRows],
+    b: &[FourRows],
     tile: &mut [[i32; PANEL]; PANEL],
 ) {
     assert_eq!(a.len(), b.len());
@@ -25,7 +25,7 @@ pub fn panel_products(
 
 /// Works on two registers of `a` by four columns of `b`, whose sums stay in registers.
 #[inline(always)]
-fn products<S: Simd>(simd: S, a: &[RowPair], b: &[RowPair], tile: &mut [[i32; PANEL]; PANEL]) {
+fn products<S: Simd>(simd: S, a: &[FourRows], b: &[FourRows], tile: &mut [[i32; PANEL]; PANEL]) {
     let lanes = S::i32s::LEN;
     for i in (0..PANEL).step_by(2 * lanes) {
         for j in (0..PANEL).step_by(4) {
@@ -49,7 +49,7 @@ fn products<S: Simd>(simd: S, a: &[RowPair], b: &[RowPair], tile: &mut [[i32; PA
     }
 }
 
-/// Adds to each lane the product of the low halves of `a` and `b`, and that of the high halves.
+/// Adds to each lane the four products of a byte of `a` with the same byte of `b`.
 #[inline(always)]
 fn add_products<S: Simd>(_simd: S, sum: S::i32s, a: S::i32s, b: S::i32s) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
@@ -59,7 +59,11 @@ fn add_products<S: Simd>(_simd: S, sum: S::i32s, a: S::i32s, b: S::i32s) -> S::i
     } else if let Some(avx2) = _simd.level().as_avx2() {
         return sum + S::i32s::from_slice(_simd, &x86::products(avx2, a.as_slice(), b.as_slice()));
     }
-    sum + ((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16)
+    // The even bytes and the odd ones are multiplied as halves of the lanes.
+    let halves = inlined!(|lanes: S::i32s| S::i16s::from_bytes((lanes & 0x00ff_00ff).to_bytes()));
+    let pairs =
+        S::i32s::from_bytes((halves(a) * halves(b) + halves(a >> 8) * halves(b >> 8)).to_bytes());
+    sum + (pairs & 0xffff) + (pairs >> 16)
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -71,7 +75,7 @@ mod x86 {
         #[inline(always)]
         pub fn add_products(simd: Avx512, sum: &[i32], a: &[i32], b: &[i32]) -> [i32; 16] {
             let (a, b) = (i32x16::from_slice(simd, a).into(), i32x16::from_slice(simd, b).into());
-            let sum = _mm512_dpwssd_epi32(i32x16::from_slice(simd, sum).into(), a, b);
+            let sum = _mm512_dpbusd_epi32(i32x16::from_slice(simd, sum).into(), a, b);
             i32x16::simd_from(simd, sum).into()
         }
     );
@@ -80,7 +84,8 @@ mod x86 {
         #[inline(always)]
         pub fn products(simd: Avx2, a: &[i32], b: &[i32]) -> [i32; 8] {
             let (a, b) = (i32x8::from_slice(simd, a).into(), i32x8::from_slice(simd, b).into());
-            i32x8::simd_from(simd, _mm256_madd_epi16(a, b)).into()
+            let sums = _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1));
+            i32x8::simd_from(simd, sums).into()
         }
     );
 }

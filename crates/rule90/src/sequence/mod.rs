@@ -1,6 +1,8 @@
 //! A fading memory of a stream of symbols: the integer echo state network.
 
 mod alphabet;
+mod gram;
+mod matrix;
 mod recall;
 mod regression;
 mod ridge;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::ridge::{ROWS, Sums};
+use super::gram::ROWS;
+use super::ridge::{Sums, WIDE_ROWS};
 use super::{Linear, SequenceMemory};
 use crate::runtime::memory;
 use crate::{Result, Symbol};
@@ -10,8 +11,8 @@ use crate::{Result, Symbol};
 /// The settings of a ridge regression on the states of a stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fitting {
-    /// The penalty on the squared weights. The default is the summed variance of the cells, which
-    /// keeps a short stream from being learnt by heart, and fades beside a long one.
+    /// The penalty on the squared weights. The default is 0.3 of the summed variance of the cells,
+    /// which keeps a short stream from being learnt by heart, and fades beside a long one.
     pub ridge: Option<f64>,
     /// How many of the first states to leave out.
     pub washout: usize,
@@ -80,7 +81,7 @@ impl SequenceMemory {
     pub(super) fn read(&mut self, linear: &Linear, symbols: &[usize]) -> Result<Vec<f64>> {
         let (dim, outputs) = (self.dim(), linear.bias.len());
         let mut values = memory::zeros(symbols.len(), outputs)?;
-        self.visit_states(symbols, ROWS / 8, |first, states| {
+        self.visit_states(symbols, WIDE_ROWS, |first, states| {
             let values = &mut values[first * outputs..][..states.len() / dim * outputs];
             linear.apply(states, 0..outputs, values);
             Ok(())

@@ -5,18 +5,21 @@ use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::{matmul, triangular};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, MatMut, MatRef, Par};
-use rule90_core::inlined;
-use rule90_core::kernels::gram::{PANEL, RowPair, panel_products};
+use faer::{Accum, MatMut, Par};
 
+use super::gram::Gram;
+use super::matrix::{add_rows, columns, columns_mut, widened};
 use crate::Result;
 use crate::limits::MAX_TRAINED_DIM;
-use crate::runtime::{checkpoint, level, memory, parallel};
+use crate::runtime::{checkpoint, memory};
 
-/// States that are handled at a time.
-pub(super) const ROWS: usize = 512;
+/// States that are widened at a time, so that they stay in the cache.
+pub(super) const WIDE_ROWS: usize = 64;
 /// Columns that are factorized between two looks at whether the call was interrupted.
 const BLOCK: usize = 128;
+/// The default penalty, as a share of the summed variance of the cells. Recall is within half a
+/// point of its best on streams of 1.5 to 100 symbols a cell.
+const DEFAULT_RIDGE: f64 = 0.3;
 
 /// An affine map from the cells to some outputs.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,16 +45,10 @@ impl Linear {
 /// The sums that the normal equations need.
 pub(super) struct Sums {
     dim: usize,
-    count: usize,
-    /// The most pairs of states whose products add up within 32 bits.
-    exact_pairs: usize,
-    /// Of each cell times each cell, in the lower triangle.
-    gram: Vec<f64>,
-    cells: Vec<f64>,
+    gram: Gram,
     /// Of each cell times each target.
     cross: Vec<f64>,
     targets: Vec<f64>,
-    panels: Vec<RowPair>,
 }
 
 impl Sums {
@@ -62,80 +59,47 @@ impl Sums {
         );
         Ok(Self {
             dim,
-            count: 0,
-            exact_pairs: (i32::MAX as usize / (2 * clip * clip)).min(ROWS / 2),
-            gram: memory::zeros(dim, dim)?,
-            cells: vec![0.0; dim],
+            gram: Gram::new(dim, clip)?,
             cross: memory::zeros(outputs, dim)?,
             targets: memory::zeros(outputs, 1)?,
-            panels: memory::zeros(dim.div_ceil(PANEL), ROWS / 2)?,
         })
     }
 
     /// Adds states, whose targets come through one of the next two calls.
     pub fn add_states(&mut self, states: &[i16]) -> Result<()> {
-        self.count += states.len() / self.dim;
-        states.chunks_exact(self.dim).for_each(|state| add(&mut self.cells, state));
-        states
-            .chunks(2 * self.exact_pairs * self.dim)
-            .try_for_each(|states| self.add_products(states))
+        self.gram.add(states)
     }
 
     /// Adds a row of targets for each of `states`.
     pub fn add_targets(&mut self, states: &[i16], targets: &[f64]) {
-        let (outputs, states) = (self.targets.len(), widened(states));
-        targets.chunks_exact(outputs).for_each(|row| add(&mut self.targets, row));
-        let (cross, targets) = (columns_mut(&mut self.cross, self.dim), columns(targets, outputs));
-        matmul(cross, Accum::Add, columns(&states, self.dim), targets.transpose(), 1.0, Par::Seq);
+        let (dim, outputs) = (self.dim, self.targets.len());
+        add_rows(&mut self.targets, targets);
+        for (states, targets) in
+            states.chunks(WIDE_ROWS * dim).zip(targets.chunks(WIDE_ROWS * outputs))
+        {
+            let (cross, targets) = (columns_mut(&mut self.cross, dim), columns(targets, outputs));
+            matmul(
+                cross,
+                Accum::Add,
+                columns(&widened(states), dim),
+                targets.transpose(),
+                1.0,
+                Par::Seq,
+            );
+        }
     }
 
     /// Adds a target of 1 for one output. Those that are never added are 0.
     pub fn add_label(&mut self, state: &[i16], output: usize) {
         self.targets[output] += 1.0;
-        add(&mut self.cross[output * self.dim..][..self.dim], state);
-    }
-
-    fn add_products(&mut self, states: &[i16]) -> Result<()> {
-        let (dim, level) = (self.dim, level());
-        let pairs = states.len().div_ceil(2 * dim);
-        let zeros = vec![0; dim];
-        level.vectorize(inlined!(|| {
-            for (pair, both) in states.chunks(2 * dim).enumerate() {
-                let (low, high) = (&both[..dim], both.get(dim..2 * dim).unwrap_or(&zeros));
-                for (at, (low, high)) in low.chunks(PANEL).zip(high.chunks(PANEL)).enumerate() {
-                    for (slot, (&low, &high)) in
-                        self.panels[at * pairs + pair].iter_mut().zip(low.iter().zip(high))
-                    {
-                        *slot = i32::from(high) << 16 | i32::from(low as u16);
-                    }
-                }
-            }
-        }));
-        let panel = |at: usize| &self.panels[at * pairs..][..pairs];
-        let nanos = (dim * dim * pairs) as f64 / 100.0;
-        parallel::for_each(self.gram.chunks_mut(PANEL * dim).enumerate(), nanos, |(j, strip)| {
-            let mut tile = [[0; PANEL]; PANEL];
-            for i in j..dim.div_ceil(PANEL) {
-                panel_products(level, panel(i), panel(j), &mut tile);
-                level.vectorize(inlined!(|| {
-                    for (column, products) in strip.chunks_exact_mut(dim).zip(&tile) {
-                        add_inline(&mut column[i * PANEL..], products);
-                    }
-                }));
-            }
-            Ok(())
-        })
+        add_rows(&mut self.cross[output * self.dim..][..self.dim], state);
     }
 
     /// The map with the least squared error plus `ridge` times its squared weights. The bias is free.
     pub fn solve(self, ridge: Option<f64>) -> Result<Linear> {
-        let Self { dim, mut gram, cells, mut cross, targets, count, .. } = self;
-        let means: Vec<f64> = cells.iter().map(|sum| sum / count as f64).collect();
-        for (sums, total) in gram
-            .chunks_exact_mut(dim)
-            .chain(cross.chunks_exact_mut(dim))
-            .zip(cells.iter().chain(&targets))
-        {
+        let Self { dim, gram, mut cross, targets } = self;
+        let (count, means, mut gram) = (gram.count(), gram.means(), gram.into_centred());
+        for (sums, total) in cross.chunks_exact_mut(dim).zip(&targets) {
             sums.iter_mut().zip(&means).for_each(|(sum, mean)| *sum -= mean * total);
         }
         let variance = gram.iter().step_by(dim + 1).sum::<f64>() / count as f64;
@@ -156,9 +120,6 @@ impl Sums {
         Ok(Linear { bias, weights: cross })
     }
 }
-
-/// The default penalty, as a share of the summed variance of the cells.
-const DEFAULT_RIDGE: f64 = 1.0;
 
 /// Replaces the lower triangle by its Cholesky factor, in blocks so that it can be interrupted.
 fn factorize(mut matrix: MatMut<f64>, ridge: f64) -> Result<()> {
@@ -195,26 +156,4 @@ fn factorize(mut matrix: MatMut<f64>, ridge: f64) -> Result<()> {
         checkpoint()?;
     }
     Ok(())
-}
-
-fn add<T: Copy + Into<f64>>(sums: &mut [f64], values: &[T]) {
-    level().vectorize(inlined!(|| add_inline(sums, values)));
-}
-
-#[inline(always)]
-fn add_inline<T: Copy + Into<f64>>(sums: &mut [f64], values: &[T]) {
-    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value.into());
-}
-
-fn widened(states: &[i16]) -> Vec<f64> {
-    states.iter().map(|&cell| cell.into()).collect()
-}
-
-fn columns(values: &[f64], height: usize) -> MatRef<'_, f64> {
-    MatRef::from_column_major_slice(values, height, values.len() / height)
-}
-
-fn columns_mut(values: &mut [f64], height: usize) -> MatMut<'_, f64> {
-    let width = values.len() / height;
-    MatMut::from_column_major_slice_mut(values, height, width)
 }

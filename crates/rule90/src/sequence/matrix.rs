@@ -1,0 +1,36 @@
+//! Slices as matrices.
+
+use faer::{MatMut, MatRef};
+use rule90_core::inlined;
+
+use crate::runtime::level;
+
+/// Adds each of `rows`, which lie end to end, to `sums`.
+pub(super) fn add_rows<T: Copy + Into<f64>>(sums: &mut [f64], rows: &[T]) {
+    level().vectorize(inlined!(|| {
+        for row in rows.chunks_exact(sums.len()) {
+            add(sums, row);
+        }
+    }));
+}
+
+/// `sums += values`, over the shorter of the two.
+#[inline(always)]
+pub(super) fn add<T: Copy + Into<f64>>(sums: &mut [f64], values: &[T]) {
+    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value.into());
+}
+
+pub(super) fn widened(states: &[i16]) -> Vec<f64> {
+    let mut wide = Vec::with_capacity(states.len());
+    level().vectorize(inlined!(|| wide.extend(states.iter().map(|&cell| f64::from(cell)))));
+    wide
+}
+
+pub(super) fn columns(values: &[f64], height: usize) -> MatRef<'_, f64> {
+    MatRef::from_column_major_slice(values, height, values.len() / height)
+}
+
+pub(super) fn columns_mut(values: &mut [f64], height: usize) -> MatMut<'_, f64> {
+    let width = values.len() / height;
+    MatMut::from_column_major_slice_mut(values, height, width)
+}
