@@ -199,27 +199,44 @@ def structure_calls(dim: int, size: int, count: int, depth: int) -> None:
     )
 
 
+def measured_recall(kind: str, dim: int, clip: int, delays: range) -> NDArray[np.float64]:
+    """The accuracy at each delay, for each of 12 fresh codebooks."""
+    accuracies = []
+    for _ in range(12):
+        memory = r9.SequenceMemory(make_book(kind, LETTERS, dim), clip)
+        streams, hits = RNG.integers(LETTERS, size=(8000, delays.stop)), []
+        memory.push(streams[:50].ravel())
+        for stream in streams:
+            memory.push(stream)
+            hits.append([memory.recall(delay) for delay in delays])
+        accuracies.append(np.mean(hits == streams[:, ::-1][:, delays], axis=0))
+    return np.array(accuracies)
+
+
 def recall_against_theory() -> None:
     heading(
-        "Recall over delays 0 to 40, 27 symbols, 10,000 trials",
+        "Largest gap to the theory over delays 0 to 40, in points",
         "D",
         "Clip",
         "Codebook",
-        "Largest gap to theory",
+        "Mean of 12",
+        "Worst of 12",
     )
     for dim, clip in [(256, 3), (1000, 3), (1000, 7)]:
-        theory = [r9.recall_accuracy(dim, LETTERS, delay, clip) for delay in range(40, -1, -1)]
-        for kind in ("seeded", "stored"):
-            memory, hits = r9.SequenceMemory(make_book(kind, LETTERS, dim), clip), np.zeros(41)
-            for stream in RNG.integers(LETTERS, size=(10_000, 300)):
-                memory.push(stream)
-                hits += memory.last(41).indices == stream[-41:]
-            row(
-                f"{dim:,}",
-                clip,
-                kind,
-                f"{np.abs(hits / 100 - 100 * np.array(theory)).max():.1f} points",
-            )
+        theory = [r9.recall_accuracy(dim, LETTERS, delay, clip) for delay in range(41)]
+        for kind in ("stored", "seeded"):
+            gaps = 100 * (measured_recall(kind, dim, clip, range(41)) - theory)
+            worst = (f"{max(each.ravel(), key=abs):+.1f}" for each in (gaps.mean(0), gaps))
+            row(f"{dim:,}", clip, kind, *worst)
+
+
+def plans() -> None:
+    heading("Plans for 99%", "Symbols", "D", "Clip", "Stored", "Seeded")
+    for length in (5, 20, 100):
+        plan, oldest = r9.plan_memory(LETTERS, length), range(length - 1, length)
+        kinds = ("stored", "seeded")
+        shares = (measured_recall(kind, plan.dim, plan.clip, oldest).mean() for kind in kinds)
+        row(length, f"{plan.dim:,}", plan.clip, *(f"{share:.1%}" for share in shares))
 
 
 def tree_search() -> None:
@@ -276,7 +293,9 @@ def readouts() -> None:
 if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
-    parts = {each.__name__: each for each in (calls, readouts, recall_against_theory, tree_search)}
+    parts = {
+        each.__name__: each for each in (calls, readouts, recall_against_theory, plans, tree_search)
+    }
     with threadpool_limits(1), torch.inference_mode():
         for name in sys.argv[1:] or parts:
             parts[name]()

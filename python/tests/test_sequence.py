@@ -173,7 +173,10 @@ def test_the_command_shows_a_plan_and_describes_a_file(tmp_path):
     assert command("info", tmp_path / "memory.r9")["clip"] == 3
 
 
-@pytest.mark.parametrize(("dim", "clip", "length"), [(1, 1, 40), (37, 3, 1101), (300, 7, 100), (65, 63, 6000), (150, 64, 3000)])
+@pytest.mark.parametrize(
+    ("dim", "clip", "length"),
+    [(1, 1, 40), (37, 3, 1101), (300, 7, 100), (65, 63, 6000), (150, 64, 3000)],
+)
 def test_a_fitted_readout_equals_numpy(dim, clip, length):
     memory, symbols, fresh = new_memory(dim, clip), stream(length), stream(150, seed=1)
     targets = np.random.default_rng(2).normal(5, size=(3, length)).T

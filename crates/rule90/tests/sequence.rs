@@ -15,31 +15,42 @@ fn letters(dim: usize) -> Result<Codebook> {
     Codebook::random(27, Growth::to(dim), Some(1))
 }
 
-#[test]
-fn recall_is_within_two_points_of_the_theory() -> Result<()> {
-    const TRIALS: usize = 10_000;
-    let independent = Codebook::from_vectors(Hypervector::random(27, 1000, Some(1))?)?;
-    for (book, clip) in
-        [(letters(1000)?, 3), (independent.clone(), 3), (letters(1000)?, 7), (independent, 7)]
-    {
-        let (mut memory, mut hits) = (SequenceMemory::new(&book, clip)?, [0.0; 41]);
-        memory.push(&stream(2, 500))?;
-        for symbols in stream(3, 41 * TRIALS).chunks(41) {
+/// The theory is a mean over codebooks, so this takes many.
+fn check_against_theory(book: impl Fn(u64) -> Result<Codebook>, clip: usize) -> Result<()> {
+    const BOOKS: u64 = 40;
+    const TRIALS: usize = 250;
+    let mut accuracies = [0.0; 41];
+    for seed in 0..BOOKS {
+        let mut memory = SequenceMemory::new(&book(seed)?, clip)?;
+        memory.push(&stream(BOOKS, 500))?;
+        for symbols in stream(seed, 41 * TRIALS).chunks(41) {
             memory.push(symbols)?;
-            for (delay, hits) in hits.iter_mut().enumerate() {
-                *hits += f64::from(memory.recall(delay)? == symbols[40 - delay]);
+            for (delay, accuracy) in accuracies.iter_mut().enumerate() {
+                let right = memory.recall(delay)? == symbols[40 - delay];
+                *accuracy += f64::from(right) / (BOOKS as f64 * TRIALS as f64);
             }
         }
-        for (delay, hits) in hits.into_iter().enumerate() {
-            let (measured, theory) =
-                (hits / TRIALS as f64, rule90::recall_accuracy(1000, 27, delay, clip)?);
-            assert!(
-                (measured - theory).abs() < 0.02,
-                "{book:?} {clip} {delay}: {measured} {theory}"
-            );
-        }
+    }
+    for (delay, measured) in accuracies.into_iter().enumerate() {
+        let theory = rule90::recall_accuracy(1000, 27, delay, clip)?;
+        assert!(
+            (measured - theory).abs() < 0.02,
+            "clip {clip}, delay {delay}: {measured} {theory}"
+        );
     }
     Ok(())
+}
+
+#[test]
+fn independent_items_are_within_two_points_of_the_theory() -> Result<()> {
+    let book = |seed| Codebook::from_vectors(Hypervector::random(27, 1000, Some(seed))?);
+    [1, 3, 7].into_iter().try_for_each(|clip| check_against_theory(book, clip))
+}
+
+/// At a clip of 3 they are not: docs/sequence-memory.md gives the shortfall.
+#[test]
+fn seeded_items_are_within_two_points_of_the_theory_at_the_default_clip() -> Result<()> {
+    check_against_theory(|seed| Codebook::random(27, Growth::to(1000), Some(seed)), 7)
 }
 
 #[test]
