@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import disjoint_base
 
 from ._results import (
     Cleanup,
@@ -191,6 +192,7 @@ class SequenceMemory:
     def clear(self) -> None: ...
     def save(self, path: _Path) -> None: ...
 
+@disjoint_base
 class Structure:
     @property
     def vector(self) -> Hypervector: ...

@@ -108,7 +108,7 @@ fn answer<'py>(
     cleanups(Axis { py, single: true }, book, &[over(py, book, book.len(), query)?])
 }
 
-/// Some items of a codebook: their bundle. It is refused if it would lose any of them.
+/// Some items of a codebook: their bundle. It is refused if other items would pass for members.
 ///
 /// ``symbol in set`` tests one, and iterating gives the members' names, or else their indices.
 #[pyclass(module = "rule90", frozen, extends = Structure)]
@@ -130,14 +130,15 @@ impl Set {
         ))
     }
 
-    /// The set that ``vector`` holds, which may be a noisy copy.
+    /// The set that ``vector`` holds, which may be a noisy copy: the items that are closer to it
+    /// than chance allows.
     #[staticmethod]
     fn from_vector(py: Python, book: &Bound<PyAny>, vector: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
         let set = structure::Set::from_vector(&Codebook::of(book)?, one_vector(vector)?);
         wrap(py, set.or_raise()?.into())
     }
 
-    /// Whether each symbol is closer to the set than chance allows.
+    /// Whether each symbol is a member.
     fn contains<'py>(
         &self,
         py: Python<'py>,

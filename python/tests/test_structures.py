@@ -70,6 +70,13 @@ def test_a_set_holds_its_members_alone(book, count):
     assert 0 in held and 1 not in held
 
 
+def test_a_set_is_exact_where_chance_alone_would_not_vouch_for_it():
+    book, members = r9.Codebook.random(27, 1024, seed=1), list(range(10))
+    held = pickle.loads(pickle.dumps(r9.Set(book, members)))
+    assert held.members() == np.flatnonzero(held.contains(range(27))).tolist() == members
+    assert set(r9.Set.from_vector(book, held.vector)) < set(members)
+
+
 def test_a_record_answers_what_it_holds_and_nothing_else():
     first, second = (
         r9.Record(ROLES, BOOK, {role: base + role for role in range(8)}) for base in (20, 50)
@@ -157,7 +164,7 @@ def test_a_structure_survives_saving(tmp_path, structure):
         (lambda: r9.Set(BOOK, []), ValueError, "empty"),
         (lambda: r9.Set(BOOK, [100]), IndexError, "100"),
         (lambda: r9.Set(BOOK, ["fig"]), KeyError, "fig"),
-        (lambda: r9.Set(r9.Codebook.random(99, 500, seed=1), range(99)), ValueError, "too many"),
+        (lambda: r9.Set(r9.Codebook.random(999, 500, seed=1), range(99)), ValueError, "too many"),
         (lambda: r9.Set.from_vector(BOOK, BOOK[:2]), ValueError, "batch of 2"),
         (lambda: r9.Set.from_vector(BOOK, [0, 1]), ValueError, "2, .* 10000"),
         (lambda: r9.Record(r9.Codebook.random(2, 64, seed=1), BOOK, {0: 0}), ValueError, "64"),

@@ -11,7 +11,7 @@ use crate::{Hypervector, Result};
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Settings {
-    Set,
+    Set { reach: u32 },
     Record,
     Sequence { length: usize },
     Ngrams { n: usize },
@@ -23,7 +23,7 @@ impl Save for Structure {
         let vector = Tensor::packed("vector", self.vector().rows(), self.vector().dim());
         let mut tensors = vec![vector, nest_codebook("codebook", self.book())];
         let settings = match self {
-            Self::Set(_) => Settings::Set,
+            Self::Set(set) => Settings::Set { reach: set.reach },
             Self::Record(record) => {
                 tensors.push(nest_codebook("roles", record.roles()));
                 Settings::Record
@@ -40,7 +40,11 @@ pub(super) fn open(file: &Opened) -> Result<Structure> {
     let book = &open_nested_codebook(file, "codebook")?;
     let vector = Hypervector::from_packed(file.bytes("vector")?, book.dim())?;
     Ok(match file.settings()? {
-        Settings::Set => Set::from_vector(book, vector)?.into(),
+        Settings::Set { reach } => {
+            let mut set = Set::from_vector(book, vector)?;
+            set.reach = reach;
+            set.into()
+        }
         Settings::Record => {
             Record::from_vector(&open_nested_codebook(file, "roles")?, book, vector)?.into()
         }

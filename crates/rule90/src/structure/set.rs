@@ -1,6 +1,7 @@
 //! Sets: the bundle of the members.
 
 use super::{batches, bundle_of, check_vector};
+use crate::runtime::checkpoint;
 use crate::{Codebook, Hypervector, Result, Symbol};
 
 /// Some items of a codebook, in no order.
@@ -18,50 +19,60 @@ use crate::{Codebook, Hypervector, Result, Symbol};
 pub struct Set {
     pub(super) book: Codebook,
     pub(super) vector: Hypervector,
+    /// The greatest distance from the vector at which an item counts as a member.
+    pub(crate) reach: u32,
 }
 
 impl Set {
-    /// The set of `members`; repeats count once. It is refused if it would lose any of them.
+    /// The set of `members`; repeats count once. It is refused if they cannot all be told from
+    /// the other items.
     pub fn new(book: &Codebook, members: &[impl Symbol]) -> Result<Self> {
         let mut members = book.indices(members)?;
         members.sort_unstable();
         members.dedup();
         let vector = bundle_of(members.len(), book.dim(), |run| book.select(&members[run]))?;
-        let set = Self::from_vector(book, vector)?;
-        require!(
-            !set.contains(&members)?.contains(&false),
-            "{} members are too many to tell from chance in {} bits: raise the dimension",
-            members.len(),
-            book.dim()
-        );
+        let mut set = Self::from_vector(book, vector)?;
+        let farthest = set.distances(&members)?.into_iter().fold(0, u32::max);
+        // Chance could bring another item this close, so a scan has to show that it did not.
+        if farthest > set.reach {
+            set.reach = farthest;
+            require!(
+                set.members()? == members,
+                "{} members are too many to tell from other items in {} bits: raise the dimension",
+                members.len(),
+                book.dim()
+            );
+        }
         Ok(set)
     }
 
-    /// The set that `vector` holds, which may be a noisy copy.
+    /// The set that `vector` holds, which may be a noisy copy: the items that are closer to it than
+    /// chance allows.
     pub fn from_vector(book: &Codebook, vector: Hypervector) -> Result<Self> {
         check_vector(book, &vector)?;
-        Ok(Self { book: book.clone(), vector })
+        Ok(Self { book: book.clone(), vector, reach: book.standard().limit() })
     }
 
-    /// Whether each symbol is closer to the set than chance allows.
+    /// Whether each symbol is a member.
     pub fn contains(&self, symbols: &[impl Symbol]) -> Result<Vec<bool>> {
-        let (symbols, mut held) = (self.book.indices(symbols)?, Vec::new());
-        for run in batches(symbols.len(), self.book.dim()) {
-            let distances = self.book.select(&symbols[run])?.hamming(&self.vector)?;
-            held.extend(distances.into_iter().map(|distance| distance <= self.reach()));
-        }
-        Ok(held)
+        let distances = self.distances(&self.book.indices(symbols)?)?;
+        Ok(distances.into_iter().map(|distance| distance <= self.reach).collect())
     }
 
     /// The indices of the members, the lowest first.
     pub fn members(&self) -> Result<Vec<usize>> {
-        let near = self.book.within(&self.vector, self.reach())?;
+        let near = self.book.within(&self.vector, self.reach)?;
         let mut members: Vec<usize> = near[0].iter().map(|member| member.index).collect();
         members.sort_unstable();
         Ok(members)
     }
 
-    fn reach(&self) -> u32 {
-        self.book.standard().limit()
+    fn distances(&self, indices: &[usize]) -> Result<Vec<u32>> {
+        let mut distances = Vec::new();
+        for run in batches(indices.len(), self.book.dim()) {
+            distances.extend(self.book.select(&indices[run])?.hamming(&self.vector)?);
+            checkpoint()?;
+        }
+        Ok(distances)
     }
 }
