@@ -268,6 +268,20 @@ def tree_search() -> None:
         row(depth, *cells[0], *cells[1])
 
 
+def capacity() -> None:
+    heading("Longest sequence with 99% of its positions found", "D", "Independent bits", "Seeded")
+
+    def longest(book: r9.Codebook) -> int:
+        def holds(length: int) -> bool:
+            streams = RNG.integers(len(book), size=(1 + 1000 // length, length))
+            return np.mean([r9.Sequence(book, each)[:].found for each in streams]) >= 0.99
+
+        return next(length for length in range(1, book.dim, 2) if not holds(length + 2))
+
+    for dim in (1000, 10_000):
+        row(f"{dim:,}", *(longest(make_book(kind, 1000, dim)) for kind in ("stored", "seeded")))
+
+
 def calls() -> None:
     heading(
         f"Sequence memory, one thread, {r9.simd_level()}",
@@ -294,7 +308,8 @@ if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
     parts = {
-        each.__name__: each for each in (calls, readouts, recall_against_theory, plans, tree_search)
+        each.__name__: each
+        for each in (calls, readouts, recall_against_theory, plans, capacity, tree_search)
     }
     with threadpool_limits(1), torch.inference_mode():
         for name in sys.argv[1:] or parts:
