@@ -46,6 +46,12 @@ impl Factorizer {
         self.0.books().iter().cloned().map(Codebook::from).collect()
     }
 
+    /// The greatest distance at which closeness alone vouches for an answer.
+    #[getter]
+    fn limit(&self) -> u32 {
+        self.0.limit()
+    }
+
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<Codebook>,)) {
         (py.get_type::<Self>(), (self.books(),))
     }

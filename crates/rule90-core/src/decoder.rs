@@ -78,7 +78,7 @@ impl Decoder {
         self.to_histories(simd, noisy, received);
         current.copy_from_slice(received);
 
-        let mut settled = self.first_row_holds(current);
+        let mut settled = self.anchor_holds(current);
         for _ in 0..MOST_PASSES {
             if settled {
                 break;
@@ -88,19 +88,29 @@ impl Decoder {
                 self.repeat_ring(&mut next[(run + 1) * self.pitch..][..self.pitch]);
             }
             (current, next) = (next, current);
-            settled = self.first_row_holds(current);
+            settled = self.anchor_holds(current);
             if current == next {
                 break;
             }
         }
 
-        // No check tells a seed from its complement: only the received first row does.
+        // The anchor fixes the seed up to its complement, which no check can tell from it: only the
+        // received first row does.
+        let (ring, anchor) = (&current[self.pitch..], self.anchor());
+        let (mut cell, mut bit, mut flipped) = (0, 0, 0);
         seed.fill(0);
-        let mut flipped = 0;
-        for cell in 0..self.cells {
-            let (bit, heard) = (current[self.pitch + cell] & 1, received[self.pitch + cell] & 1);
+        let stride = (2 * anchor).max(1) % self.cells;
+        let reach = anchor % self.cells;
+        for _ in 0..self.cells {
+            bit = if anchor == 0 {
+                ring[cell] & 1
+            } else {
+                bit ^ (ring[cell + self.cells - reach] >> anchor & 1)
+            };
             seed[cell / 64] |= bit << (cell % 64);
-            flipped += (bit ^ heard) as usize;
+            flipped += (bit ^ received[self.pitch + cell] & 1) as usize;
+            cell += stride;
+            cell -= if cell >= self.cells { self.cells } else { 0 };
         }
         if 2 * flipped > self.cells {
             bits::complement(seed, self.cells);
@@ -142,15 +152,26 @@ impl Decoder {
         }
     }
 
-    /// Whether row 0 grows into rows 1, 2, 4 and so on to 32. The seed is then all but certain,
-    /// some passes before the last rows are clean.
+    /// The row that the seed is read from. A row with parents settles sooner and more surely than
+    /// row 0, and on an odd ring a jump of `2^j` steps can be undone.
     #[inline(always)]
-    fn first_row_holds(self, histories: &[u64]) -> bool {
-        let ring = &histories[self.pitch..];
-        self.scales().take(6).all(inlined!(|scale| {
-            let sides = ring[self.offsets(scale)[0]..].iter().zip(&ring[self.offsets(scale)[1]..]);
-            let checks = ring[..self.cells].iter().zip(sides);
+    fn anchor(self) -> usize {
+        if self.cells % 2 == 1 && self.rows >= 64 { 32 } else { 0 }
+    }
+
+    /// Whether the anchor grows into the rows 1, 2, 4 and so on after it, within the first run. The
+    /// seed is then all but certain, some passes before every row is clean.
+    #[inline(always)]
+    fn anchor_holds(self, histories: &[u64]) -> bool {
+        let (ring, anchor) = (&histories[self.pitch..], self.anchor());
+        // Every row after the first has an even number of ones. Its complement would not.
+        let even = anchor == 0
+            || ring[..self.cells].iter().fold(0, |parity, cell| parity ^ cell) >> anchor & 1 == 0;
+        even && self.scales().take_while(|scale| anchor + scale < 64).all(inlined!(|scale| {
+            let [left, right] = self.offsets(scale);
+            let checks = ring[..self.cells].iter().zip(ring[left..].iter().zip(&ring[right..]));
             checks.fold(0, |broken, (cell, (left, right))| broken | (cell >> scale ^ left ^ right))
+                >> anchor
                 & 1
                 == 0
         }))

@@ -106,16 +106,23 @@ fn the_decoder_recovers_seeds_at_every_level() {
     }
 }
 
-/// The vote as the module describes it, a bit at a time, until row 0 grows into the rows it checks.
+/// The vote as the module describes it, a bit at a time, until the anchor row grows into the rows
+/// after it. Returns row 33, which any right reading of the seed has to grow into.
 fn plain_decode(received: &[bool], cells: usize) -> Option<Vec<bool>> {
     let rows = received.len() / cells;
     let scales = || (0..).map(|power| 1 << power).take_while(|&scale| scale < rows);
     let at = |row: usize, cell: usize| row * cells + cell % cells;
     let mut bits = received[..rows * cells].to_vec();
     for _ in 0..=48 {
-        let grows = |scale| plain::advance(&bits[..cells], scale) == bits[scale * cells..][..cells];
-        if scales().take(6).all(grows) {
-            return Some(bits[..cells].to_vec());
+        let anchor = if rows >= 64 { 32 } else { 0 };
+        let row = |row: usize| &bits[(anchor + row) * cells..][..cells];
+        let even = anchor == 0 || row(0).iter().filter(|&&bit| bit).count() % 2 == 0;
+        if even
+            && scales()
+                .filter(|scale| anchor + scale < 64)
+                .all(|scale| plain::advance(row(0), scale) == row(scale))
+        {
+            return Some(plain::advance(row(0), 33 - anchor));
         }
         let mut votes: Vec<i32> = received.iter().map(|&bit| if bit { 3 } else { -3 }).collect();
         for scale in scales() {
@@ -144,7 +151,7 @@ fn the_decoder_fails_and_errs_exactly_where_the_plain_vote_does() {
         for _ in 0..12 {
             let seed = rng.bits(seed_bits);
             let noisy = rng.flip(&plain::expand(&seed, dim), percent);
-            let expected = plain_decode(&noisy, seed_bits).map(|seed| plain::step(&seed));
+            let expected = plain_decode(&noisy, seed_bits);
             outcomes.insert(expected.is_some());
             for level in Level::available() {
                 let (mut scratch, mut seed) =
@@ -156,7 +163,7 @@ fn the_decoder_fails_and_errs_exactly_where_the_plain_vote_does() {
                     &mut seed,
                 );
                 let seed: Vec<bool> = (0..seed_bits).map(|cell| bits::get(&seed, cell)).collect();
-                assert_eq!(settled.then(|| plain::step(&seed)), expected);
+                assert_eq!(settled.then(|| plain::advance(&seed, 33)), expected);
             }
         }
     }

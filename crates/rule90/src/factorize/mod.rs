@@ -139,6 +139,12 @@ impl Factorizer {
         &self.books
     }
 
+    /// The greatest distance at which closeness alone vouches for an answer. A query that decodes to
+    /// the answer's seed is found from farther away.
+    pub fn limit(&self) -> u32 {
+        self.standard.limit()
+    }
+
     /// For each query, the item of each codebook that it was bound from. An answer does not depend
     /// on the other queries, or on the number of threads.
     pub fn factorize(

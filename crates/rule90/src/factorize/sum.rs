@@ -4,7 +4,7 @@ use rule90_core::{bits, seeds};
 
 use super::activation::Inverse;
 use super::{Deadline, Factorization, Factorizer, Method, Options};
-use crate::{Device, Hypervector, Result, verdict};
+use crate::{Accumulator, Device, Hypervector, Result, verdict};
 
 /// Quick looks at the residual, each through other noise, before a full search.
 const QUICK_LOOKS: u64 = 8;
@@ -58,7 +58,7 @@ impl Factorizer {
         let decodes = options.checked_method()? == Method::Auto && self.exact().decodes();
         let first_look = if decodes { 0 } else { QUICK_LOOKS };
 
-        'terms: while !fit.is_complete() && found.len() < max_terms.unwrap_or(usize::MAX) {
+        'terms: while !fit.is_complete(false)? && found.len() < max_terms.unwrap_or(usize::MAX) {
             for look in first_look..=QUICK_LOOKS {
                 let seed =
                     seeds::stream(options.seed, found.len() as u64 * (QUICK_LOOKS + 1) + look);
@@ -79,7 +79,11 @@ impl Factorizer {
             .map(|(factors, weight)| Term { factors, weight: weight * fit.scale })
             .collect();
         terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        Ok(Decomposition { terms, complete: fit.is_complete(), residual: fit.residual_share() })
+        Ok(Decomposition {
+            terms,
+            complete: fit.is_complete(true)?,
+            residual: fit.residual_share(),
+        })
     }
 }
 
@@ -146,22 +150,19 @@ impl Fit {
         energy(&self.residual) / energy(&self.total).max(f64::MIN_POSITIVE)
     }
 
-    fn is_complete(&self) -> bool {
-        let is_majority = || {
-            let votes = |at| {
-                self.products
-                    .rows()
-                    .iter()
-                    .map(|row| if bits::get(row, at) { -1 } else { 1 })
-                    .sum::<i64>()
-            };
-            let agrees = |(at, &value): (usize, &f64)| match votes(at) {
-                0 => value == 0.0 || value.abs() == 1.0,
-                votes => value == votes.signum() as f64,
-            };
-            !self.products.is_empty() && self.total.iter().enumerate().all(agrees)
-        };
-        self.residual_share() <= ROUNDING || is_majority()
+    /// Whether the products add up to the sum, or it is their majority. Unless `any_ties`, the ties
+    /// must be zeros or broken as `bundle` breaks them: else they may be one more product's votes.
+    fn is_complete(&self, any_ties: bool) -> Result<bool> {
+        if self.products.is_empty() || self.residual_share() <= ROUNDING {
+            return Ok(self.residual_share() <= ROUNDING);
+        }
+        let mut votes = Accumulator::new(self.total.len())?;
+        votes.add(&self.products)?;
+        let bundle = votes.bundle()?;
+        let mut cells = self.total.iter().zip(signs(bundle.row(0), bundle.dim())).zip(votes.sums());
+        Ok(cells.all(|((&value, sign), &votes)| {
+            value == sign || (votes == 0 && (value == 0.0 || (any_ties && value == -sign)))
+        }))
     }
 
     /// The residual as bits.

@@ -11,7 +11,7 @@ use crate::verdict::Verdict;
 use crate::{Codebook, Hypervector, Result};
 
 /// Up to this many items, a scan is quicker than decoding.
-const SCANNED_FIRST: usize = 512;
+const SCANNED_FIRST: usize = 2048;
 
 /// The answer to one query of [`Codebook::cleanup`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

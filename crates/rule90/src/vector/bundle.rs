@@ -202,7 +202,9 @@ fn add_rows(sums: &mut [i64], rows: Rows, weights: &[i32]) {
     let mut digits = vec![0; sum.digit_count() * words];
     sum.digits(level, rows, &mut digits);
     for (place, digit) in digits.chunks_exact(words).enumerate() {
-        let weight = if place + 1 == sum.digit_count() { -1 << place } else { 1 << place };
+        let unit = if place + 1 == sum.digit_count() { -1_i64 } else { 1 };
+        // The sums fit 64 bits, so digits past those only repeat the sign.
+        let weight = unit.unbounded_shl(place as u32);
         kernels::add_signs(level, digit, weight, sums);
     }
     sums.iter_mut().for_each(|each| *each = each.wrapping_add(sum.total() + 1));

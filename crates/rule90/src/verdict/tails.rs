@@ -40,7 +40,7 @@ pub(crate) fn independent_limit(dim: usize, space: f64) -> u32 {
 /// are then sparse too: if a row's signs have mean `m`, those that are the XOR of `w` of its cells
 /// have mean `m^w`. So the surprise can be spent partly on one sparse row, and partly on ordinary
 /// fluctuation, which the automaton's three-bit checks skew. The limit allows for the best split.
-/// This is a model, not a proof: `examples/tails.rs` measures the real tails against it.
+/// This is a model, not a proof: `benchmarks/tails.py` measures the real tails against it.
 pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
     let (cells, dim, rows) = (code.seed_bits as f64, code.dim as f64, code.rows());
     let mut bits_by_weight = BTreeMap::new();
@@ -56,22 +56,31 @@ pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
     let surprise = surprise_needed(space) + libm::log(2.0 * rows as f64);
 
     const SPLITS: u32 = 128;
-    let similarities = (0..=SPLITS).map_while(|split| {
-        let mean = f64::from(split) / f64::from(SPLITS);
-        let nats = |share: f64| if share > 0.0 { share * libm::log(2.0 * share) } else { 0.0 };
-        let rest = surprise - cells * (nats((1.0 + mean) / 2.0) + nats((1.0 - mean) / 2.0));
-        let sparse: f64 = bits_by_weight
-            .iter()
-            .map(|(&weight, bits)| bits * libm::pow(mean, weight.into()))
-            .sum();
-        (rest >= 0.0)
-            .then(|| sparse + dim.sqrt() * ((2.0 * rest).sqrt() + SKEW_SHARE * skew * rest))
-    });
-    ((dim - similarities.fold(0.0, f64::max)) / 2.0) as u32
+    let similarities = |share: f64| {
+        let bits_by_weight = &bits_by_weight;
+        (0..=SPLITS).map_while(move |split| {
+            let mean = f64::from(split) / f64::from(SPLITS);
+            let nats = |odds: f64| if odds > 0.0 { odds * libm::log(2.0 * odds) } else { 0.0 };
+            let rest =
+                surprise - share * cells * (nats((1.0 + mean) / 2.0) + nats((1.0 - mean) / 2.0));
+            let sparse: f64 = bits_by_weight
+                .iter()
+                .map(|(&weight, bits)| bits * libm::pow(mean, weight.into()))
+                .sum();
+            (rest >= 0.0).then(|| {
+                share * sparse + dim.sqrt() * ((2.0 * rest).sqrt() + SKEW_SHARE * skew * rest)
+            })
+        })
+    };
+    // An even ring falls apart into interleaved ones, and each can be sparse by itself.
+    let shares =
+        (0..=code.seed_bits.trailing_zeros()).map(|halvings| 1.0 / f64::from(1 << halvings));
+    ((dim - shares.flat_map(similarities).fold(0.0, f64::max)) / 2.0) as u32
 }
 
-/// How much each nat of fluctuation gains from the skew. A gamma distribution would give a third.
-const SKEW_SHARE: f64 = 0.5;
+/// How much each nat of fluctuation gains from the skew. A gamma distribution would give a third:
+/// this covers every tail that was measured.
+const SKEW_SHARE: f64 = 0.62;
 
 /// The expansion that stored vectors came from, if they did. They have its tails all the same.
 pub(crate) fn recognize(vectors: &Hypervector) -> Option<Expansion> {

@@ -99,7 +99,9 @@ impl Exact {
 
     fn choose_plan(&mut self) {
         let mut sizes: Vec<_> = self.books.iter().map(Codebook::len).enumerate().collect();
-        sizes.sort_by_key(|&(_, items)| items);
+        let original = |book: usize| self.books.iter().position(|other| *other == self.books[book]);
+        let originals: Vec<_> = (0..sizes.len()).map(original).collect();
+        sizes.sort_by_key(|&(book, items)| (items, originals[book]));
         let (bits, items) =
             (self.word_bits(), sizes.iter().map(|&(_, items)| items as f64).sum::<f64>());
         self.plan = JoinPlan::best(&sizes, self.rank);
@@ -107,6 +109,13 @@ impl Exact {
 
         let mut rows = 0;
         for count in 1..=sizes.len() {
+            // Copies of a codebook bring in no rows, and eliminating only some would leave no keys.
+            if sizes
+                .get(count)
+                .is_some_and(|next| originals[next.0] == originals[sizes[count - 1].0])
+            {
+                continue;
+            }
             rows += sizes[count - 1].1;
             let spare = if count == sizes.len() { 16 } else { KEY_BITS };
             if self.rank < KEY_BITS || rows + spare > bits || rows * bits > MAX_ELIMINATED_BITS {

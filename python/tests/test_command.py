@@ -1,0 +1,53 @@
+"""The command that the package installs, on files that NumPy wrote."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import rule90 as r9
+
+
+def command(*arguments):
+    command = [sys.executable, "-m", "rule90", "--json", *map(str, arguments)]
+    run = subprocess.run(command, capture_output=True, text=True)
+    return run.returncode, [json.loads(line) for line in run.stdout.splitlines()], run.stderr
+
+
+@pytest.mark.parametrize("layout", ["?", "i1", ">f8", "f2", "fortran", "version 3", "packed"])
+def test_arrays_in_any_layout(layout, tmp_path):
+    book = r9.Codebook.from_names(["a", "b", "c"], 1000)
+    queries, path = r9.flip(book[[2, 0]], 0.1, seed=1), tmp_path / "queries.npy"
+    (tmp_path / "names.txt").write_text("a\nb\nc\n")
+    arrays = {
+        "?": queries.to_bits() > 0,
+        "packed": queries.to_packed(),
+        "fortran": np.asfortranarray(queries.to_signs(), "f4"),
+    }
+    array = (
+        arrays[layout]
+        if layout in arrays
+        else queries.to_signs().astype(layout.replace("version 3", "i8"))
+    )
+    with path.open("wb") as file:
+        np.lib.format.write_array(file, array, (3, 0) if layout == "version 3" else None)
+    options = ["--packed"] if layout == "packed" else []
+    status, lines, _ = command("cleanup", path, tmp_path / "names.txt", *options)
+    assert status == 0 and [line["names"] for line in lines] == ["c", "a"]
+    assert [line["distances"] for line in lines] == book.cleanup(queries).distances.tolist()
+
+
+def test_numpy_reads_what_bind_writes_and_sums_are_read_back(tmp_path):
+    books = [r9.Codebook.random(9, seed=seed) for seed in range(2)]
+    paths = [tmp_path / "a.r9", tmp_path / "b.r9"]
+    for book, path in zip(books, paths, strict=True):
+        book.save(path)
+    command("bind", *paths, "--items", 1, 2, "--items", 3, 4, "-o", tmp_path / "products.npy")
+    products = np.load(tmp_path / "products.npy")
+    assert np.array_equal(products, books[0][[1, 3]] ^ books[1][[2, 4]])
+
+    np.save(tmp_path / "total.npy", [0.5, 2.0] @ (1 - 2.0 * products))
+    status, (line,), _ = command("factorize", tmp_path / "total.npy", *paths, "--sum")
+    assert (status, line["indices"], line["complete"]) == (0, [[3, 4], [1, 2]], True)
+    assert np.allclose(line["weights"], [2.0, 0.5])
