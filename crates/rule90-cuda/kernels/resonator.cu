@@ -105,13 +105,13 @@ __device__ __forceinline__ int weigh(Work& work, int factor, u64 iteration, cons
     Key nearest = ~Key(0);
     int low = 1 << 30, high = -low, phase = SPARSE ? iteration / gate->epoch % PHASES : 0;
     u32 key = SPARSE ? stream(gate->seed, iteration * FACTORS + factor) : 0;
-    int noise = SPARSE ? gate->noise[phase] : 0;
+    int noise = SPARSE ? gate->noise[phase] : 0, scale = SPARSE && iteration > 0 && iteration % gate->epoch == 0 ? 0 : 16;
     each_four([&](int first, int (&four)[4], int4& stored) {
         UNROLL for (int at = 0; at < 4; at++) {
             u32 apart = min(four[at], DIM - four[at]), draw = scramble(key ^ (first + at)) >> 20;
             bool real = items == filled || first + at < items;
             if (real) nearest = min(nearest, (Key)apart * 0x8000 + first + at);
-            four[at] = real ? 16 * (DIM - 2 * four[at]) + (int)(draw * (2 * noise + 1) >> 12) - noise : -(1 << 30);
+            four[at] = real ? scale * (DIM - 2 * four[at]) + (int)(draw * (2 * noise + 1) >> 12) - noise : -(1 << 30);
             if (real) low = min(low, four[at]), high = max(high, four[at]);
         }
         if (SPARSE) stored = {four[0], four[1], four[2], four[3]};

@@ -42,3 +42,10 @@ pub use runtime::{Device, Progress, seed_or_fresh, set_threads, simd_level, thre
 pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
 pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};
+
+#[cfg(target_endian = "big")]
+compile_error!("rule90 reads packed bytes as little-endian words");
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tutorial.md")]
+struct Tutorial;

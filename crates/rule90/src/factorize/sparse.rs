@@ -9,7 +9,7 @@ use rule90_core::seeds;
 use crate::Codebook;
 
 /// Settings that a run goes through in turn. The query's own noise is unknown, and a noisy query
-/// needs fewer items in each superposition. Fresh settings also shake a run out of a rut.
+/// needs fewer items in each superposition.
 const PHASES: usize = 4;
 const KEEP_SHARES: [f64; PHASES] = [1.0, 1.0, 0.65, 0.4];
 const NOISE_SIGMAS: [f64; PHASES] = [0.25, 0.25, 0.4, 0.8];
@@ -44,7 +44,7 @@ impl Sparse {
         });
         Self {
             seed,
-            epoch: ((1.5 * expected_iterations) as u64).max(16),
+            epoch: ((1.5 * expected_iterations) as u64).max(32),
             lift: (sigma / 2.0) as u32,
             shift: (sigma as u32).ilog2() - 3,
             noise: NOISE_SIGMAS.map(|sigmas| (sigmas * sigma) as u32),
@@ -64,9 +64,12 @@ impl Sparse {
         let key =
             seeds::stream(self.seed, iteration * self.keep.len() as u64 + factor as u64) as u32;
         let noise = self.noise[phase];
+        // Each phase starts afresh, from noise alone. A wrong answer that is close by chance would
+        // otherwise hold the run for good.
+        let scale = if iteration > 0 && iteration.is_multiple_of(self.epoch) { 0 } else { FINE };
         for (item, (weight, dot)) in weights.iter_mut().zip(dots).enumerate() {
             let draw = scramble(key ^ item as u32) >> 20;
-            *weight = FINE * dot + ((draw * (2 * noise + 1)) >> 12) as i32 - noise as i32;
+            *weight = scale * dot + ((draw * (2 * noise + 1)) >> 12) as i32 - noise as i32;
         }
         let threshold = highest_reached_by(self.keep[factor][phase], weights);
         for weight in weights {
