@@ -4,6 +4,7 @@
 //! `judge` binds them again and decides whether they are found.
 
 mod activation;
+pub(crate) mod circuit;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod enumerate;
@@ -12,17 +13,18 @@ mod judge;
 mod options;
 mod resonator;
 mod schedule;
-mod sparse;
+pub(crate) mod sparse;
 mod sum;
 
 use std::sync::OnceLock;
 
+pub(crate) use options::Deadline;
 pub use options::{Method, Options, Update, Weights};
+pub(crate) use schedule::BUDGET_NANOS;
 pub use sum::{Decomposition, Term};
 
 use self::activation::Inverse;
 use self::exact::Exact;
-use self::options::Deadline;
 use self::schedule::Stage;
 use crate::codebook::Table;
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
@@ -32,7 +34,7 @@ use crate::{Codebook, Device, Hypervector, Result};
 
 /// The answer to one query.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Factorization {
+pub struct Factorization<D = u32> {
     /// Whether the query is a noisy copy of the answer's product. About one such verdict in a
     /// million is false.
     pub found: bool,
@@ -40,8 +42,9 @@ pub struct Factorization {
     pub ambiguous: bool,
     /// An item of each codebook: the best candidate seen. Only `found` vouches for it.
     pub indices: Vec<usize>,
-    /// The Hamming distance from the query to the product of those items.
-    pub distance: u32,
+    /// The Hamming distance from the query to the product of those items. For phasors it is the
+    /// cosine distance: one minus the similarity.
+    pub distance: D,
     /// The resonator iterations that were spent.
     pub iterations: u64,
     /// What found the answer, or else what was tried last.
@@ -79,18 +82,18 @@ pub struct Factorizer {
 
 /// What a search proposes for one query.
 #[derive(Clone, Debug)]
-struct Attempt {
-    indices: Vec<usize>,
+pub(crate) struct Attempt<D = u32> {
+    pub indices: Vec<usize>,
     /// From the query to the product. Resonators give that to its complement, if it is nearer.
-    distance: u32,
-    iterations: u64,
-    ending: Ending,
-    trace: Vec<f32>,
+    pub distance: D,
+    pub iterations: u64,
+    pub ending: Ending,
+    pub trace: Vec<f32>,
 }
 
 /// Why a search stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Ending {
+pub(crate) enum Ending {
     /// It came within the distance that it was asked for.
     Close,
     /// The resonator came back to an earlier state.
@@ -104,24 +107,7 @@ enum Ending {
 impl Factorizer {
     /// Readies `books`, which all have one dimension. They are shared, not copied.
     pub fn new(books: &[Codebook]) -> Result<Self> {
-        require!(
-            (1..=MAX_FACTORS).contains(&books.len()),
-            "there must be from 1 to {MAX_FACTORS} codebooks, not {}",
-            books.len()
-        );
-        for (at, book) in books.iter().enumerate() {
-            let (dim, len) = (book.dim(), book.len());
-            require!(
-                dim == books[0].dim(),
-                "the dimensions differ: codebook 0 has {}, and codebook {at} has {dim}",
-                books[0].dim()
-            );
-            require!(len > 0, "codebook {at} is empty");
-            require!(
-                len <= MAX_FACTOR_ITEMS,
-                "codebook {at} has {len} items, and a factor can have {MAX_FACTOR_ITEMS}: cleanup takes more"
-            );
-        }
+        check_books(&books.iter().map(|book| (book.len(), book.dim())).collect::<Vec<_>>())?;
         Ok(Self {
             books: books.to_vec(),
             standard: Standard::new(books),
@@ -229,8 +215,8 @@ struct Batch<'a> {
     deadline: Deadline,
 }
 
-impl Factorization {
-    fn open(indices: &[usize], distance: u32) -> Self {
+impl<D> Factorization<D> {
+    pub(crate) fn open(indices: &[usize], distance: D) -> Self {
         Self {
             found: false,
             ambiguous: false,
@@ -244,7 +230,7 @@ impl Factorization {
     }
 
     /// Notes that `method` did not find the answer. The reasons of all methods are kept.
-    fn give_up(&mut self, method: Method, reason: &str) {
+    pub(crate) fn give_up(&mut self, method: Method, reason: &str) {
         let earlier = self.reason.iter().flat_map(|reasons| reasons.split("; "));
         let label = format!("{}: ", method.name());
         let others: String = earlier
@@ -253,6 +239,28 @@ impl Factorization {
             .collect();
         (self.method, self.reason) = (method, Some(format!("{others}{label}{reason}")));
     }
+}
+
+/// Checks the length and the dimension of each codebook.
+pub(crate) fn check_books(books: &[(usize, usize)]) -> Result<()> {
+    require!(
+        (1..=MAX_FACTORS).contains(&books.len()),
+        "there must be from 1 to {MAX_FACTORS} codebooks, not {}",
+        books.len()
+    );
+    for (at, &(len, dim)) in books.iter().enumerate() {
+        require!(
+            dim == books[0].1,
+            "the dimensions differ: codebook 0 has {}, and codebook {at} has {dim}",
+            books[0].1
+        );
+        require!(len > 0, "codebook {at} is empty");
+        require!(
+            len <= MAX_FACTOR_ITEMS,
+            "codebook {at} has {len} items, and a factor can have {MAX_FACTOR_ITEMS}: cleanup takes more"
+        );
+    }
+    Ok(())
 }
 
 /// The value in `cell`, which `make` provides on first use.

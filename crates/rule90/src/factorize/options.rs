@@ -67,7 +67,7 @@ pub struct Options {
 
 impl Options {
     /// The method that these settings ask for.
-    pub(super) fn checked_method(&self) -> Result<Method> {
+    pub(crate) fn checked_method(&self) -> Result<Method> {
         require!(self.max_iterations != Some(0), "max_iterations must be at least 1");
         require!(self.time_limit != Some(Duration::ZERO), "the time limit must be above zero");
         let least_squares = self.weights == Weights::LeastSquares;
@@ -94,7 +94,7 @@ impl Options {
 
 /// When a call has to end, if ever.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Deadline(Option<Instant>);
+pub(crate) struct Deadline(Option<Instant>);
 
 impl Deadline {
     pub const NEVER: Self = Self(None);

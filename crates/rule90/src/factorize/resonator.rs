@@ -1,21 +1,17 @@
-//! The resonator network (Frady, Kent, Olshausen and Sommer).
+//! Resonators on packed bits: `x <- sgn(X f(X' (query * others)))`.
 //!
-//! Each factor holds a superposition of its codebook `X`. It unbinds the other estimates from the
-//! query, and cleans up what is left: `x <- sgn(X f(X' (query * others)))`. The activation `f` is
-//! what tells the variants apart.
+//! The activation `f` is what tells the variants apart. The loop itself is in `circuit`.
 
 use rule90_core::{bits, inlined, kernels, seeds};
 
 use super::activation::{Activation, Inverse};
+use super::circuit::{Algebra, Circuit};
 use super::schedule::Run;
-use super::{Attempt, Batch, Deadline, Ending, Factorizer, Method, Update, Weights, lazily};
+use super::{Attempt, Batch, Deadline, Factorizer, Method, Update, Weights, lazily};
 use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{level, parallel};
 use crate::{Hypervector, Result};
-
-/// The most similarities in the trace of one query: 1 GiB.
-const MAX_TRACE: usize = 1 << 28;
 
 pub(super) struct Resonator<'a> {
     pub tables: &'a [Table],
@@ -44,6 +40,8 @@ struct State {
     landmark: Hypervector,
     /// The query bound with every estimate.
     residual: Words,
+    /// The residual at the start of the iteration, for updates all at once.
+    before: Words,
     unbound: Words,
     cleaned: Words,
     distances: Vec<u32>,
@@ -59,6 +57,7 @@ impl Resonator<'_> {
             estimates: self.start.clone(),
             landmark: self.start.clone(),
             residual: vector(),
+            before: vector(),
             unbound: vector(),
             cleaned: vector(),
             distances: memory::zeros(items, 1)?,
@@ -67,98 +66,18 @@ impl Resonator<'_> {
         })
     }
 
-    /// Updates every factor once, reads out its likeliest item, and says whether any estimate moved.
-    #[inline(always)]
-    fn iterate(
-        &self,
-        state: &mut State,
-        iteration: u64,
-        guess: &mut [usize],
-        trace: &mut Vec<f32>,
-    ) -> Result<bool> {
-        let State { estimates, residual, unbound, cleaned, distances, weights, scratch, .. } =
-            state;
-        let (dim, mut moved) = (self.start.dim() as u32, false);
-        let before = (self.update == Update::AllAtOnce).then(|| residual.clone());
-        for (factor, table) in self.tables.iter().enumerate() {
-            let (distances, weights) = (&mut distances[..table.len()], &mut weights[..table.len()]);
-            let estimate = estimates.row_mut(factor);
-
-            unbound.copy_from_slice(before.as_ref().unwrap_or(residual));
-            bits::xor(unbound, estimate);
-            table.distances(unbound, distances);
-            self.activation.weigh(factor, iteration, dim, distances, weights);
-            table.signs_of_sum(weights, scratch, cleaned)?;
-
-            moved |= **cleaned != *estimate;
-            bits::xor(residual, estimate);
-            bits::xor(residual, cleaned);
-            estimate.copy_from_slice(cleaned);
-            guess[factor] = strongest(distances, dim);
-            if self.trace {
-                require!(
-                    trace.len() < MAX_TRACE,
-                    "the trace has passed {MAX_TRACE} numbers: set max_iterations"
-                );
-                memory::reserve(trace, distances.len())?;
-                trace.extend(
-                    distances.iter().map(|&distance| 1.0 - 2.0 * distance as f32 / dim as f32),
-                );
-            }
-        }
-        Ok(moved)
-    }
-
-    /// Iterates until the guess is close to the query, or there is no point in going on.
     #[inline(always)]
     fn run(&self, state: &mut State, problem: Problem) -> Result<Attempt> {
-        let dim = self.start.dim() as u32;
-        state.residual.copy_from_slice(problem.query);
+        let (Problem { query, close, iterations }, &Self { deadline, look_every, trace, .. }) =
+            (problem, self);
+        state.residual.copy_from_slice(query);
         for (factor, start) in self.start.rows().iter().enumerate() {
             state.estimates.row_mut(factor).copy_from_slice(start);
             state.landmark.row_mut(factor).copy_from_slice(start);
             bits::xor(&mut state.residual, start);
         }
-        let mut guess = vec![0; self.tables.len()];
-        let mut best = Attempt {
-            indices: guess.clone(),
-            distance: u32::MAX,
-            iterations: 0,
-            ending: Ending::Iterations,
-            trace: Vec::new(),
-        };
-
-        while best.iterations < problem.iterations {
-            if best.iterations.is_multiple_of(self.look_every) && self.deadline.passed()? {
-                return Ok(Attempt { ending: Ending::Time, ..best });
-            }
-            let moved = self.iterate(state, best.iterations, &mut guess, &mut best.trace)?;
-            best.iterations += 1;
-
-            state.unbound.fill(0);
-            for (table, &item) in self.tables.iter().zip(&guess) {
-                table.bind_into(item, &mut state.unbound);
-            }
-            let distance = unsigned(kernels::distance(level(), &state.unbound, problem.query), dim);
-            if distance < best.distance {
-                best.distance = distance;
-                best.indices.copy_from_slice(&guess);
-            }
-            if distance <= problem.close {
-                return Ok(Attempt { ending: Ending::Close, ..best });
-            }
-
-            // Brent's method finds a cycle of any length with one saved state.
-            if self.activation.repeats() && (!moved || state.estimates == state.landmark) {
-                return Ok(Attempt { ending: Ending::Cycle, ..best });
-            }
-            if best.iterations.is_power_of_two() {
-                for (factor, estimate) in state.estimates.rows().iter().enumerate() {
-                    state.landmark.row_mut(factor).copy_from_slice(estimate);
-                }
-            }
-        }
-        Ok(best)
+        let mut algebra = Binary { resonator: self, state, query, dim: self.start.dim() as u32 };
+        Circuit { close, iterations, deadline, look_every, trace }.run(&mut algebra)
     }
 
     /// Runs every problem. One takes about `nanos`.
@@ -172,20 +91,105 @@ impl Resonator<'_> {
     }
 }
 
+/// One query's resonator at work.
+struct Binary<'a> {
+    resonator: &'a Resonator<'a>,
+    state: &'a mut State,
+    query: &'a [u64],
+    dim: u32,
+}
+
+impl Binary<'_> {
+    #[inline(always)]
+    fn distances(&self, factor: usize) -> &[u32] {
+        &self.state.distances[..self.resonator.tables[factor].len()]
+    }
+}
+
+impl Algebra for Binary<'_> {
+    type Distance = u32;
+    const FARTHEST: u32 = u32::MAX;
+
+    fn factors(&self) -> usize {
+        self.resonator.tables.len()
+    }
+
+    #[inline(always)]
+    fn unbind(&mut self, factor: usize) {
+        let State { estimates, residual, before, unbound, .. } = self.state;
+        let in_turn = self.resonator.update == Update::InTurn;
+        if !in_turn && factor == 0 {
+            before.copy_from_slice(residual);
+        }
+        unbound.copy_from_slice(if in_turn { residual } else { before });
+        bits::xor(unbound, estimates.row(factor));
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, factor: usize) {
+        let table = &self.resonator.tables[factor];
+        table.distances(&self.state.unbound, &mut self.state.distances[..table.len()]);
+    }
+
+    #[inline(always)]
+    fn activate(&mut self, factor: usize, iteration: u64) {
+        let len = self.resonator.tables[factor].len();
+        let (distances, weights) = (&self.state.distances[..len], &mut self.state.weights[..len]);
+        self.resonator.activation.weigh(factor, iteration, self.dim, distances, weights);
+    }
+
+    #[inline(always)]
+    fn superpose(&mut self, factor: usize) -> Result<bool> {
+        let State { estimates, residual, cleaned, weights, scratch, .. } = self.state;
+        let (table, estimate) = (&self.resonator.tables[factor], estimates.row_mut(factor));
+        table.signs_of_sum(&weights[..table.len()], scratch, cleaned)?;
+        let moved = **cleaned != *estimate;
+        bits::xor(residual, estimate);
+        bits::xor(residual, cleaned);
+        estimate.copy_from_slice(cleaned);
+        Ok(moved)
+    }
+
+    /// The first item with the greatest absolute similarity.
+    #[inline(always)]
+    fn strongest(&self, factor: usize) -> usize {
+        let key =
+            |(&distance, item): (&u32, u64)| u64::from(unsigned(distance, self.dim)) << 32 | item;
+        self.distances(factor).iter().zip(0..).map(key).fold(u64::MAX, u64::min) as u32 as usize
+    }
+
+    fn similarities(&self, factor: usize) -> impl ExactSizeIterator<Item = f32> {
+        self.distances(factor).iter().map(|&distance| 1.0 - 2.0 * distance as f32 / self.dim as f32)
+    }
+
+    #[inline(always)]
+    fn distance(&mut self, guess: &[usize]) -> u32 {
+        let product = &mut self.state.unbound;
+        product.fill(0);
+        for (table, &item) in self.resonator.tables.iter().zip(guess) {
+            table.bind_into(item, product);
+        }
+        unsigned(kernels::distance(level(), product, self.query), self.dim)
+    }
+
+    /// Brent's method finds a cycle of any length with one saved state.
+    #[inline(always)]
+    fn cycles(&mut self, moved: bool, iterations: u64) -> bool {
+        let State { estimates, landmark, .. } = self.state;
+        let cycles = self.resonator.activation.repeats() && (!moved || estimates == landmark);
+        if iterations.is_power_of_two() {
+            for (factor, estimate) in estimates.rows().iter().enumerate() {
+                landmark.row_mut(factor).copy_from_slice(estimate);
+            }
+        }
+        cycles
+    }
+}
+
 /// Pairs of factors can flip sign together, so an item counts as close when its complement is.
 #[inline(always)]
 fn unsigned(distance: u32, dim: u32) -> u32 {
     distance.min(dim - distance)
-}
-
-/// The first item with the greatest absolute similarity.
-#[inline(always)]
-fn strongest(distances: &[u32], dim: u32) -> usize {
-    let keys = distances
-        .iter()
-        .zip(0..)
-        .map(|(&distance, item)| u64::from(unsigned(distance, dim)) << 32 | item);
-    keys.fold(u64::MAX, u64::min) as u32 as usize
 }
 
 impl Factorizer {

@@ -10,7 +10,7 @@ use super::{Factorizer, Method, Options, Weights};
 use crate::{Device, Kind, Result};
 
 /// The work that one query may take by default.
-const BUDGET_NANOS: f64 = 30e9;
+pub(crate) const BUDGET_NANOS: f64 = 30e9;
 /// The work that is spent on a long shot.
 const LONG_SHOT_NANOS: f64 = BUDGET_NANOS / 100.0;
 

@@ -16,7 +16,7 @@ const NOISE_SIGMAS: [f64; PHASES] = [0.25, 0.25, 0.4, 0.8];
 /// Similarities are counted in sixteenths, so that noise can break their ties.
 const FINE: i32 = 16;
 
-pub(super) struct Sparse {
+pub(crate) struct Sparse {
     pub seed: u64,
     /// Iterations in a phase.
     pub epoch: u64,
@@ -31,16 +31,21 @@ pub(super) struct Sparse {
 
 impl Sparse {
     pub fn new(books: &[Codebook], expected_iterations: f64, seed: u64) -> Self {
-        let dim = books[0].dim() as f64;
+        let lens: Vec<usize> = books.iter().map(Codebook::len).collect();
+        Self::sized(&lens, books[0].dim() as f64, expected_iterations, seed)
+    }
+
+    /// For codebooks of `lens` items, whose dot products have the variance `dim` by chance.
+    pub fn sized(lens: &[usize], dim: f64, expected_iterations: f64, seed: u64) -> Self {
         let sigma = f64::from(FINE) * dim.sqrt();
         // A member of a majority of K keeps a correlation of sqrt(2 / (pi K)) with it. When all other
         // estimates hold their true item, the last one's must stand out by about 2.1 sigma.
-        let others = (books.len() - 1).max(1) as f64;
+        let others = (lens.len() - 1).max(1) as f64;
         let ideal = std::f64::consts::FRAC_2_PI * libm::pow(dim / 4.5, 1.0 / others);
-        let keep = books.iter().map(|book| {
+        let keep = lens.iter().map(|&len| {
             // An even majority has ties, and is no closer to its members than one of one more.
-            let odd = |share: f64| ((share * ideal.min(book.len() as f64 / 4.0)) as u32 | 1).max(3);
-            KEEP_SHARES.map(|share| odd(share).min(book.len() as u32))
+            let odd = |share: f64| ((share * ideal.min(len as f64 / 4.0)) as u32 | 1).max(3);
+            KEEP_SHARES.map(|share| odd(share).min(len as u32))
         });
         Self {
             seed,
