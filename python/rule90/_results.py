@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Factorization:
     indices: NDArray[np.int64]
     """The best candidate seen, ``(n, F)``. Only ``found`` vouches for it."""
     distances: Any
-    """The Hamming distance from the query to its product."""
+    """The Hamming distance from the query to its product. For phasors, one minus the cosine."""
     iterations: Any
     """The resonator iterations that were spent."""
     names: Any
@@ -128,3 +128,46 @@ class FoundPath:
     """The turns from the root, such as ``"LRR"``."""
     reason: str | None
     """Why none was found."""
+
+
+@dataclass(frozen=True, eq=False)
+class PhasorMatches:
+    """Phasors similar to each query, the most similar first."""
+
+    indices: NDArray[np.int64]
+    """The items, ``(n, k)``."""
+    similarities: NDArray[np.float32]
+    """Their cosine similarities, ``(n, k)``."""
+    names: list[Any] | None
+    """Their names in the same shape, if the codebook has names."""
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """An object that was found in a scene."""
+
+    template: int
+    """The index of its template."""
+    color: int
+    """The index of its colour."""
+    x: int
+    """The column of the template's top left corner. Scenes wrap around at their edges."""
+    y: int
+    """The row of that corner."""
+    score: float
+    """How much of it is there: 1 for a whole copy, and less for a faint, hidden or odd one."""
+    trace: dict[str, NDArray[np.float32]] | None = field(repr=False, compare=False)
+    """If asked for: for each of the four attributes, the similarities, ``(iterations, items)``."""
+
+
+class Scene(list[SceneObject]):
+    """The objects of a scene, from left to right."""
+
+    def __init__(
+        self, objects: list[SceneObject], background: tuple[float, float, float], residual: float
+    ) -> None:
+        super().__init__(objects)
+        self.background = background
+        """The colour behind the objects."""
+        self.residual = residual
+        """The share of the scene's energy, apart from the background, that they do not explain."""

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -13,6 +14,7 @@ use rule90::io::Save;
 use crate::arguments::{self, Array, Int, optional};
 use crate::call::{OrRaise, run, run_sized};
 use crate::files;
+use crate::phasor::{self, Phasor, is_phasor};
 use crate::results::Axis;
 use crate::vector::Hypervector;
 
@@ -27,34 +29,42 @@ pub fn product(py: Python, factors: &[&Hypervector]) -> PyResult<Hypervector> {
 
 /// The product of the vectors: their XOR. One vector pairs with every vector of a batch.
 ///
-/// Binding is its own inverse, and the product is unlike any of its factors.
+/// Binding is its own inverse, and the product is unlike any of its factors. Phasors are
+/// multiplied instead, and ``unbind`` undoes that.
 #[pyfunction]
 #[pyo3(signature = (*vectors))]
-pub fn bind(py: Python, vectors: &Bound<PyTuple>) -> PyResult<Hypervector> {
+pub fn bind(py: Python, vectors: &Bound<PyTuple>) -> PyResult<Py<PyAny>> {
+    if vectors.iter().any(|factor| is_phasor(&factor)) {
+        return phasor::product(vectors)?.into_py_any(py);
+    }
     let factors = vectors
         .iter()
         .map(|factor| arguments::vectors(&factor, None))
         .collect::<PyResult<Vec<_>>>()?;
-    product(py, &factors.iter().collect::<Vec<_>>())
+    product(py, &factors.iter().collect::<Vec<_>>())?.into_py_any(py)
 }
 
 /// The majority of a batch, bit by bit: one vector that is close to each member.
 ///
 /// With ``weights``, one real number a member, it is the sign of the weighted sum of their signs.
 /// Ties are broken by a hash of the rest of the result, so the order does not matter.
+/// Phasors give their sum.
 #[pyfunction]
 #[pyo3(signature = (batch, weights=None))]
 pub fn bundle(
     py: Python,
     batch: &Bound<PyAny>,
     weights: Option<&Bound<PyAny>>,
-) -> PyResult<Hypervector> {
+) -> PyResult<Py<PyAny>> {
     let weights = weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?;
+    if is_phasor(batch) {
+        return phasor::sum(batch, weights.as_deref())?.into_py_any(py);
+    }
     let bundle = arguments::vectors(batch, None)?.map(py, |batch| match &weights {
         Some(weights) => batch.bundle_weighted(weights),
         None => batch.bundle(),
     })?;
-    Ok(Hypervector { single: true, ..bundle })
+    Hypervector { single: true, ..bundle }.into_py_any(py)
 }
 
 /// Move bit ``i`` of each vector to ``(i + shift) % dim``, as ``np.roll`` does.
@@ -64,13 +74,18 @@ pub fn permute(
     py: Python,
     vectors: &Bound<PyAny>,
     shift: Option<&Bound<PyAny>>,
-) -> PyResult<Hypervector> {
-    let vectors = arguments::vectors(vectors, None)?;
-    let reduced = |shift: &Bound<PyAny>| {
-        shift.extract().or_else(|_| shift.rem(vectors.inner.dim())?.extract())
+) -> PyResult<Py<PyAny>> {
+    let reduced = |dim: usize| {
+        shift.map_or(Ok(1), |shift| shift.extract().or_else(|_| shift.rem(dim)?.extract()))
     };
-    let shift = shift.map_or(Ok(1), reduced)?;
-    vectors.map(py, |vectors| vectors.permute(shift))
+    if is_phasor(vectors) {
+        let vectors = Phasor::from_array(vectors)?;
+        let shift = reduced(vectors.inner.dim())?;
+        return vectors.map(py, |vectors| vectors.permute(shift))?.into_py_any(py);
+    }
+    let vectors = arguments::vectors(vectors, None)?;
+    let shift = reduced(vectors.inner.dim())?;
+    vectors.map(py, |vectors| vectors.permute(shift))?.into_py_any(py)
 }
 
 /// The number of bits that differ: an ``int`` for two vectors, and else one for each pair.

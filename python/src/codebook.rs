@@ -63,17 +63,24 @@ impl Codebook {
 
 /// The items that `key` picks, by place or by name, and whether it was a single one.
 pub fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
+    pick_by(key, book.len(), |name| book.index_of(name))
+}
+
+/// [`pick`] among any `len` items.
+pub fn pick_by(
+    key: &Bound<PyAny>,
+    len: usize,
+    index_of: impl Fn(&str) -> rule90::Result<usize>,
+) -> PyResult<(Vec<usize>, bool)> {
     if let Ok(name) = key.cast::<PyString>() {
-        return Ok((vec![book.index_of(name.to_str()?).or_raise()?], true));
+        return Ok((vec![index_of(name.to_str()?).or_raise()?], true));
     }
     if starts_with_a_name(key) {
-        let indices = arguments::names(key)?
-            .iter()
-            .map(|name| book.index_of(name))
-            .collect::<rule90::Result<_>>();
+        let indices =
+            arguments::names(key)?.iter().map(|name| index_of(name)).collect::<rule90::Result<_>>();
         return Ok((indices.or_raise()?, false));
     }
-    arguments::indices(key, book.len())
+    arguments::indices(key, len)
 }
 
 fn starts_with_a_name(key: &Bound<PyAny>) -> bool {

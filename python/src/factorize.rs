@@ -13,6 +13,8 @@ use crate::algebra::Accumulator;
 use crate::arguments::{self, Array, Int, optional};
 use crate::call::{OrRaise, run};
 use crate::codebook::Codebook;
+use crate::phasor::{Phasor, is_phasor};
+use crate::phasor_codebook::PhasorCodebook;
 use crate::results::{self, Axis};
 use crate::vector::Hypervector;
 
@@ -75,11 +77,47 @@ fn options(
     })
 }
 
+/// What results need from a codebook, binary or not.
+trait Book {
+    /// A distance in the library, and in Python.
+    type Distance: Copy;
+    type Number: From<Self::Distance> + numpy::Element + for<'py> IntoPyObject<'py>;
+
+    fn size(&self) -> usize;
+    fn label(&self, index: usize) -> Option<&str>;
+}
+
+impl Book for rule90::Codebook {
+    type Distance = u32;
+    type Number = i64;
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn label(&self, index: usize) -> Option<&str> {
+        self.name(index)
+    }
+}
+
+impl Book for rule90::phasor::PhasorCodebook {
+    type Distance = f32;
+    type Number = f32;
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn label(&self, index: usize) -> Option<&str> {
+        self.name(index)
+    }
+}
+
 /// The fields of a Python `Factorization`.
-fn fields<'py>(
+fn fields<'py, B: Book>(
     axis: Axis<'py>,
-    books: &[rule90::Codebook],
-    answers: &[Factorization],
+    books: &[B],
+    answers: &[Factorization<B::Distance>],
     traced: bool,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let names = answers.iter().map(|answer| {
@@ -87,7 +125,7 @@ fn fields<'py>(
             books
                 .iter()
                 .zip(&answer.indices)
-                .map(|(book, &index)| book.name(index))
+                .map(|(book, &index)| book.label(index))
                 .collect::<Vec<_>>()
         })
     });
@@ -100,9 +138,9 @@ fn fields<'py>(
             answers.iter().flat_map(|answer| &answer.indices).map(|&index| index as i64).collect(),
             books.len(),
         )?,
-        axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+        axis.numbers(answers.iter().map(|answer| B::Number::from(answer.distance)))?,
         axis.numbers(answers.iter().map(|answer| answer.iterations as i64))?,
-        axis.objects_if(books.iter().any(|book| book.names().is_some()), names)?,
+        axis.objects_if(books.iter().any(|book| book.label(0).is_some()), names)?,
         axis.objects(answers.iter().map(|answer| answer.method.name()))?,
         axis.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
         axis.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
@@ -112,18 +150,18 @@ fn fields<'py>(
 /// One array for each codebook, with a row for each iteration.
 fn split_trace<'py>(
     py: Python<'py>,
-    books: &[rule90::Codebook],
+    books: &[impl Book],
     trace: &[f32],
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let (width, mut start) = (books.iter().map(rule90::Codebook::len).sum(), 0);
+    let (width, mut start) = (books.iter().map(Book::size).sum(), 0);
     let columns = books.iter().map(|book| {
-        start += book.len();
+        start += book.size();
         let values = trace
             .chunks_exact(width)
-            .flat_map(|row| &row[start - book.len()..start])
+            .flat_map(|row| &row[start - book.size()..start])
             .copied()
             .collect();
-        Axis { py, single: false }.rows(values, book.len())
+        Axis { py, single: false }.rows(values, book.size())
     });
     columns.collect()
 }
@@ -142,6 +180,8 @@ fn split_trace<'py>(
 /// the whole call. Without them the budget is counted in work, so results repeat. ``update`` is
 /// "in_turn" or "all_at_once". ``trace`` keeps a resonator's similarities at every iteration.
 /// ``device="cuda"`` runs the resonators on a GPU.
+///
+/// Phasor queries take ``PhasorCodebook``s or complex arrays, and "auto", "sparse" or "resonator".
 #[pyfunction]
 #[pyo3(
     signature = (queries, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, weights="outer_product", update="in_turn", trace=false, device="cpu"),
@@ -160,8 +200,6 @@ pub fn factorize<'py>(
     trace: bool,
     device: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (queries, Factorizer(factorizer)) =
-        (arguments::vectors(queries, None)?, Factorizer::new(py, books)?);
     let (weights, update) = (weights.parse().or_raise()?, update.parse().or_raise()?);
     let options = Options {
         weights,
@@ -169,6 +207,17 @@ pub fn factorize<'py>(
         trace,
         ..options(py, method, max_iterations, time_limit, seed, device)?
     };
+    if is_phasor(queries) {
+        let (queries, books) = (Phasor::from_array(queries)?, PhasorCodebook::list(books)?);
+        let answers = run(py, || rule90::phasor::factorize(&queries.inner, &books, &options))?;
+        return results::instance(
+            py,
+            "Factorization",
+            fields(queries.axis(py), &books, &answers, trace)?,
+        );
+    }
+    let (queries, Factorizer(factorizer)) =
+        (arguments::vectors(queries, None)?, Factorizer::new(py, books)?);
     let answers = run(py, || factorizer.factorize(&queries.inner, &options))?;
     results::instance(
         py,

@@ -31,6 +31,13 @@ fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
         Object::Vectors(vectors) => Hypervector::batch(vectors).into_py_any(py),
         Object::Vector(vector) => Hypervector::new(vector, true).into_py_any(py),
         Object::Codebook(book) => Codebook::from(book).into_py_any(py),
+        Object::Phasors(vectors, single) => {
+            crate::phasor::Phasor::new(vectors, single).into_py_any(py)
+        }
+        Object::PhasorCodebook(book) => {
+            crate::phasor_codebook::PhasorCodebook(book).into_py_any(py)
+        }
+        Object::SceneModel(model) => crate::scene::SceneModel(model).into_py_any(py),
         Object::Accumulator(accumulator) => Accumulator::from(accumulator).into_py_any(py),
         Object::SequenceMemory(memory) => SequenceMemory::from(memory).into_py_any(py),
         Object::Structure(structure) => crate::structures::wrap(py, structure),

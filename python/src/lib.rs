@@ -11,7 +11,10 @@ mod call;
 mod codebook;
 mod factorize;
 mod files;
+mod phasor;
+mod phasor_codebook;
 mod results;
+mod scene;
 mod sequence;
 mod structures;
 mod symbols;
@@ -35,6 +38,12 @@ mod _native {
     use codebook::Codebook;
     #[pymodule_export]
     use files::{load, restore};
+    #[pymodule_export]
+    use phasor::{Phasor, similarity, unbind};
+    #[pymodule_export]
+    use phasor_codebook::PhasorCodebook;
+    #[pymodule_export]
+    use scene::{SceneModel, read_image, read_templates};
     #[pymodule_export]
     use sequence::{SequenceMemory, plan_memory, recall_accuracy};
     #[pymodule_export]

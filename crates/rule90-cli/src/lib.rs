@@ -4,6 +4,7 @@ mod commands;
 mod inputs;
 mod progress;
 mod report;
+mod settling;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -40,6 +41,7 @@ enum Command {
     Nearest(search::Nearest),
     Cleanup(search::Cleanup),
     Factorize(factorize::Arguments),
+    Scene(commands::scene::Arguments),
     Plan(plan::Arguments),
     Info(info::Arguments),
 }
@@ -79,6 +81,7 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
         Command::Nearest(arguments) => arguments.run(report),
         Command::Cleanup(arguments) => arguments.run(report),
         Command::Factorize(arguments) => arguments.run(report),
+        Command::Scene(arguments) => arguments.run(report),
         Command::Plan(arguments) => arguments.run(report),
         Command::Info(arguments) => arguments.run(report),
     }

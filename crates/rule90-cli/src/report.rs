@@ -78,7 +78,7 @@ impl Report {
 }
 
 /// Spells out control characters, so that a name cannot break the table or steer the terminal.
-fn inert(text: String) -> String {
+pub fn inert(text: String) -> String {
     if !text.contains(char::is_control) {
         return text;
     }

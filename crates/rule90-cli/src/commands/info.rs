@@ -48,6 +48,17 @@ fn describe(path: &Path) -> Result<Value> {
         Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
             json!({ "file": file, "holds": "vectors", "size": vectors.len(), "dim": vectors.dim() })
         }
+        Input::Saved(Object::Phasors(vectors, _)) => {
+            json!({ "file": file, "holds": "phasors", "size": vectors.len(), "dim": vectors.dim() })
+        }
+        Input::Saved(Object::PhasorCodebook(book)) => {
+            json!({ "file": file, "holds": "phasor codebook", "size": book.len(), "dim": book.dim(), "seed": book.seed() })
+        }
+        Input::Saved(Object::SceneModel(model)) => {
+            let (templates, colors, (height, width)) =
+                (model.templates().len(), model.colors().len(), model.size());
+            json!({ "file": file, "holds": "scene model", "templates": templates, "colors": colors, "height": height, "width": width })
+        }
         Input::Saved(Object::Accumulator(sum)) => {
             json!({ "file": file, "holds": "accumulator", "count": sum.count(), "dim": sum.dim() })
         }

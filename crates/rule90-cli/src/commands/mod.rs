@@ -5,4 +5,5 @@ pub mod codebook;
 pub mod factorize;
 pub mod info;
 pub mod plan;
+pub mod scene;
 pub mod search;

@@ -3,6 +3,7 @@
 mod container;
 mod npy;
 mod objects;
+mod phasors;
 mod sequence;
 mod structures;
 mod text;

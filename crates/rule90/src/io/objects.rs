@@ -8,7 +8,7 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Opened, Parcel, Tensor};
-use super::write_atomically;
+use super::{phasors, write_atomically};
 use crate::codebook::{Items, Names, Origin};
 use crate::runtime::memory;
 use crate::{Accumulator, Codebook, Growth, Hypervector, Kind, Result};
@@ -28,6 +28,12 @@ pub enum Object {
     SequenceMemory(crate::SequenceMemory),
     /// A set, record, sequence, tree or the n-grams of a stream.
     Structure(crate::structure::Structure),
+    /// A batch of phasor vectors, and whether it is one that was saved without a batch axis.
+    Phasors(crate::phasor::Phasor, bool),
+    /// A codebook of phasors.
+    PhasorCodebook(crate::phasor::PhasorCodebook),
+    /// Templates and colours to find in scenes.
+    SceneModel(crate::scene::SceneModel),
 }
 
 /// Objects that can be saved. The same object always gives the same bytes.
@@ -62,6 +68,9 @@ impl Object {
             }
             "sequence_memory" => super::sequence::open(&file).map(Self::SequenceMemory),
             "structure" => super::structures::open(&file).map(Self::Structure),
+            "phasors" => phasors::open_vectors(&file),
+            "phasor_codebook" => phasors::open_codebook(&file).map(Self::PhasorCodebook),
+            "scene_model" => phasors::open_scene_model(&file).map(Self::SceneModel),
             other => Err(invalid!(
                 "it holds a {other:?}, which this release does not know: upgrade rule90"
             )),
@@ -78,6 +87,9 @@ impl Save for Object {
             Self::Accumulator(accumulator) => accumulator.parcel(),
             Self::SequenceMemory(memory) => memory.parcel(),
             Self::Structure(structure) => structure.parcel(),
+            Self::Phasors(vectors, single) => phasors::vector_parcel(vectors, *single),
+            Self::PhasorCodebook(book) => book.parcel(),
+            Self::SceneModel(model) => model.parcel(),
         }
     }
 }
@@ -139,38 +151,48 @@ struct GrowthSettings {
 
 impl Save for Codebook {
     fn parcel(&self) -> Parcel<'_> {
-        let mut tensors = match self.items() {
-            Items::Stored(vectors) => vec![Tensor::packed("vectors", vectors.rows(), self.dim())],
-            Items::Grown { origin: Origin::Procedural(_), .. } => Vec::new(),
-            Items::Grown { growth, seeds, .. } => {
-                vec![Tensor::packed(
-                    "seeds",
-                    Rows::new(seeds, growth.expansion().seed_words()),
-                    growth.seed_bits,
-                )]
-            }
-        };
-        if let Some(names) = self.names() {
-            let (text, lengths): (String, Vec<_>) =
-                names.map(|name| (name, (name.len() as u32).to_le_bytes())).unzip();
-            tensors.push(Tensor::list("name_lengths", Dtype::U32, lengths.into_flattened()));
-            tensors.push(Tensor::list("names", Dtype::U8, text.into_bytes()));
-        }
-        let growth = self.growth().map(|Growth { seed_bits, steps, unchecked, .. }| {
-            GrowthSettings { seed_bits, steps: steps.name().into(), unchecked }
-        });
-        let settings = CodebookSettings {
-            kind: self.kind().name().into(),
-            len: self.len(),
-            dim: self.dim(),
-            growth,
-            seed: self.seed(),
-        };
-        Parcel::new("codebook", settings, tensors)
+        codebook_parcel("codebook", self)
     }
 }
 
-fn open_codebook(file: &Opened) -> Result<Codebook> {
+pub(super) fn codebook_parcel<'a>(object: &str, book: &'a Codebook) -> Parcel<'a> {
+    let mut tensors = match book.items() {
+        Items::Stored(vectors) => vec![Tensor::packed("vectors", vectors.rows(), book.dim())],
+        Items::Grown { origin: Origin::Procedural(_), .. } => Vec::new(),
+        Items::Grown { growth, seeds, .. } => {
+            vec![Tensor::packed(
+                "seeds",
+                Rows::new(seeds, growth.expansion().seed_words()),
+                growth.seed_bits,
+            )]
+        }
+    };
+    tensors.extend(book.names().into_iter().flat_map(name_tensors));
+    let growth = book.growth().map(|Growth { seed_bits, steps, unchecked, .. }| GrowthSettings {
+        seed_bits,
+        steps: steps.name().into(),
+        unchecked,
+    });
+    let settings = CodebookSettings {
+        kind: book.kind().name().into(),
+        len: book.len(),
+        dim: book.dim(),
+        growth,
+        seed: book.seed(),
+    };
+    Parcel::new(object, settings, tensors)
+}
+
+pub(super) fn name_tensors<'a>(names: impl Iterator<Item = &'a str>) -> [Tensor<'a>; 2] {
+    let (text, lengths): (String, Vec<_>) =
+        names.map(|name| (name, (name.len() as u32).to_le_bytes())).unzip();
+    [
+        Tensor::list("name_lengths", Dtype::U32, lengths.into_flattened()),
+        Tensor::list("names", Dtype::U8, text.into_bytes()),
+    ]
+}
+
+pub(super) fn open_codebook(file: &Opened) -> Result<Codebook> {
     let CodebookSettings { kind, len, dim, growth, seed } = file.settings()?;
     let names = file.has("names").then(|| open_names(file)).transpose()?;
     let (growth, origin) = match (kind.parse()?, growth, seed) {
@@ -211,7 +233,7 @@ pub(super) fn open_nested_codebook(file: &Opened, name: &str) -> Result<Codebook
     open_codebook(&Opened::new(file.bytes(name)?)?)
 }
 
-fn open_names(file: &Opened) -> Result<Names> {
+pub(super) fn open_names(file: &Opened) -> Result<Names> {
     let mut text =
         str::from_utf8(file.bytes("names")?).map_err(|_| invalid!("its names are not UTF-8"))?;
     let names = file.list::<u32>("name_lengths")?.into_iter().map(|length| {

@@ -7,16 +7,16 @@ mod tails;
 
 use rule90_core::{bits, kernels};
 
-pub(crate) use tails::{independent_limit, recognize};
+pub(crate) use tails::{independent_limit, recognize, surprise_needed};
 
 use crate::Codebook;
 use crate::runtime::level;
 use crate::search::{Match, Wanted};
 
 /// The share of queries that may get a false answer marked as found.
-const FALSE_RATE: f64 = 1e-6;
+pub(crate) const FALSE_RATE: f64 = 1e-6;
 /// A normal deviate that is passed less often than that.
-const SURE_SIGMAS: f64 = 5.0;
+pub(crate) const SURE_SIGMAS: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Verdict {

@@ -11,7 +11,7 @@ use crate::automaton::impulse_rows;
 use crate::limits::MAX_SEED_BITS;
 
 /// How unlikely, in nats, a distance has to be for one of `space` answers.
-fn surprise_needed(space: f64) -> f64 {
+pub(crate) fn surprise_needed(space: f64) -> f64 {
     libm::log(space.max(1.0)) - libm::log(FALSE_RATE)
 }
 

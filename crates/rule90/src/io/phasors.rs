@@ -1,0 +1,95 @@
+//! What phasors, their codebooks and scene models put in their files.
+
+use bytemuck::cast_slice;
+use safetensors::Dtype;
+use serde::{Deserialize, Serialize};
+
+use super::container::{Opened, Parcel, Tensor};
+use super::{Object, Save, objects};
+use crate::Result;
+use crate::phasor::{Items, Phasor, PhasorCodebook};
+use crate::scene::{SceneModel, Template};
+
+#[derive(Serialize, Deserialize)]
+struct VectorSettings {
+    dim: usize,
+    single: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSettings {
+    dim: usize,
+}
+
+fn components(vectors: &Phasor) -> Tensor<'_> {
+    Tensor::list("components", Dtype::F32, cast_slice(vectors.components()))
+}
+
+pub(super) fn vector_parcel(vectors: &Phasor, single: bool) -> Parcel<'_> {
+    let settings = VectorSettings { dim: vectors.dim(), single: single && vectors.len() == 1 };
+    Parcel::new("phasors", settings, vec![components(vectors)])
+}
+
+impl Save for Phasor {
+    fn parcel(&self) -> Parcel<'_> {
+        vector_parcel(self, false)
+    }
+}
+
+pub(super) fn open_vectors(file: &Opened) -> Result<Object> {
+    let VectorSettings { dim, single } = file.settings()?;
+    let vectors = Phasor::new(file.list("components")?, dim)?;
+    let single = single && vectors.len() == 1;
+    Ok(Object::Phasors(vectors, single))
+}
+
+impl Save for PhasorCodebook {
+    fn parcel(&self) -> Parcel<'_> {
+        match &self.0 {
+            Items::Grown(book) => objects::codebook_parcel("phasor_codebook", book),
+            Items::Stored { vectors, .. } => {
+                let names = self.names().into_iter().flat_map(objects::name_tensors);
+                let tensors = std::iter::once(components(vectors)).chain(names).collect();
+                Parcel::new("phasor_codebook", StoredSettings { dim: self.dim() }, tensors)
+            }
+        }
+    }
+}
+
+pub(super) fn open_codebook(file: &Opened) -> Result<PhasorCodebook> {
+    if !file.has("components") {
+        return PhasorCodebook::from_bits(objects::open_codebook(file)?);
+    }
+    let StoredSettings { dim } = file.settings()?;
+    let book = PhasorCodebook::from_vectors(Phasor::new(file.list("components")?, dim)?)?;
+    if file.has("names") { book.with_names(objects::open_names(file)?.iter()) } else { Ok(book) }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SceneSettings {
+    size: (usize, usize),
+    template_sizes: Vec<(usize, usize)>,
+}
+
+impl Save for SceneModel {
+    fn parcel(&self) -> Parcel<'_> {
+        let templates = self.templates().iter();
+        let ink: Vec<u8> =
+            templates.clone().flat_map(|each| cast_slice(each.pixels())).copied().collect();
+        let tensors = vec![
+            Tensor::list("templates", Dtype::F32, ink),
+            Tensor::list("colors", Dtype::F32, cast_slice(self.colors())),
+        ];
+        let template_sizes = templates.map(Template::size).collect();
+        Parcel::new("scene_model", SceneSettings { size: self.size(), template_sizes }, tensors)
+    }
+}
+
+pub(super) fn open_scene_model(file: &Opened) -> Result<SceneModel> {
+    let SceneSettings { size, template_sizes } = file.settings()?;
+    let mut ink = file.list::<f32>("templates")?.into_iter();
+    let templates = template_sizes.into_iter().map(|size| {
+        Template::new(ink.by_ref().take(size.0.saturating_mul(size.1)).collect(), size)
+    });
+    SceneModel::new(&templates.collect::<Result<Vec<_>>>()?, &file.list("colors")?, size)
+}

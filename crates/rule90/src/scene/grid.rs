@@ -1,0 +1,101 @@
+//! Images and templates.
+
+use std::ops::RangeInclusive;
+
+use crate::Result;
+
+/// The most pixels in an image: 2,048 by 2,048.
+pub const MAX_PIXELS: usize = 1 << 22;
+/// Noise and overlap can take an image past 0 to 1, but values beyond these are on another scale.
+pub(super) const IMAGE_RANGE: RangeInclusive<f32> = -16.0..=16.0;
+
+/// Red, green and blue, from 0 to 1.
+pub type Color = [f32; 3];
+/// A picture in colour. A grey one has three equal channels.
+pub type Image = Grid<Color>;
+/// How much ink a shape has at each pixel, from 0 to 1.
+pub type Template = Grid<f32>;
+
+/// Pixels, row after row from the top left.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid<P> {
+    pub(super) pixels: Vec<P>,
+    pub(super) height: usize,
+    pub(super) width: usize,
+}
+
+pub(super) fn check_size((height, width): (usize, usize)) -> Result<()> {
+    require!(
+        (1..=MAX_PIXELS).contains(&height.saturating_mul(width)),
+        "an image must have from 1 to {MAX_PIXELS} pixels, but this is {height} high and {width} wide"
+    );
+    Ok(())
+}
+
+impl<P: bytemuck::Pod> Grid<P> {
+    /// A grid of `size`, which is a height and a width.
+    pub fn new(pixels: Vec<P>, size: (usize, usize)) -> Result<Self> {
+        let ((height, width), count) = (size, pixels.len());
+        check_size(size)?;
+        require!(count == height * width, "{count} pixels do not make {height} rows of {width}");
+        Ok(Self { pixels, height, width })
+    }
+
+    /// The height and the width.
+    pub fn size(&self) -> (usize, usize) {
+        (self.height, self.width)
+    }
+
+    /// The pixels, row after row.
+    pub fn pixels(&self) -> &[P] {
+        &self.pixels
+    }
+
+    /// Each pixel after its row and its column.
+    pub(super) fn places(&self) -> impl Iterator<Item = (usize, usize, P)> + Clone {
+        let rows = self.pixels.chunks_exact(self.width).enumerate();
+        rows.flat_map(|(y, row)| row.iter().enumerate().map(move |(x, &pixel)| (y, x, pixel)))
+    }
+
+    pub(super) fn check_range(&self, what: &str, range: RangeInclusive<f32>) -> Result<()> {
+        let values: &[f32] = bytemuck::cast_slice(&self.pixels);
+        let Some(at) = values.iter().position(|value| !range.contains(value)) else {
+            return Ok(());
+        };
+        let pixel = at * self.pixels.len() / values.len();
+        Err(invalid!(
+            "{what} has the value {} in row {}, column {}: scale it to the range from 0 to 1",
+            values[at],
+            pixel / self.width,
+            pixel % self.width
+        ))
+    }
+}
+
+/// The median of each channel, which is the background wherever that covers most of the pixels.
+pub(super) fn median(pixels: &[Color]) -> Color {
+    let mut values = Vec::with_capacity(pixels.len());
+    std::array::from_fn(|channel| {
+        values.clear();
+        values.extend(pixels.iter().map(|pixel| pixel[channel]));
+        values.select_nth_unstable_by((pixels.len() - 1) / 2, f32::total_cmp).1.clamp(0.0, 1.0)
+    })
+}
+
+pub(super) fn minus(a: Color, b: Color) -> Color {
+    std::array::from_fn(|channel| a[channel] - b[channel])
+}
+
+pub(super) fn dot(a: Color, b: Color) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The greatest difference in any channel.
+pub(super) fn contrast(a: Color, b: Color) -> f32 {
+    minus(a, b).iter().fold(0.0, |most, each| most.max(each.abs()))
+}
+
+/// `ink` of `color` over `under`.
+pub(super) fn blend(under: Color, ink: f32, color: Color) -> Color {
+    std::array::from_fn(|channel| under[channel] + ink * (color[channel] - under[channel]))
+}

@@ -1,0 +1,53 @@
+//! Drawing scenes, and what was found in them.
+
+use super::grid::{self, Color, Image};
+use super::{Placement, Scene, SceneModel, check_color};
+use crate::Result;
+use crate::vector::check_indices;
+
+/// Small scenes are enlarged until a panel is about this many pixels on its longer side.
+const PANEL: usize = 256;
+const GAP: usize = 6;
+const FRAME: Color = [0.5; 3];
+
+impl SceneModel {
+    /// An image of `objects`, each painted over those before it. They wrap around at the edges.
+    pub fn render(&self, objects: &[Placement], background: Color) -> Result<Image> {
+        check_color("the background", &background)?;
+        let (height, width) = self.size();
+        let mut pixels = vec![background; height * width];
+        for object in objects {
+            check_indices(&[object.template], self.templates.len())?;
+            check_indices(&[object.color], self.colors.len())?;
+            let (top, left) = (object.y % height, object.x % width);
+            for (y, x, ink) in self.templates[object.template].places() {
+                let pixel = &mut pixels[(top + y) % height * width + (left + x) % width];
+                *pixel = grid::blend(*pixel, ink, self.colors[object.color]);
+            }
+        }
+        Image::new(pixels, self.size())
+    }
+
+    /// Three panels from left to right: `image`, the objects of its `scene`, and what is left, which
+    /// is the size of their difference.
+    pub fn picture(&self, image: &Image, scene: &Scene) -> Result<Image> {
+        self.check_image(image)?;
+        let found = self.render(&scene.placements(), scene.background)?;
+        let difference = |(&a, &b)| grid::minus(a, b).map(f32::abs);
+        let left: Vec<Color> = image.pixels.iter().zip(&found.pixels).map(difference).collect();
+
+        let (rows, columns) = self.size();
+        let zoom = (PANEL / rows.max(columns)).max(1);
+        let (height, step) = (zoom * rows + 2 * GAP, zoom * columns + GAP);
+        let width = 3 * step + GAP;
+        let mut pixels = vec![FRAME; height * width];
+        for (at, panel) in [&image.pixels, &found.pixels, &left].into_iter().enumerate() {
+            for (y, row) in pixels.chunks_exact_mut(width).skip(GAP).take(zoom * rows).enumerate() {
+                for (x, pixel) in row[GAP + at * step..][..zoom * columns].iter_mut().enumerate() {
+                    *pixel = panel[y / zoom * columns + x / zoom];
+                }
+            }
+        }
+        Ok(Image { pixels, height, width })
+    }
+}

@@ -1,0 +1,289 @@
+//! The class `SceneModel`, and images as arrays.
+
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use rule90::Dtype;
+use rule90::io::Save;
+use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptions, Settling};
+
+use crate::arguments::{self, Array, Int, optional};
+use crate::call::{OrRaise, run};
+use crate::phasor::{Phasor, is_phasor};
+use crate::results::Axis;
+use crate::{files, results};
+
+/// The shape and the values of an array. Unsigned values of 8 and 16 bits are scaled from their full
+/// range, unless they are a mask of zeros and ones.
+fn intensities(object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Vec<f32>)> {
+    let array = Array::new(object)?;
+    let mut values = array.values::<f32>()?;
+    if let Dtype::Unsigned(bytes @ (1 | 2)) = array.dtype()?
+        && values.iter().any(|&value| value > 1.0)
+    {
+        let full = ((1 << (8 * bytes)) - 1) as f32;
+        values.iter_mut().for_each(|value| *value /= full);
+    }
+    Ok((array.shape().to_vec(), values))
+}
+
+fn wrong_shape<T>(what: &str, wanted: &str, shape: &[usize]) -> PyResult<T> {
+    Err(PyValueError::new_err(format!("{what} must have the shape {wanted}, not {shape:?}")))
+}
+
+/// Colours from three values each, or from one for grey.
+fn widened(values: Vec<f32>, channels: usize) -> Vec<Color> {
+    if channels == 3 {
+        values.as_chunks().0.to_vec()
+    } else {
+        values.into_iter().map(|grey| [grey; 3]).collect()
+    }
+}
+
+fn image(object: &Bound<PyAny>) -> PyResult<Image> {
+    let (shape, values) = intensities(object)?;
+    match shape[..] {
+        [height, width] | [height, width, 1] => {
+            Image::new(widened(values, 1), (height, width)).or_raise()
+        }
+        [height, width, 3] => Image::new(widened(values, 3), (height, width)).or_raise(),
+        [height, width, 4] => {
+            let layer = Grid::new(values.as_chunks().0.to_vec(), (height, width)).or_raise()?;
+            Ok(Image::from_layer(&layer))
+        }
+        _ => wrong_shape(
+            "an image",
+            "(height, width), or (height, width, 3) with or without alpha",
+            &shape,
+        ),
+    }
+}
+
+fn color(object: &Bound<PyAny>) -> PyResult<Color> {
+    let (shape, values) = intensities(object)?;
+    match values[..] {
+        [grey] => Ok([grey; 3]),
+        [red, green, blue] => Ok([red, green, blue]),
+        _ => wrong_shape("the background", "() or (3,)", &shape),
+    }
+}
+
+fn template(object: &Bound<PyAny>) -> PyResult<scene::Template> {
+    let (shape, values) = intensities(object)?;
+    match shape[..] {
+        [height, width] => Grid::new(values, (height, width)).or_raise(),
+        _ => wrong_shape("each template", "(height, width)", &shape),
+    }
+}
+
+fn placement(object: &Bound<PyAny>, (height, width): (usize, usize)) -> PyResult<Placement> {
+    let field = |at: usize, name: &str| -> PyResult<Int> {
+        object.getattr(name).or_else(|_| object.get_item(at))?.extract()
+    };
+    Ok(Placement {
+        template: field(0, "template")?.get("the template")?,
+        color: field(1, "color")?.get("the colour")?,
+        x: field(2, "x")?.0.rem_euclid(width as i128) as usize,
+        y: field(3, "y")?.0.rem_euclid(height as i128) as usize,
+    })
+}
+
+fn image_array<'py>(py: Python<'py>, image: &Image) -> PyResult<Bound<'py, PyAny>> {
+    let (height, width) = image.size();
+    Ok(PyArray1::from_slice(py, image.pixels().as_flattened())
+        .reshape([height, width, 3])?
+        .into_any())
+}
+
+fn template_arrays<'py>(
+    py: Python<'py>,
+    templates: &[scene::Template],
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let array = |each: &scene::Template| {
+        Axis { py, single: false }.rows(each.pixels().to_vec(), each.size().1)
+    };
+    templates.iter().map(array).collect()
+}
+
+fn found_object<'py>(py: Python<'py>, object: &SceneObject) -> PyResult<Bound<'py, PyAny>> {
+    type Field = fn(&Settling) -> &[f32];
+    let Placement { template, color, x, y } = object.placement;
+    let rows = |field: Field| {
+        let values = object.trace.iter().flat_map(field).copied().collect();
+        Axis { py, single: false }.rows(values, field(&object.trace[0]).len())
+    };
+    let fields: [(_, Field); 4] = [
+        ("template", |each| &each.template),
+        ("color", |each| &each.color),
+        ("x", |each| &each.x),
+        ("y", |each| &each.y),
+    ];
+    let trace = (!object.trace.is_empty()).then(|| {
+        let named = fields.into_iter().map(|(name, field)| Ok((name, rows(field)?)));
+        named.collect::<PyResult<std::collections::BTreeMap<_, _>>>()
+    });
+    let fields = (template, color, x, y, object.score, trace.transpose()?).into_pyobject(py)?;
+    results::instance(py, "SceneObject", fields.iter().collect())
+}
+
+/// Finds the shape, colour and position of each object in a scene, from one vector for the scene.
+///
+/// ``templates`` is an array ``(T, h, w)`` from 0 to 1, or a list of such that differ in size.
+/// ``colors`` is ``(C, 3)``, or ``(C,)`` for shades of grey; ``None`` is white and black. ``size`` is
+/// the scenes' ``(height, width)``. Arrays of ``uint8`` and ``uint16`` are scaled from their range.
+#[pyclass(module = "rule90", frozen, eq)]
+#[derive(PartialEq)]
+pub struct SceneModel(pub scene::SceneModel);
+
+#[pymethods]
+impl SceneModel {
+    #[new]
+    fn new(
+        py: Python,
+        templates: &Bound<PyAny>,
+        colors: Option<&Bound<PyAny>>,
+        size: [Int; 2],
+    ) -> PyResult<Self> {
+        let templates =
+            templates.try_iter()?.map(|each| template(&each?)).collect::<PyResult<Vec<_>>>()?;
+        let (shape, values) = colors.map_or(Ok((vec![2], vec![1.0, 0.0])), intensities)?;
+        let colors = match shape[..] {
+            [_] => widened(values, 1),
+            [_, channels @ (1 | 3)] => widened(values, channels),
+            _ => return wrong_shape("the colours", "(C, 3), or (C,) for grey", &shape),
+        };
+        let size = (size[0].get("the height")?, size[1].get("the width")?);
+        run(py, || scene::SceneModel::new(&templates, &colors, size)).map(Self)
+    }
+
+    /// The templates, as a list of arrays.
+    #[getter]
+    fn templates<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        template_arrays(py, self.0.templates())
+    }
+
+    /// The colours, ``(C, 3)``.
+    #[getter]
+    fn colors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Axis { py, single: false }.rows(self.0.colors().as_flattened().to_vec(), 3)
+    }
+
+    /// The height and the width of a scene.
+    #[getter]
+    fn size(&self) -> (usize, usize) {
+        self.0.size()
+    }
+
+    /// Components in a scene's vector.
+    #[getter]
+    fn dim(&self) -> usize {
+        self.0.dim()
+    }
+
+    /// The three vectors ``X``, ``Y`` and ``Z``, whose powers stand for a column, a row and a channel.
+    #[getter]
+    fn axes(&self, py: Python) -> PyResult<Phasor> {
+        Ok(Phasor::new(run(py, || self.0.axes())?, false))
+    }
+
+    /// One vector for an image: the sum of ``image[y, x, c] * X**x * Y**y * Z**c``.
+    fn encode(&self, py: Python, image: &Bound<PyAny>) -> PyResult<Phasor> {
+        let image = self::image(image)?;
+        Ok(Phasor::new(run(py, || self.0.encode(&image))?, true))
+    }
+
+    /// The objects in an image, or in its vector, as a ``Scene``: a list of ``SceneObject``.
+    ///
+    /// The search sees only the vector, and goes on until nothing is left or it has ``max_objects``.
+    /// ``background`` is a colour or a shade of grey: by default an image's median colour, and black
+    /// for a vector. ``trace`` keeps the resonator's similarities at every iteration.
+    #[pyo3(
+        signature = (image, *, background=None, max_objects=None, seed=Some(Int(0)), trace=false),
+        text_signature = "($self, image, *, background=None, max_objects=None, seed=0, trace=False)"
+    )]
+    fn decompose<'py>(
+        &self,
+        py: Python<'py>,
+        image: &Bound<PyAny>,
+        background: Option<&Bound<PyAny>>,
+        max_objects: Option<Int>,
+        seed: Option<Int>,
+        trace: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let options = SceneOptions {
+            background: background.map(color).transpose()?,
+            max_objects: optional(max_objects, "max_objects")?,
+            seed: arguments::seed_or_fresh(seed)?,
+            trace,
+        };
+        let scene = if is_phasor(image) {
+            let vector = Phasor::from_array(image)?;
+            run(py, || self.0.decompose_vector(&vector.inner, &options))?
+        } else {
+            let image = self::image(image)?;
+            run(py, || self.0.decompose(&image, &options))?
+        };
+        let objects = scene.objects.iter().map(|object| found_object(py, object));
+        let fields = vec![
+            objects.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)?,
+            <(f32, f32, f32)>::from(scene.background).into_bound_py_any(py)?,
+            scene.residual.into_bound_py_any(py)?,
+        ];
+        results::instance(py, "Scene", fields)
+    }
+
+    /// An image of ``objects``, each painted over those before it, and wrapped around at the edges.
+    ///
+    /// An object is a ``SceneObject`` or ``(template, color, x, y)``. The ``background`` is by
+    /// default that of a ``Scene``, and else black.
+    #[pyo3(signature = (objects, background=None))]
+    fn render<'py>(
+        &self,
+        py: Python<'py>,
+        objects: &Bound<'py, PyAny>,
+        background: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let background = background.or_else(|| objects.getattr("background").ok());
+        let background = background.as_ref().map(color).transpose()?.unwrap_or_default();
+        let objects = objects.try_iter()?.map(|object| placement(&object?, self.0.size()));
+        let objects = objects.collect::<PyResult<Vec<_>>>()?;
+        image_array(py, &run(py, || self.0.render(&objects, background))?)
+    }
+
+    /// Write the model to one file, which ``load`` opens.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        run(py, || self.0.save(path))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
+        files::reduce(py, &self.0)
+    }
+
+    fn __repr__(&self) -> String {
+        let (templates, colors) = (self.0.templates().len(), self.0.colors().len());
+        format!("SceneModel(templates={templates}, colors={colors}, size={:?})", self.0.size())
+    }
+}
+
+/// A PNG or JPEG file as an array ``(height, width, 3)`` from 0 to 1.
+///
+/// Mid grey shows through transparent pixels. A file of more than 2,048 by 2,048 pixels is refused.
+#[pyfunction]
+pub fn read_image(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> {
+    image_array(py, &run(py, || scene::read_image(path))?)
+}
+
+/// The names and the templates of a folder's PNG and JPEG files, in the order of the file names.
+///
+/// The ink is the opacity of a file with transparent pixels, and else the contrast with its border.
+#[pyfunction]
+pub fn read_templates(
+    py: Python<'_>,
+    folder: PathBuf,
+) -> PyResult<(Vec<String>, Vec<Bound<'_, PyAny>>)> {
+    let (names, templates) = run(py, || scene::read_templates(folder))?;
+    Ok((names, template_arrays(py, &templates)?))
+}
