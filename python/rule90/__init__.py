@@ -8,6 +8,7 @@
 ['green', 'square']
 """
 
+from ._encoders import CircularEncoder, LevelEncoder, ProjectionEncoder, ThermometerEncoder
 from ._native import (
     Accumulator,
     Codebook,
@@ -62,9 +63,12 @@ from ._results import (
     Scene,
     SceneObject,
 )
+from ._tables import TableClassifier
+from ._text import TextClassifier
 
 __all__ = [
     "Accumulator",
+    "CircularEncoder",
     "Cleanup",
     "Codebook",
     "Decomposition",
@@ -72,6 +76,7 @@ __all__ = [
     "Factorizer",
     "FoundPath",
     "Hypervector",
+    "LevelEncoder",
     "Matches",
     "MemoryPlan",
     "Ngrams",
@@ -79,6 +84,7 @@ __all__ = [
     "PhasorCodebook",
     "PhasorMatches",
     "Plan",
+    "ProjectionEncoder",
     "Recalled",
     "Record",
     "Scene",
@@ -88,6 +94,9 @@ __all__ = [
     "SequenceMemory",
     "Set",
     "Structure",
+    "TableClassifier",
+    "TextClassifier",
+    "ThermometerEncoder",
     "Tree",
     "__version__",
     "bind",

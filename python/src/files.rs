@@ -9,6 +9,7 @@ use rule90::io::{Object, Save};
 
 use crate::algebra::Accumulator;
 use crate::call::run;
+use crate::classifiers::{TableModel, TextModel, estimator};
 use crate::codebook::Codebook;
 use crate::sequence::SequenceMemory;
 use crate::vector::Hypervector;
@@ -41,6 +42,8 @@ fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
         Object::Accumulator(accumulator) => Accumulator::from(accumulator).into_py_any(py),
         Object::SequenceMemory(memory) => SequenceMemory::from(memory).into_py_any(py),
         Object::Structure(structure) => crate::structures::wrap(py, structure),
+        Object::TextClassifier(model) => estimator(py, "TextClassifier", TextModel(model)),
+        Object::TableClassifier(model) => estimator(py, "TableClassifier", TableModel(model)),
     }
 }
 

@@ -8,7 +8,9 @@ mod algebra;
 mod arguments;
 mod automaton;
 mod call;
+mod classifiers;
 mod codebook;
+mod encoders;
 mod factorize;
 mod files;
 mod phasor;
@@ -35,7 +37,11 @@ mod _native {
     #[pymodule_export]
     use call::{get_threads, run_command, set_threads, simd_level};
     #[pymodule_export]
+    use classifiers::{TableModel, TextModel};
+    #[pymodule_export]
     use codebook::Codebook;
+    #[pymodule_export]
+    use encoders::{Projection, ScalarEncoder};
     #[pymodule_export]
     use files::{load, restore};
     #[pymodule_export]

@@ -11,7 +11,7 @@ use std::io::{ErrorKind, Write};
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{bind, codebook, factorize, info, plan, search};
+use crate::commands::{bind, codebook, factorize, info, plan, search, table, text};
 use crate::report::Report;
 
 /// Search and factorize hypervectors that are regrown from short seeds
@@ -42,6 +42,10 @@ enum Command {
     Cleanup(search::Cleanup),
     Factorize(factorize::Arguments),
     Scene(commands::scene::Arguments),
+    #[command(subcommand)]
+    Text(text::Command),
+    #[command(subcommand)]
+    Table(table::Command),
     Plan(plan::Arguments),
     Info(info::Arguments),
 }
@@ -82,6 +86,8 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
         Command::Cleanup(arguments) => arguments.run(report),
         Command::Factorize(arguments) => arguments.run(report),
         Command::Scene(arguments) => arguments.run(report),
+        Command::Text(command) => command.run(report),
+        Command::Table(command) => command.run(report),
         Command::Plan(arguments) => arguments.run(report),
         Command::Info(arguments) => arguments.run(report),
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 pub struct Report {
-    json: bool,
+    pub json: bool,
     out: BufWriter<Stdout>,
     /// The table so far, its heading first. Widths are known only at the end.
     table: Vec<Vec<String>>,
@@ -55,7 +55,15 @@ impl Report {
         )
     }
 
-    fn add_row(&mut self, cells: impl IntoIterator<Item: ToString>) {
+    /// Prints the table so far, if there is one, so that the next has widths of its own.
+    pub fn next_table(&mut self) -> io::Result<()> {
+        if !self.table.is_empty() {
+            self.add_row([""; 0]);
+        }
+        self.finish()
+    }
+
+    pub fn add_row(&mut self, cells: impl IntoIterator<Item: ToString>) {
         if !self.json {
             self.table.push(cells.into_iter().map(|cell| inert(cell.to_string())).collect());
         }
@@ -100,4 +108,9 @@ pub fn verdict(found: bool, ambiguous: bool) -> String {
         (false, _) => "not found",
     }
     .into()
+}
+
+/// A score without the digits that mean nothing.
+pub fn hundredths(score: f32) -> f64 {
+    (f64::from(score) * 100.0).round() / 100.0
 }

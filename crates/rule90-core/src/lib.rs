@@ -29,6 +29,7 @@ pub mod kernels;
 pub mod scan;
 pub mod seeds;
 pub mod sequence;
+pub mod text;
 
 pub use automaton::{Expansion, Steps};
 pub use bits::{BLOCK_BITS, BLOCK_WORDS, Rows};

@@ -24,6 +24,7 @@ pub mod automaton;
 mod codebook;
 mod factorize;
 pub mod io;
+pub mod learn;
 pub mod limits;
 pub mod phasor;
 mod runtime;

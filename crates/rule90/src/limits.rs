@@ -20,6 +20,8 @@ pub const MAX_TRAINED_DIM: usize = 1 << 14;
 pub const MAX_TREE_DEPTH: usize = 64;
 /// The most bytes in a name.
 pub const MAX_NAME_BYTES: usize = 1 << 16;
+/// The most labels in a classifier.
+pub const MAX_LABELS: usize = 10_000;
 /// The most threads.
 pub const MAX_THREADS: usize = 1024;
 

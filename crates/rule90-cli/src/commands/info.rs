@@ -73,6 +73,8 @@ fn describe(path: &Path) -> Result<Value> {
         Input::Saved(Object::Structure(structure)) => {
             json!({ "file": file, "holds": structure.kind().to_lowercase(), "dim": structure.vector().dim() })
         }
+        Input::Saved(Object::TextClassifier(model)) => super::text::describe(path, &model),
+        Input::Saved(Object::TableClassifier(model)) => super::table::describe(path, &model),
     })
 }
 

@@ -7,3 +7,5 @@ pub mod info;
 pub mod plan;
 pub mod scene;
 pub mod search;
+pub mod table;
+pub mod text;

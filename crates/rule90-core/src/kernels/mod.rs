@@ -5,6 +5,7 @@ pub(crate) mod distance;
 pub mod gram;
 mod pack;
 mod sparse_sum;
+mod real;
 pub(crate) mod transpose;
 #[cfg(feature = "alloc")]
 mod weighted_sum;
@@ -12,5 +13,6 @@ mod weighted_sum;
 pub use distance::{distance, distances};
 pub use pack::{Seen, add_signs, pack, unpack};
 pub use sparse_sum::signs_of_sparse_sum;
+pub use real::{add_real_signs, dot_real_signs};
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

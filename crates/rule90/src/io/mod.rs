@@ -1,6 +1,6 @@
 //! Files: saved objects, NumPy arrays and lists of names.
 
-mod container;
+pub(crate) mod container;
 mod npy;
 mod objects;
 mod phasors;

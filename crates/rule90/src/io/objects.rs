@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::container::{Opened, Parcel, Tensor};
 use super::{phasors, write_atomically};
 use crate::codebook::{Items, Names, Origin};
+use crate::learn::{TableClassifier, TextClassifier};
 use crate::runtime::memory;
 use crate::{Accumulator, Codebook, Growth, Hypervector, Kind, Result};
 
@@ -34,6 +35,10 @@ pub enum Object {
     PhasorCodebook(crate::phasor::PhasorCodebook),
     /// Templates and colours to find in scenes.
     SceneModel(crate::scene::SceneModel),
+    /// A classifier of text.
+    TextClassifier(TextClassifier),
+    /// A classifier of the rows of tables.
+    TableClassifier(TableClassifier),
 }
 
 /// Objects that can be saved. The same object always gives the same bytes.
@@ -71,6 +76,8 @@ impl Object {
             "phasors" => phasors::open_vectors(&file),
             "phasor_codebook" => phasors::open_codebook(&file).map(Self::PhasorCodebook),
             "scene_model" => phasors::open_scene_model(&file).map(Self::SceneModel),
+            "text_classifier" => TextClassifier::open(&file).map(Self::TextClassifier),
+            "table_classifier" => TableClassifier::open(&file).map(Self::TableClassifier),
             other => Err(invalid!(
                 "it holds a {other:?}, which this release does not know: upgrade rule90"
             )),
@@ -90,6 +97,8 @@ impl Save for Object {
             Self::Phasors(vectors, single) => phasors::vector_parcel(vectors, *single),
             Self::PhasorCodebook(book) => book.parcel(),
             Self::SceneModel(model) => model.parcel(),
+            Self::TextClassifier(model) => model.parcel(),
+            Self::TableClassifier(model) => model.parcel(),
         }
     }
 }

@@ -144,6 +144,12 @@ impl Hypervector {
         &mut self.words[span]
     }
 
+    /// All rows, end to end.
+    pub(crate) fn words_mut(&mut self) -> &mut [u64] {
+        let end = self.len * self.stride();
+        &mut self.words[..end]
+    }
+
     #[inline]
     fn span(&self, index: usize) -> Range<usize> {
         index * self.stride()..(index + 1) * self.stride()

@@ -1,0 +1,181 @@
+//! `rule90 text`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
+use rule90::io::{Object, Save};
+use rule90::learn::{Keep, TextClassifier, TextReader, TextSettings};
+use serde_json::{Value, json};
+
+use crate::report::{Report, hundredths};
+
+/// Classify text by its character n-grams
+#[derive(Subcommand)]
+pub enum Command {
+    Train(Train),
+    Predict(Predict),
+    Shrink(Shrink),
+}
+
+impl Command {
+    pub fn run(self, report: &mut Report) -> Result<()> {
+        match self {
+            Self::Train(arguments) => arguments.run(report),
+            Self::Predict(arguments) => arguments.run(report),
+            Self::Shrink(Shrink { model, keep, output }) => {
+                save(&load(&model)?, keep, &output, report)
+            }
+        }
+    }
+}
+
+/// Learn from a folder with one file or one subfolder a label
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  rule90 text train languages -o languages.r9
+  rule90 text train more --resume languages.r9 -o languages.r9
+  rule90 text train languages --keep one_bit -o device.r9")]
+pub struct Train {
+    /// The folder. A file's label is its name without the ending
+    folder: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// What the file holds: training, prediction or one_bit
+    #[arg(long, default_value = "training")]
+    keep: Keep,
+    /// Go on from this model, with its settings
+    #[arg(long, value_name = "MODEL", conflicts_with = "Settings")]
+    resume: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+struct Settings {
+    /// Characters in an n-gram
+    #[arg(short, long = "n", default_value_t = TextSettings::default().n)]
+    n: usize,
+    /// Bits in a vector
+    #[arg(long, value_name = "BITS", default_value_t = TextSettings::default().dim)]
+    dim: usize,
+    /// The seed that the characters' vectors follow from
+    #[arg(long, value_name = "N", default_value_t = TextSettings::default().seed)]
+    seed: u64,
+    /// The most n-grams to keep counts of
+    #[arg(long, value_name = "COUNT", default_value_t = TextSettings::default().max_ngrams)]
+    max_ngrams: usize,
+    /// A line that scores under this many standard deviations gets no label [default: 3.5]
+    #[arg(long, value_name = "SCORE")]
+    min_score: Option<f64>,
+    /// Give every line a label, however little there is to go on
+    #[arg(long, conflicts_with = "min_score")]
+    always_label: bool,
+}
+
+impl Train {
+    fn run(self, report: &mut Report) -> Result<()> {
+        let Settings { n, dim, seed, max_ngrams, min_score, always_label } = self.settings;
+        let min_score = min_score.or(TextSettings::default().min_score).filter(|_| !always_label);
+        let mut lesson = match &self.resume {
+            Some(path) => load(path)?,
+            None => TextClassifier::new(TextSettings { n, dim, seed, max_ngrams, min_score })?,
+        }
+        .lesson()?;
+        lesson.add_folder(&self.folder)?;
+        save(&lesson.finish()?, self.keep, &self.output, report)
+    }
+}
+
+/// Label each line of a file, or of standard input
+#[derive(Args)]
+#[command(after_help = "\
+Prints one label a line, or \"-\" where there is nothing to go on. The exit status is then 1.
+
+Examples:
+  rule90 text predict languages.r9 sentences.txt
+  echo 'wo ist der Bahnhof' | rule90 text predict languages.r9 --json")]
+pub struct Predict {
+    /// A saved text classifier
+    model: PathBuf,
+    /// The lines to label [default: standard input]
+    file: Option<PathBuf>,
+}
+
+impl Predict {
+    fn run(self, report: &mut Report) -> Result<()> {
+        let model = load(&self.model)?;
+        let mut reader = match self.file.filter(|path| path != "-") {
+            Some(path) => TextReader::open(path)?,
+            None => TextReader::new(std::io::stdin(), "standard input"),
+        };
+        let (names, mut numbers) = (model.labels().names(), 1_u64..);
+        while let Some(text) = reader.lines()? {
+            for lines in Vec::from_iter(text.lines()).chunks(4096) {
+                let found = model.classify(lines)?;
+                let results = found.classes.iter().zip(found.scores.chunks(names.len()));
+                for ((class, scores), line) in results.zip(&mut numbers) {
+                    let label = class.map(|class| names[class].as_str());
+                    let score = class.map(|class| hundredths(scores[class]));
+                    report.missed |= label.is_none();
+                    report.result(
+                        || json!({ "line": line, "label": label, "score": score }),
+                        || [vec![label.unwrap_or("-").into()]],
+                    )?;
+                }
+            }
+            // Whoever feeds a pipe line by line gets each answer at once.
+            report.finish()?;
+        }
+        Ok(())
+    }
+}
+
+/// Cut a model down, for prediction alone or for a small device
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  rule90 text shrink languages.r9 --keep prediction -o small.r9
+  rule90 text shrink languages.r9 --keep one_bit -o device.r9")]
+pub struct Shrink {
+    /// A saved text classifier
+    model: PathBuf,
+    /// What the new file holds: prediction or one_bit
+    #[arg(long)]
+    keep: Keep,
+    /// The file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+}
+
+fn load(path: &Path) -> Result<TextClassifier> {
+    match rule90::io::load(path)? {
+        Object::TextClassifier(model) => Ok(model),
+        _ => bail!("{}: it holds no text classifier", path.display()),
+    }
+}
+
+fn save(model: &TextClassifier, keep: Keep, path: &Path, report: &mut Report) -> Result<()> {
+    let model = model.shrink(keep)?;
+    model.save(path)?;
+    Ok(report.facts(describe(path, &model))?)
+}
+
+pub fn describe(path: &Path, model: &TextClassifier) -> Value {
+    let TextSettings { n, dim, seed, max_ngrams, min_score } = model.settings();
+    json!({
+        "file": path.to_string_lossy(),
+        "holds": "text classifier",
+        "keeps": model.keeps().name(),
+        "labels": model.labels().names(),
+        "n": n,
+        "dim": dim,
+        "seed": seed,
+        "ngrams": model.ngram_count(),
+        "max_ngrams": max_ngrams,
+        "min_score": min_score,
+    })
+}

@@ -1,0 +1,112 @@
+//! The labels that a classifier knows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::limits::{MAX_LABELS, MAX_NAME_BYTES};
+
+/// What the labels were before they became text, so that Python can give them back as they came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LabelType {
+    /// Strings.
+    #[default]
+    Str,
+    /// Integers.
+    Int,
+    /// Whole numbers of a floating-point type.
+    Float,
+    /// `True` and `False`.
+    Bool,
+}
+named!(LabelType, "label type", { Str = "str", Int = "int", Float = "float", Bool = "bool" });
+
+/// Distinct labels, in the order that they were first met.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Saved", try_from = "Saved")]
+pub struct Labels {
+    names: Vec<String>,
+    indices: foldhash::HashMap<String, usize>,
+    kind: LabelType,
+}
+
+impl Labels {
+    /// The labels `names`, which stand for values of type `kind`.
+    pub fn new(names: impl IntoIterator<Item: AsRef<str>>, kind: LabelType) -> Result<Self> {
+        let mut labels = Self { kind, ..Self::default() };
+        names.into_iter().try_for_each(|name| labels.add(name.as_ref()).map(drop))?;
+        Ok(labels)
+    }
+
+    /// The labels, in order.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The type of value that they stand for.
+    pub fn kind(&self) -> LabelType {
+        self.kind
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Adds those of `more` that are new.
+    pub(super) fn merge(&mut self, more: &Self) -> Result<()> {
+        if self.names.is_empty() {
+            self.kind = more.kind;
+        }
+        more.names.iter().try_for_each(|name| self.add_as(name, more.kind).map(drop))
+    }
+
+    /// The place of `name`, which is added if it is new.
+    pub(super) fn add(&mut self, name: &str) -> Result<usize> {
+        self.add_as(name, self.kind)
+    }
+
+    fn add_as(&mut self, name: &str, kind: LabelType) -> Result<usize> {
+        if let Some(&index) = self.indices.get(name) {
+            return Ok(index);
+        }
+        let fits = match self.kind {
+            LabelType::Str => true,
+            LabelType::Int => name.parse::<i128>().is_ok(),
+            LabelType::Float => name.parse::<f64>().is_ok(),
+            LabelType::Bool => matches!(name, "True" | "False"),
+        };
+        require!(
+            fits && kind == self.kind,
+            "the model's labels are of type {}, and {name:?} is not",
+            self.kind.name()
+        );
+        require!(name.len() <= MAX_NAME_BYTES, "a label can have {MAX_NAME_BYTES} bytes at most");
+        require!(
+            self.len() < MAX_LABELS,
+            "there are more than {MAX_LABELS} different labels: are they measurements or identifiers?"
+        );
+        self.indices.insert(name.into(), self.len());
+        self.names.push(name.into());
+        Ok(self.len() - 1)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    names: Vec<String>,
+    r#type: LabelType,
+}
+
+impl From<Labels> for Saved {
+    fn from(labels: Labels) -> Self {
+        Self { names: labels.names, r#type: labels.kind }
+    }
+}
+
+impl TryFrom<Saved> for Labels {
+    type Error = crate::Error;
+
+    fn try_from(saved: Saved) -> Result<Self> {
+        Self::new(saved.names, saved.r#type)
+    }
+}

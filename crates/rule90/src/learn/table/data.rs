@@ -1,0 +1,161 @@
+//! Tables in memory.
+
+use std::borrow::Cow;
+
+use rule90_core::seeds;
+use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Result;
+use crate::learn::fold;
+
+/// One column of a table.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    /// Measurements. NaN is a missing one.
+    Numbers(Vec<f64>),
+    /// Values with no order. A blank is a missing one, which is a category of its own.
+    Categories(Vec<String>),
+}
+
+impl Column {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Categories(values) => values.len(),
+        }
+    }
+}
+
+/// Columns of one length, with or without names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub(super) names: Option<Vec<String>>,
+    pub(super) columns: Vec<Column>,
+}
+
+impl Table {
+    /// A table of `columns`. Where a model and a table both have names, columns are matched by
+    /// them, without regard to case or stray spaces. Otherwise they go by position.
+    pub fn new(columns: Vec<Column>, names: Option<Vec<String>>) -> Result<Self> {
+        require!(!columns.is_empty(), "there are no columns to learn from");
+        let table = Self { names, columns };
+        if let Some(names) = &table.names {
+            let count = table.columns.len();
+            require!(names.len() == count, "there are {} names for {count} columns", names.len());
+            let mut seen = foldhash::HashMap::default();
+            for name in names {
+                if let Some(first) = seen.insert(fold::key(name), name) {
+                    return Err(invalid!("the columns {first:?} and {name:?} have the same name"));
+                }
+            }
+        }
+        for (at, column) in table.columns.iter().enumerate() {
+            require!(
+                column.len() == table.len(),
+                "{} has {} rows, and the first has {}",
+                table.describe(at),
+                column.len(),
+                table.len()
+            );
+        }
+        Ok(table)
+    }
+
+    /// A table of numbers, from rows of `width` that lie end to end.
+    pub fn from_rows(values: &[f64], width: usize) -> Result<Self> {
+        require!(
+            width > 0 && values.len().is_multiple_of(width),
+            "{} values do not make rows of {width}",
+            values.len()
+        );
+        let column = |at| Column::Numbers(values.chunks(width).map(|row| row[at]).collect());
+        Self::new((0..width).map(column).collect(), None)
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(super) fn check_labels(&self, count: usize) -> Result<()> {
+        require!(count == self.len(), "there are {count} labels for {} rows", self.len());
+        Ok(())
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let columns = self.columns.iter().map(|column| match column {
+            Column::Numbers(all) => Column::Numbers(rows.iter().map(|&row| all[row]).collect()),
+            Column::Categories(all) => {
+                Column::Categories(rows.iter().map(|&row| all[row].clone()).collect())
+            }
+        });
+        Self { names: self.names.clone(), columns: columns.collect() }
+    }
+
+    fn describe(&self, column: usize) -> String {
+        match &self.names {
+            Some(names) => format!("column {:?}", names[column]),
+            None => format!("column {column}"),
+        }
+    }
+
+    /// A column as the model takes it, whichever kind it came as.
+    pub(super) fn cells(&self, at: usize, categorical: bool) -> Result<Cells<'_>> {
+        let numbers: Cow<[f64]> = match &self.columns[at] {
+            Column::Numbers(values) if categorical => {
+                return Ok(Cells::Codes(values.iter().copied().map(number_code).collect()));
+            }
+            Column::Categories(values) if categorical => {
+                return Ok(Cells::Codes(values.iter().map(|value| text_code(value)).collect()));
+            }
+            Column::Numbers(values) => values.into(),
+            Column::Categories(values) => {
+                let parse = |(row, text): (usize, &String)| {
+                    as_number(text).ok_or_else(|| {
+                        invalid!("row {row}, {} is {text:?}, not a number", self.describe(at))
+                    })
+                };
+                values.iter().enumerate().map(parse).collect::<Result<_>>()?
+            }
+        };
+        if let Some(row) = numbers.iter().position(|value| value.is_infinite()) {
+            let (column, value) = (self.describe(at), numbers[row]);
+            return Err(invalid!("row {row}, {column} is {value}: use NaN for a missing value"));
+        }
+        Ok(Cells::Numbers(numbers))
+    }
+}
+
+pub(super) enum Cells<'a> {
+    Numbers(Cow<'a, [f64]>),
+    /// A hash of each category, so that there is no list of them to keep.
+    Codes(Vec<u64>),
+}
+
+fn as_number(text: &str) -> Option<f64> {
+    match text.trim() {
+        "" => Some(f64::NAN),
+        text if text.eq_ignore_ascii_case("true") => Some(1.0),
+        text if text.eq_ignore_ascii_case("false") => Some(0.0),
+        text => text.parse().ok(),
+    }
+}
+
+/// 1, 1.0 and "1" are one category.
+fn text_code(text: &str) -> u64 {
+    match (as_number(text), text.trim()) {
+        (Some(number), _) => number_code(number),
+        (None, text) if text.is_ascii() => xxh3_64(text.as_bytes()),
+        (None, text) => xxh3_64(text.nfc().collect::<String>().as_bytes()),
+    }
+}
+
+fn number_code(number: f64) -> u64 {
+    seeds::stream(if number.is_nan() { !0 } else { (number + 0.0).to_bits() }, 0)
+}

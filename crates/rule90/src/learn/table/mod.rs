@@ -1,0 +1,240 @@
+//! Classification of the rows of tables.
+
+mod data;
+mod encoder;
+mod file;
+mod holdout;
+mod numbers;
+mod prototypes;
+mod records;
+mod scaling;
+mod sheet;
+
+use std::sync::Arc;
+
+use rule90_core::{bits, kernels};
+use serde::{Deserialize, Serialize};
+
+pub use self::data::{Column, Table};
+use self::encoder::Encoder;
+pub use self::numbers::Decimal;
+use self::prototypes::Weights;
+use self::scaling::Scale;
+pub use self::sheet::Sheet;
+use super::encode::Scratch;
+use super::{Keep, Labels, Predictions};
+use crate::runtime::level;
+use crate::{Hypervector, Result, limits};
+
+/// The settings of a [`TableClassifier`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableSettings {
+    /// Bits in a vector.
+    pub dim: usize,
+    /// The seed of the random patterns, and of the order of the rows.
+    pub seed: u64,
+    /// The most passes over the rows. Those after the first refine the model on its errors.
+    pub epochs: usize,
+    /// How far apart rows can be and still look alike, as a multiple of the data's own spread.
+    pub bandwidth: f64,
+    /// The most that one row can count. Lower it where labels are noisy.
+    pub cost: f64,
+}
+
+impl Default for TableSettings {
+    fn default() -> Self {
+        Self { dim: 10_000, seed: 0, epochs: 20, bandwidth: 1.0, cost: 3.0 }
+    }
+}
+
+impl TableSettings {
+    fn check(&self) -> Result<()> {
+        limits::check_dim(self.dim)?;
+        require!(self.epochs > 0, "there must be at least one epoch");
+        for (name, value) in [("bandwidth", self.bandwidth), ("cost", self.cost)] {
+            require!((1e-6..=1e6).contains(&value), "{name} must be from 1e-6 to 1e6, not {value}");
+        }
+        Ok(())
+    }
+}
+
+/// Labels rows of numbers and categories, as they come: unscaled, and with gaps.
+///
+/// ```
+/// use rule90::learn::{Column, Table, TableClassifier, TableSettings};
+///
+/// let table = |grams: &[f64], skins: &[&str]| {
+///     let skins = skins.iter().map(|&skin| skin.into()).collect();
+///     Table::new(vec![Column::Numbers(grams.into()), Column::Categories(skins)], None)
+/// };
+/// let fruit = table(&[150.0, 170.0, 8.0, 6.0], &["green", "red", "red", "red"])?;
+/// let mut model = TableClassifier::new(TableSettings::default())?;
+/// model.learn(&fruit, &["apple", "apple", "cherry", "cherry"])?;
+/// assert_eq!(model.predict(&table(&[9.0, f64::NAN], &["red", "green"])?)?, ["cherry", "apple"]);
+/// # Ok::<(), rule90::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableClassifier {
+    settings: TableSettings,
+    labels: Labels,
+    label_column: Option<String>,
+    /// There is none until the first rows are learned.
+    encoder: Option<Encoder>,
+    form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    Real(Arc<Weights>),
+    /// The signs of each prototype, and the mean size of its weights.
+    Bits(Arc<Hypervector>, Vec<f32>),
+}
+
+impl TableClassifier {
+    /// A model that has learned nothing.
+    pub fn new(settings: TableSettings) -> Result<Self> {
+        settings.check()?;
+        let form = Form::Real(Arc::new(Weights::zeros(0, settings.dim)?));
+        Ok(Self { settings, labels: Labels::default(), label_column: None, encoder: None, form })
+    }
+
+    /// Names labels ahead of their rows, which fixes their order and their type.
+    pub fn declare(&mut self, more: &Labels) -> Result<()> {
+        let mut labels = self.labels.clone();
+        labels.merge(more)?;
+        (self.form, self.labels) = (Form::Real(Arc::new(self.weights_for(&labels)?)), labels);
+        Ok(())
+    }
+
+    /// Learns rows and their labels, on top of what it knows. A column's scale is set by the first
+    /// call in which it varies.
+    pub fn learn(&mut self, table: &Table, truth: &[impl AsRef<str>]) -> Result<()> {
+        require!(!table.is_empty(), "there are no rows to learn from");
+        table.check_labels(truth.len())?;
+        let mut labels = self.labels.clone();
+        let classes = truth.iter().map(|label| labels.add(label.as_ref()));
+        let classes = classes.collect::<Result<Vec<_>>>()?;
+        let mut weights = self.weights_for(&labels)?;
+
+        let mut encoder = self.encoder.clone().map(Ok).unwrap_or_else(|| {
+            let scale = |column| Scale::new(matches!(column, &Column::Categories(_)));
+            Encoder::new(
+                table.names.clone(),
+                table.columns.iter().map(scale).collect(),
+                self.settings,
+            )
+        })?;
+        let cells = encoder.cells(table)?;
+        scaling::learn(&mut encoder.scales, &cells, &classes, labels.len());
+        let vectors = encoder.projection.encode_with(table.len(), |row, features| {
+            scaling::write_row(&encoder.scales, &cells, row, features)
+        })?;
+        weights.train(&vectors, &classes, &self.settings)?;
+        (self.labels, self.encoder, self.form) =
+            (labels, Some(encoder), Form::Real(Arc::new(weights)));
+        Ok(())
+    }
+
+    fn weights_for(&self, labels: &Labels) -> Result<Weights> {
+        self.keeps().check_trainable()?;
+        let Form::Real(weights) = &self.form else { unreachable!("it can train") };
+        weights.grown(labels.len())
+    }
+
+    fn encoder(&self) -> Result<&Encoder> {
+        self.encoder.as_ref().ok_or_else(|| invalid!("the model has not been trained"))
+    }
+
+    /// The label of each row.
+    pub fn predict(&self, table: &Table) -> Result<Vec<&str>> {
+        let classes = self.classify(table)?.classes.into_iter().flatten();
+        Ok(classes.map(|class| self.labels.names()[class].as_str()).collect())
+    }
+
+    /// Each row's class and scores. Training aims for a lead of 1 over the next best.
+    pub fn classify(&self, table: &Table) -> Result<Predictions> {
+        let encoder @ Encoder { scales, projection, .. } = self.encoder()?;
+        let (cells, dim, labels) = (encoder.cells(table)?, self.settings.dim, self.labels.len());
+        let start = || {
+            let vector = vec![0; bits::padded_words(dim)];
+            Ok((Scratch::default(), vec![0.0; projection.features()], vector))
+        };
+        let nanos = projection.nanos() + (labels * dim) as f64 / 30.0;
+        Predictions::compute((table.len(), labels), nanos, start, |state, row, scores| {
+            let (scratch, features, vector) = state;
+            scaling::write_row(scales, &cells, row, features);
+            projection.write(features, scratch, vector);
+            match &self.form {
+                Form::Real(weights) => weights.score(vector, scores),
+                Form::Bits(signs, sizes) => {
+                    for ((score, signs), size) in
+                        scores.iter_mut().zip(signs.rows().iter()).zip(sizes)
+                    {
+                        let distance = kernels::distance(level(), signs, vector);
+                        *score = size * (1.0 - 2.0 * distance as f32 / dim as f32);
+                    }
+                }
+            }
+            Ok((0..labels).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b])))
+        })
+    }
+
+    /// A copy that holds no more than `keep`. Prediction needs all that training does.
+    pub fn shrink(&self, keep: Keep) -> Result<Self> {
+        self.keeps().check_holds(keep)?;
+        let (Form::Real(weights), Keep::OneBit) = (&self.form, keep) else {
+            return Ok(self.clone());
+        };
+        let size =
+            |row: &[f32]| row.iter().map(|weight| weight.abs()).sum::<f32>() / row.len() as f32;
+        let form =
+            Form::Bits(Arc::new(self.prototypes()?), weights.prototypes().map(size).collect());
+        Ok(Self { form, ..self.clone() })
+    }
+
+    /// The one-bit prototype of each label.
+    pub fn prototypes(&self) -> Result<Hypervector> {
+        match &self.form {
+            Form::Real(weights) => super::signs(weights.prototypes(), self.settings.dim),
+            Form::Bits(signs, _) => Ok((**signs).clone()),
+        }
+    }
+
+    /// How much of the model there is.
+    pub fn keeps(&self) -> Keep {
+        match self.form {
+            Form::Real(_) => Keep::Training,
+            Form::Bits(..) => Keep::OneBit,
+        }
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> TableSettings {
+        self.settings
+    }
+
+    /// The labels, in the order of the scores.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// The names of the columns, if it learned from a table that had names.
+    pub fn column_names(&self) -> Option<&[String]> {
+        self.encoder.as_ref()?.names.as_deref()
+    }
+
+    /// For each column, whether it holds categories.
+    pub fn categorical(&self) -> Vec<bool> {
+        self.encoder.iter().flat_map(|each| &each.scales).map(|scale| scale.categorical).collect()
+    }
+
+    /// The name of the column that the labels came from.
+    pub fn label_column(&self) -> Option<&str> {
+        self.label_column.as_deref()
+    }
+
+    /// Records where the labels came from, so that a later file can be checked against its own.
+    pub fn set_label_column(&mut self, name: impl Into<String>) {
+        self.label_column = Some(name.into());
+    }
+}

@@ -1,0 +1,201 @@
+//! Classification of text by its character n-grams.
+
+mod corpus;
+mod counts;
+mod file;
+mod lesson;
+mod prototypes;
+mod stream;
+
+use std::sync::Arc;
+
+use rule90_core::text::{Bits, MAX_N, Ngrams, Prototypes, Scorer};
+use serde::{Deserialize, Serialize};
+
+use self::counts::Counts;
+pub use self::lesson::Lesson;
+use self::prototypes::Weights;
+use self::stream::Text;
+use super::{Keep, Labels, Predictions};
+use crate::runtime::level;
+use crate::{Hypervector, Result, limits};
+
+/// The settings of a [`TextClassifier`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextSettings {
+    /// Characters in an n-gram. Han, kana, Hangul and emoji are taken singly and in pairs.
+    pub n: usize,
+    /// Bits in a vector.
+    pub dim: usize,
+    /// The seed that the characters' vectors follow from.
+    pub seed: u64,
+    /// The most n-grams that training keeps counts of, over all labels. The rarest make room.
+    pub max_ngrams: usize,
+    /// A text whose best score is under this many standard deviations gets no label. With `None`,
+    /// every text gets one.
+    pub min_score: Option<f64>,
+}
+
+impl Default for TextSettings {
+    fn default() -> Self {
+        Self { n: 4, dim: 10_000, seed: 0, max_ngrams: 2_000_000, min_score: Some(3.5) }
+    }
+}
+
+impl TextSettings {
+    fn check(&self) -> Result<()> {
+        let Self { n, max_ngrams, .. } = *self;
+        crate::simd_level()?;
+        limits::check_dim(self.dim)?;
+        require!((1..=MAX_N).contains(&n), "n must be from 1 to {MAX_N}, not {n}");
+        require!(
+            (1..=u32::MAX as usize).contains(&max_ngrams),
+            "max_ngrams must be from 1 to {}, not {max_ngrams}",
+            u32::MAX
+        );
+        if let Some(score) = self.min_score {
+            require!(score > 0.0 && score.is_finite(), "min_score must be positive, not {score}");
+        }
+        Ok(())
+    }
+
+    fn ngrams(&self) -> Ngrams {
+        Ngrams::new(self.n, self.seed)
+    }
+}
+
+/// Labels text in any script. Each character's vector is regrown from a seed, so there is no alphabet.
+///
+/// ```
+/// use rule90::learn::{TextClassifier, TextSettings};
+///
+/// let mut model = TextClassifier::new(TextSettings::default())?;
+/// model.learn([("the cat sat on the mat", "en"), ("die Katze saß auf der Matte", "de")])?;
+/// assert_eq!(model.predict(&["THE CAT", "die Matte", ""])?, [Some("en"), Some("de"), None]);
+/// # Ok::<(), rule90::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextClassifier {
+    settings: TextSettings,
+    labels: Labels,
+    form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    /// The counts are there as long as training can go on.
+    Bytes(Arc<Weights>, Option<Counts>),
+    Bits(Hypervector),
+}
+
+impl TextClassifier {
+    /// A model that has learned nothing.
+    pub fn new(settings: TextSettings) -> Result<Self> {
+        settings.check()?;
+        let form = Form::Bytes(Arc::new(Weights::new(settings.dim)), Some(Counts::default()));
+        Ok(Self { settings, labels: Labels::default(), form })
+    }
+
+    /// Learns pairs of a text and its label, on top of what it knows. The model is the same however
+    /// the pairs are split among calls.
+    pub fn learn(
+        &mut self,
+        examples: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<()> {
+        let mut lesson = self.lesson()?;
+        for (text, label) in examples {
+            lesson.add(text.as_ref(), label.as_ref())?;
+        }
+        *self = lesson.finish()?;
+        Ok(())
+    }
+
+    /// Starts to learn from a stream of texts and files. This model stays as it is.
+    pub fn lesson(&self) -> Result<Lesson> {
+        self.keeps().check_trainable()?;
+        let Form::Bytes(weights, Some(counts)) = &self.form else { unreachable!("it can train") };
+        Ok(Lesson::new(self.settings, self.labels.clone(), weights.clone(), counts.clone()))
+    }
+
+    /// The label of each text, or `None` where there is nothing to go on.
+    pub fn predict(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Vec<Option<&str>>> {
+        let name = |class: usize| self.labels.names()[class].as_str();
+        Ok(self.classify(texts)?.classes.into_iter().map(|class| class.map(name)).collect())
+    }
+
+    /// Each text's class, and its scores in standard deviations.
+    pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
+        let texts: Vec<_> = texts.iter().map(AsRef::as_ref).collect();
+        match &self.form {
+            Form::Bytes(weights, _) => self.classify_by(&weights.bytes(), &texts),
+            Form::Bits(bits) => {
+                self.classify_by(&Bits { rows: bits.rows(), dim: bits.dim() }, &texts)
+            }
+        }
+    }
+
+    fn classify_by(&self, by: &(impl Prototypes + Sync), texts: &[&str]) -> Result<Predictions> {
+        let (ngrams, labels) = (self.settings.ngrams(), self.labels.len());
+        let min_score = self.settings.min_score.unwrap_or(f64::NEG_INFINITY) as f32;
+        let length = texts.iter().map(|text| text.len()).sum::<usize>() / texts.len().max(1);
+        let nanos = (length + 30) as f64 * self.settings.dim as f64 / 400.0;
+        let start = || Ok((vec![0; labels], Vec::new()));
+        Predictions::compute((texts.len(), labels), nanos, start, |(dots, folded), index, out| {
+            let mut scorer = Scorer::new(level(), ngrams, by, dots);
+            let mut text = Text::new(folded);
+            let mut take = |piece: &[char]| piece.iter().for_each(|&each| scorer.push(each));
+            text.push(texts[index], &mut take)?;
+            text.finish(take);
+            let scores = scorer.finish();
+            out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
+            Ok(scores.best(min_score))
+        })
+    }
+
+    /// A copy that holds no more than `keep`.
+    pub fn shrink(&self, keep: Keep) -> Result<Self> {
+        self.keeps().check_holds(keep)?;
+        let form = match (&self.form, keep) {
+            (_, Keep::OneBit) => Form::Bits(self.prototypes()?),
+            (Form::Bytes(weights, _), Keep::Prediction) => Form::Bytes(weights.clone(), None),
+            (form, _) => form.clone(),
+        };
+        Ok(Self { settings: self.settings, labels: self.labels.clone(), form })
+    }
+
+    /// The one-bit prototype of each label. With the settings, they are all that
+    /// [`rule90_core::text`] needs.
+    pub fn prototypes(&self) -> Result<Hypervector> {
+        match &self.form {
+            Form::Bytes(weights, _) => super::signs(weights.prototypes(), self.settings.dim),
+            Form::Bits(bits) => Ok(bits.clone()),
+        }
+    }
+
+    /// How much of the model there is.
+    pub fn keeps(&self) -> Keep {
+        match self.form {
+            Form::Bytes(_, Some(_)) => Keep::Training,
+            Form::Bytes(_, None) => Keep::Prediction,
+            Form::Bits(_) => Keep::OneBit,
+        }
+    }
+
+    /// How many n-grams it keeps counts of.
+    pub fn ngram_count(&self) -> usize {
+        match &self.form {
+            Form::Bytes(_, Some(counts)) => counts.len(),
+            _ => 0,
+        }
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> TextSettings {
+        self.settings
+    }
+
+    /// The labels, in the order of the scores.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+}

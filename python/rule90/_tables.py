@@ -1,0 +1,140 @@
+"""Classification of the rows of tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._estimator import Classifier, is_missing
+from ._native import _TableModel
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ._native import _Table
+
+
+class TableClassifier(Classifier):
+    """Labels rows of numbers and categories, unscaled. It follows scikit-learn's conventions.
+
+    ``X`` is an array, a list of rows or a pandas frame, whose columns are matched by name. A column
+    holds categories if it has text that is not a number, or pandas' ``category`` type. NaN and
+    ``None`` are missing values, and infinity is an error.
+
+    Args:
+        dim: Bits in a vector.
+        seed: The seed of the random patterns, and of the order of the rows.
+        epochs: The most passes over the rows. Those after the first refine on the errors.
+        bandwidth: How far apart rows can be and still look alike, as a multiple of their spread.
+        cost: The most that one row can count. Lower it where labels are noisy.
+        categorical: Names or positions of further columns to take as categories.
+
+    >>> rows = [[150, "green"], [170, "red"], [8, "red"], [6, "red"]]
+    >>> model = TableClassifier().fit(rows, ["apple", "apple", "cherry", "cherry"])
+    >>> model.predict([[9, "red"], [None, "green"]]).tolist()
+    ['cherry', 'apple']
+    """
+
+    n_features_in_: int
+    #: The names of the columns, if it learned from a frame that had names.
+    feature_names_in_: NDArray[Any]
+
+    def __init__(
+        self,
+        *,
+        dim: int = 10_000,
+        seed: int | None = 0,
+        epochs: int = 20,
+        bandwidth: float = 1.0,
+        cost: float = 3.0,
+        categorical: Sequence[str | int] | None = None,
+    ) -> None:
+        self.dim = dim
+        self.seed = seed
+        self.epochs = epochs
+        self.bandwidth = bandwidth
+        self.cost = cost
+        self.categorical = categorical
+
+    def _new_model(self) -> _TableModel:
+        return _TableModel(self.dim, self.seed, self.epochs, self.bandwidth, self.cost)
+
+    def _adopt(self, model: _TableModel) -> None:
+        super()._adopt(model)
+        names, categorical = model.columns
+        self.n_features_in_ = len(categorical)
+        vars(self).pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    @classmethod
+    def _from_model(cls, model: _TableModel) -> Self:
+        names, categorical = model.columns
+        keys: Sequence[str | int] = names or range(len(categorical))
+        chosen = [key for key, is_chosen in zip(keys, categorical, strict=True) if is_chosen]
+        return super()._from_model(model).set_params(categorical=chosen or None)
+
+    def _inputs(self, X: Any, model: _TableModel, learning: bool) -> _Table:
+        columns, names = _split(X)
+        known_names, known = model.columns
+        if known and len(columns) != len(known) and not (names and known_names):
+            raise ValueError(
+                f"X has {len(columns)} features, but {type(self).__name__} "
+                f"is expecting {len(known)} features as input"
+            )
+        # Once the model has columns, it knows which are categories.
+        chosen = set() if known else _places(self.categorical, names, len(columns))
+        return [_cells(column, at in chosen) for at, column in enumerate(columns)], names
+
+    def _input_tags(self) -> dict[str, bool]:
+        return {"allow_nan": True}
+
+
+def _split(X: Any) -> tuple[list[Any], list[str] | None]:
+    """The columns of a table, and their names."""
+    if hasattr(X, "toarray"):
+        raise TypeError("sparse input is not supported: convert it with X.toarray()")
+    if hasattr(X, "iloc") and X.ndim == 2 and X.shape[1]:
+        named = all(isinstance(name, str) for name in X.columns)
+        return [column for _, column in X.items()], list(X.columns) if named else None
+    array = np.asarray(X)
+    if array.dtype.kind == "U":
+        array = np.asarray(X, dtype=object)
+    if array.ndim != 2:
+        raise ValueError(f"expected rows and columns, not the shape {array.shape}. Reshape your data")
+    if not array.shape[1]:
+        raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
+    return list(array.T), None
+
+
+def _places(keys: Sequence[str | int] | None, names: list[str] | None, count: int) -> set[int]:
+    if isinstance(keys, str):
+        raise TypeError("categorical must be a list of columns, not one string")
+    places: dict[str | int, int] = {at: at % count for at in range(-count, count)}
+    places.update({name: at for at, name in enumerate(names or [])})
+    for key in () if keys is None else keys:
+        if key not in places or isinstance(key, bool | np.bool_):
+            raise ValueError(f"categorical has {key!r}, which is no column's name or position")
+    return set() if keys is None else {places[key] for key in keys}
+
+
+def _cells(column: Any, categorical: bool) -> NDArray[np.float64] | list[str]:
+    """Numbers, with NaN where one is missing, or categories, with a blank."""
+    categorical = categorical or column.dtype.name == "category"
+    values = np.asarray(column)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if values.dtype.kind in "mM":
+        raise TypeError(f"a column holds {values.dtype}: convert dates and times to numbers")
+    if values.dtype.kind in "biuf" and not categorical:
+        return values.astype(np.float64, order="C")
+    cells = ["" if is_missing(value) else value for value in values.tolist()]
+    if not categorical:
+        try:
+            return np.array([np.nan if cell == "" else float(cell) for cell in cells])
+        except ValueError:
+            pass
+    return [str(cell) for cell in cells]

@@ -1,0 +1,71 @@
+"""Classification of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ._estimator import Classifier, is_missing
+from ._native import _TextModel
+
+
+class TextClassifier(Classifier):
+    """Labels text in any script by its character n-grams. It follows scikit-learn's conventions.
+
+    ``X`` is any iterable of strings, such as a list, a generator, a pandas series, or a frame of
+    one column. A missing text counts as empty. Text is normalized and case-folded.
+
+    Args:
+        n: Characters in an n-gram. Han, kana, Hangul and emoji are taken singly and in pairs.
+        dim: Bits in a vector.
+        seed: The seed that the characters' vectors follow from.
+        max_ngrams: The most n-grams that training keeps counts of. The rarest make room.
+        min_score: A text whose best score is under this many standard deviations gets the label
+            ``None``. With ``min_score=None``, every text gets a label.
+
+    >>> model = TextClassifier().fit(["the cat sat", "die Katze saß"], ["en", "de"])
+    >>> model.predict(["THE CAT", ""]).tolist()
+    ['en', None]
+    """
+
+    def __init__(
+        self,
+        *,
+        n: int = 4,
+        dim: int = 10_000,
+        seed: int | None = 0,
+        max_ngrams: int = 2_000_000,
+        min_score: float | None = 3.5,
+    ) -> None:
+        self.n = n
+        self.dim = dim
+        self.seed = seed
+        self.max_ngrams = max_ngrams
+        self.min_score = min_score
+
+    def _new_model(self) -> _TextModel:
+        return _TextModel(self.n, self.dim, self.seed, self.max_ngrams, self.min_score)
+
+    def _inputs(self, X: Any, model: _TextModel, learning: bool) -> Iterable[str]:
+        if isinstance(X, str | bytes):
+            raise TypeError("expected a list of texts, not one string")
+        shape = getattr(X, "shape", None)
+        if shape is not None and len(shape) != 1:
+            if tuple(shape[1:]) != (1,):
+                raise ValueError(f"expected one column of texts, not the shape {shape}")
+            X = getattr(X, "iloc", X)[:, 0]
+        texts = _strings(X.tolist() if hasattr(X, "tolist") else X)
+        return texts if learning else list(texts)
+
+    def _input_tags(self) -> dict[str, bool]:
+        return {"one_d_array": True, "two_d_array": False, "string": True}
+
+
+def _strings(texts: Iterable[object]) -> Iterator[str]:
+    for at, text in enumerate(texts):
+        if isinstance(text, str):
+            yield text
+        elif is_missing(text):
+            yield ""
+        else:
+            raise TypeError(f"text {at} is of type {type(text).__name__}, not a string")

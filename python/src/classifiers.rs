@@ -1,0 +1,187 @@
+//! What the estimators of `_text.py` and `_tables.py` run on. A model never changes: learning
+//! returns a new one.
+
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyBytes, PyDict};
+use rule90::io::Save;
+use rule90::learn::{
+    Column, Labels, Predictions, Table, TableClassifier, TableSettings, TextClassifier,
+    TextSettings,
+};
+
+use crate::arguments::{Int, seed_or_fresh};
+use crate::call::{OrRaise, run};
+use crate::vector::Hypervector;
+
+/// Bytes of a stream's texts that are held at a time.
+const BATCH_BYTES: usize = 1 << 22;
+
+/// Labels as text, and the name of their type.
+type Declared = (Vec<String>, String);
+/// Each input's class or -1, and all scores end to end.
+type Found<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f32>>);
+
+/// The estimator of class `name` that has learned `model`.
+pub fn estimator<'py>(
+    py: Python<'py>,
+    name: &str,
+    model: impl IntoPyObject<'py>,
+) -> PyResult<Py<PyAny>> {
+    Ok(py.import("rule90")?.getattr(name)?.call_method1("_from_model", (model,))?.unbind())
+}
+
+fn declared((names, kind): &Declared) -> PyResult<Labels> {
+    kind.parse().and_then(|kind| Labels::new(names, kind)).or_raise()
+}
+
+fn found(py: Python<'_>, Predictions { classes, scores }: Predictions) -> Found<'_> {
+    let classes = classes.into_iter().map(|class| class.map_or(-1, |class| class as i64));
+    (PyArray1::from_iter(py, classes), PyArray1::from_vec(py, scores))
+}
+
+/// Defines a model's class, with the methods that both have and its `own`.
+macro_rules! model {
+    ($class:ident($inner:ty) = $name:literal, [$($setting:ident),+], { $($own:tt)* }) => {
+        #[pyclass(module = "rule90._native", name = $name, frozen)]
+        pub struct $class(pub $inner);
+
+        #[pymethods]
+        impl $class {
+            $($own)*
+
+            #[getter]
+            fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+                let settings = PyDict::new(py);
+                $(settings.set_item(stringify!($setting), self.0.settings().$setting)?;)+
+                Ok(settings)
+            }
+
+            #[getter]
+            fn labels(&self) -> (Vec<String>, &'static str) {
+                (self.0.labels().names().into(), self.0.labels().kind().name())
+            }
+
+            #[getter]
+            fn keeps(&self) -> &'static str {
+                self.0.keeps().name()
+            }
+
+            fn shrink(&self, py: Python, keep: &str) -> PyResult<Self> {
+                run(py, || self.0.shrink(keep.parse()?)).map(Self)
+            }
+
+            fn prototypes(&self, py: Python) -> PyResult<Hypervector> {
+                run(py, || self.0.prototypes()).map(Hypervector::batch)
+            }
+
+            fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+                run(py, || self.0.save(path))
+            }
+
+            fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+                Ok(PyBytes::new(py, &run(py, || self.0.to_bytes())?))
+            }
+        }
+    };
+}
+
+model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_score], {
+    #[new]
+    fn new(
+        n: Int,
+        dim: Int,
+        seed: Option<Int>,
+        max_ngrams: Int,
+        min_score: Option<f64>,
+    ) -> PyResult<Self> {
+        let (n, dim, seed) = (n.get("n")?, dim.get("dim")?, seed_or_fresh(seed)?);
+        let settings =
+            TextSettings { n, dim, seed, max_ngrams: max_ngrams.get("max_ngrams")?, min_score };
+        TextClassifier::new(settings).map(Self).or_raise()
+    }
+
+    fn learn(&self, texts: &Bound<PyAny>, classes: Vec<usize>, labels: Declared) -> PyResult<Self> {
+        learn_texts(&self.0, texts, &classes, &labels).map(Self)
+    }
+
+    fn classify<'py>(&self, py: Python<'py>, texts: Vec<PyBackedStr>) -> PyResult<Found<'py>> {
+        Ok(found(py, run(py, || self.0.classify(&texts))?))
+    }
+});
+
+/// Takes `texts` a batch at a time, so that a generator is never held whole.
+fn learn_texts(
+    model: &TextClassifier,
+    texts: &Bound<PyAny>,
+    classes: &[usize],
+    labels: &Declared,
+) -> PyResult<TextClassifier> {
+    let (py, mut lesson) = (texts.py(), model.lesson().or_raise()?);
+    lesson.declare(&declared(labels)?).or_raise()?;
+    let (mut texts, mut count) = (texts.try_iter()?.peekable(), 0);
+    while texts.peek().is_some() && count <= classes.len() {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while let Some(text) = texts.next_if(|_| bytes < BATCH_BYTES) {
+            let text: PyBackedStr = text?.extract()?;
+            bytes += text.len() + 64;
+            batch.push(text);
+        }
+        let mut pairs = batch.iter().zip(&classes[count..]);
+        run(py, || pairs.try_for_each(|(text, &class)| lesson.add(text, &labels.0[class])))?;
+        count += batch.len();
+    }
+    if count != classes.len() {
+        let more = if texts.peek().is_some() { "more than " } else { "" };
+        let message = format!("there are {} labels for {more}{count} texts", classes.len());
+        return Err(PyValueError::new_err(message));
+    }
+    run(py, || lesson.finish())
+}
+
+model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidth, cost], {
+    #[new]
+    fn new(dim: Int, seed: Option<Int>, epochs: Int, bandwidth: f64, cost: f64) -> PyResult<Self> {
+        let (dim, seed, epochs) = (dim.get("dim")?, seed_or_fresh(seed)?, epochs.get("epochs")?);
+        let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
+        TableClassifier::new(settings).map(Self).or_raise()
+    }
+
+    #[getter]
+    fn columns(&self) -> (Option<Vec<String>>, Vec<bool>) {
+        (self.0.column_names().map(Vec::from), self.0.categorical())
+    }
+
+    fn learn(
+        &self,
+        py: Python,
+        rows: Columns,
+        classes: Vec<usize>,
+        labels: Declared,
+    ) -> PyResult<Self> {
+        let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
+        let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();
+        run(py, || model.declare(&declared).and_then(|()| model.learn(&rows, &truth)))?;
+        Ok(Self(model))
+    }
+
+    fn classify<'py>(&self, py: Python<'py>, rows: Columns) -> PyResult<Found<'py>> {
+        let rows = table(rows)?;
+        Ok(found(py, run(py, || self.0.classify(&rows))?))
+    }
+});
+
+/// Arrays of numbers and lists of categories, and their names.
+type Columns<'py> = (Vec<Bound<'py, PyAny>>, Option<Vec<String>>);
+
+fn table((columns, names): Columns) -> PyResult<Table> {
+    let column = |column: &Bound<PyAny>| match column.extract::<PyReadonlyArray1<f64>>() {
+        Ok(numbers) => Ok(Column::Numbers(numbers.as_array().to_vec())),
+        Err(_) => column.extract().map(Column::Categories),
+    };
+    Table::new(columns.iter().map(column).collect::<PyResult<_>>()?, names).or_raise()
+}
