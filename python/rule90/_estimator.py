@@ -149,7 +149,9 @@ class Classifier:
         if len(labels) != len(predicted) or not len(labels):
             raise ValueError(f"there are {len(labels)} labels for {len(predicted)} inputs")
         if (labels.dtype.kind == "U") != (self.classes_.dtype.kind == "U"):
-            raise ValueError(f"y holds {labels.dtype}, and the model's labels {self.classes_.dtype}")
+            raise ValueError(
+                f"y holds {labels.dtype}, and the model's labels {self.classes_.dtype}"
+            )
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
         return float(np.average(predicted == labels, weights=weights))
 

@@ -104,7 +104,9 @@ def _split(X: Any) -> tuple[list[Any], list[str] | None]:
     if array.dtype.kind == "U":
         array = np.asarray(X, dtype=object)
     if array.ndim != 2:
-        raise ValueError(f"expected rows and columns, not the shape {array.shape}. Reshape your data")
+        raise ValueError(
+            f"expected rows and columns, not the shape {array.shape}. Reshape your data"
+        )
     if not array.shape[1]:
         raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
     return list(array.T), None

@@ -54,8 +54,10 @@ class TextClassifier(Classifier):
             if tuple(shape[1:]) != (1,):
                 raise ValueError(f"expected one column of texts, not the shape {shape}")
             X = getattr(X, "iloc", X)[:, 0]
-        texts = _strings(X.tolist() if hasattr(X, "tolist") else X)
-        return texts if learning else list(texts)
+        texts: Iterable[Any] = X.tolist() if hasattr(X, "tolist") else X
+        if isinstance(texts, list) and set(map(type, texts)) == {str}:
+            return texts
+        return _strings(texts) if learning else list(_strings(texts))
 
     def _input_tags(self) -> dict[str, bool]:
         return {"one_d_array": True, "two_d_array": False, "string": True}

@@ -3,7 +3,7 @@
 //! A character's seed is a hash of its code point. An n-gram's seed is the XOR of its characters'
 //! seeds, each rotated by its age. The automaton is linear, so that seed grows into the product of
 //! the characters' permuted vectors. A text is the sum of its n-grams' vectors, and a [`Scorer`]
-//! compares it with a prototype for each class, a few rows at a time, in about 8 KB of stack.
+//! compares it with a prototype for each class, a few rows at a time, in about 10 KB of stack.
 //!
 //! ```
 //! use rule90_core::text::{Bits, CELLS, Ngrams, Scorer};
@@ -12,17 +12,14 @@
 //! // Two classes, of one 4-gram each.
 //! let (ngrams, dim) = (Ngrams::new(4, 0), 1024);
 //! let mut words = [0; 32];
-//! for (text, prototype) in ["no", "si"].into_iter().zip(words.chunks_mut(16)) {
+//! for (text, prototype) in ["no ", "si "].into_iter().zip(words.chunks_mut(16)) {
 //!     let expansion = Expansion { seed_bits: CELLS, dim, steps: Steps::Consecutive };
-//!     let mut window = ngrams;
-//!     for each in text.chars().chain([' ']) {
-//!         window.push(each, |seed| expansion.expand(&[seed], prototype));
-//!     }
+//!     ngrams.clone().extend(text.chars(), |seed| expansion.expand(&[seed], prototype));
 //! }
 //!
 //! let (prototypes, mut dots) = (Bits { rows: Rows::new(&words, 16), dim }, [0; 2]);
 //! let mut scorer = Scorer::new(Level::best(), ngrams, &prototypes, &mut dots);
-//! "si".chars().for_each(|each| scorer.push(each));
+//! scorer.extend("si".chars());
 //! let scores = scorer.finish();
 //! assert_eq!((scores.best(3.0), scores.get(1)), (Some(1), 32.0));
 //! ```
@@ -33,7 +30,7 @@ mod scorer;
 mod tally;
 
 pub use ngrams::{MAX_N, Ngrams};
-pub use prototypes::{Bits, Bytes, Prototypes};
+pub use prototypes::{Bits, Nibbles, Prototypes};
 pub use scorer::{Scorer, Scores};
 pub use tally::count_ones;
 
@@ -42,10 +39,3 @@ pub const CELLS: usize = 61;
 
 /// A number for each cell of one row of the automaton, then zeros.
 pub type Row<T> = [T; 64];
-
-/// Marks the cells of `row` that lie within `dim` bits.
-#[inline(always)]
-const fn live_cells(dim: usize, row: usize) -> u64 {
-    let left = dim - row * CELLS;
-    crate::bits::low_mask(if left < CELLS { left } else { CELLS })
-}

@@ -10,7 +10,7 @@ const MASK: u64 = bits::low_mask(CELLS);
 
 /// A window that slides over a text, which is already normalized and case-folded.
 ///
-/// A run of blanks counts as one space, and the text starts with one. Push a space to end it.
+/// A run of blanks counts as one space, and the text starts with one. A space has to end it.
 #[derive(Clone, Copy, Debug)]
 pub struct Ngrams {
     n: usize,
@@ -37,36 +37,36 @@ impl Ngrams {
         seeds::stream(self.key, character as u64) & MASK
     }
 
-    /// Moves on by a character, and gives `emit` the seed of each n-gram that ends there.
+    /// Moves on through `text`, and gives `emit` the seed of each n-gram that ends in it.
     #[inline(always)]
-    pub fn push(&mut self, character: char, mut emit: impl FnMut(u64)) {
-        let (character, dense) = match character {
-            '\0'..='\u{7e}' => (character.max(' '), false),
-            _ if is_blank(character) => (' ', false),
-            _ => (character, is_dense(character)),
-        };
-        if self.after_space & (character == ' ') {
-            return;
-        }
-        self.after_space = character == ' ';
-        let whole = rotate(self.prefixes[self.slot(0)], 1) ^ self.seed_of(character);
-        self.len += 1;
-        self.prefixes[self.slot(0)] = whole;
+    pub fn extend(&mut self, text: impl IntoIterator<Item = char>, mut emit: impl FnMut(u64)) {
+        let Self { n: full, mut len, mut after_space, .. } = *self;
+        let slot = |len: u64, age: usize| (len as usize).wrapping_sub(age) % (MAX_N + 1);
+        let mut whole = self.prefixes[slot(len, 0)];
+        for character in text {
+            let (character, dense) = match character {
+                '\0'..='\u{7e}' => (character.max(' '), false),
+                _ if is_blank(character) => (' ', false),
+                _ => (character, is_dense(character)),
+            };
+            // One test that rarely holds: a branch on each space would be mispredicted.
+            if u32::from(character) ^ u32::from(' ') < u32::from(after_space) {
+                continue;
+            }
+            (after_space, len) = (character == ' ', len + 1);
+            whole = rotate(whole, 1) ^ self.seed_of(character);
+            self.prefixes[slot(len, 0)] = whole;
 
-        let last = |n: usize| whole ^ rotate(self.prefixes[self.slot(n)], n);
-        // Longer n-grams of whole words or syllables would hardly ever be seen twice.
-        let n = if dense { self.n.min(2) } else { self.n };
-        if dense && n > 1 {
-            emit(last(1));
+            let last = |n: usize| whole ^ rotate(self.prefixes[slot(len, n)], n);
+            // Longer n-grams of whole words or syllables would hardly ever be seen twice.
+            if dense && full > 1 {
+                emit(last(1));
+                emit(last(2));
+            } else if len >= full as u64 {
+                emit(last(full));
+            }
         }
-        if self.len >= n as u64 {
-            emit(last(n));
-        }
-    }
-
-    #[inline(always)]
-    fn slot(&self, age: usize) -> usize {
-        (self.len as usize).wrapping_sub(age) % (MAX_N + 1)
+        (self.len, self.after_space) = (len, after_space);
     }
 }
 

@@ -1,16 +1,18 @@
 //! Scoring a text against prototypes, in whole numbers, so that every machine agrees.
 
+use core::array;
+
 use fearless_simd::{i8x64, i32x16, prelude::*, u8x64};
 
-use super::tally::{BATCH, Tally};
+use super::tally::{BATCH, ROWS, Tally};
 use super::{CELLS, Ngrams, Prototypes};
 use crate::Level;
 use crate::simd::dispatch;
 
-/// Rows that are counted before the classes take their turns on them.
-const SPAN: usize = 56;
+/// Groups of rows that are counted before the classes take their turns on them.
+const SPAN: usize = 21;
 
-/// Takes a text a character at a time. Its memory depends on neither the text nor the dimension.
+/// Takes a text a piece at a time. Its memory depends on neither the text nor the dimension.
 pub struct Scorer<'a, P> {
     ngrams: Ngrams,
     sums: Sums<'a, P>,
@@ -35,15 +37,14 @@ impl<'a, P: Prototypes> Scorer<'a, P> {
         }
     }
 
-    /// Takes the next code point, normalized and case-folded.
-    #[inline(always)]
-    pub fn push(&mut self, character: char) {
-        self.ngrams.push(character, inlined!(|seed| self.sums.push(seed)));
+    /// Takes the next code points, normalized and case-folded.
+    pub fn extend(&mut self, text: impl IntoIterator<Item = char>) {
+        self.ngrams.extend(text, inlined!(|seed| self.sums.push(seed)));
     }
 
     /// Ends the text.
     pub fn finish(mut self) -> Scores<'a> {
-        self.push(' ');
+        self.extend([' ']);
         if self.sums.len > 0 {
             self.sums.flush();
         }
@@ -71,22 +72,31 @@ impl<P: Prototypes> Sums<'_, P> {
     #[inline(always)]
     fn add_batch<S: Simd>(&mut self, simd: S) {
         let (dim, len) = (self.prototypes.dim(), self.len as i64);
-        let rows = dim.div_ceil(CELLS);
+        let groups = dim.div_ceil(ROWS * CELLS);
         let mut tally = Tally::new(simd, &self.waiting[..self.len], dim);
-        let mut counts = [u8x64::splat(simd, 0); SPAN];
+        let mut counts = [[u8x64::splat(simd, 0); ROWS]; SPAN];
         let mut square = len * len * dim as i64;
-        for first in (0..rows).step_by(SPAN) {
-            let counts = &mut counts[..SPAN.min(rows - first)];
+        for first in (0..groups).step_by(SPAN) {
+            let counts = &mut counts[..SPAN.min(groups - first)];
             for counts in &mut *counts {
-                *counts = tally.next_row();
+                *counts = tally.next_rows();
             }
             // (len - 2c)^2 = len^2 + 4c(c - 128) + 4c(128 - len), whose factors fit bytes.
-            let centred = dot(simd, counts, inlined!(|at: usize| (counts[at] ^ 128).bitcast()));
-            let ones = dot(simd, counts, inlined!(|_| i8x64::splat(simd, 1)));
+            let centre = inlined!(|counts: u8x64<S>| (counts ^ 128).cast_signed());
+            let factors = inlined!(|which, at: usize| {
+                let [a, b, c, d] = counts[at];
+                let centred = [centre(a), centre(b), centre(c), centre(d)];
+                if which == 0 { centred } else { [i8x64::splat(simd, 1); ROWS] }
+            });
+            let [centred, ones] = dots(simd, counts, factors);
             square += 4 * (centred + ones * (128 - len));
-            for (class, sum) in self.dots.iter_mut().enumerate() {
-                let weights = inlined!(|at| self.prototypes.weights(simd, class, first + at));
-                *sum -= 2 * dot(simd, counts, weights);
+
+            let (threes, rest) = self.dots.as_chunks_mut::<3>();
+            for (at, sums) in threes.iter_mut().enumerate() {
+                subtract_twice(simd, counts, self.prototypes, (3 * at, first), sums);
+            }
+            for (sum, class) in rest.iter_mut().zip(3 * threes.len()..) {
+                subtract_twice(simd, counts, self.prototypes, (class, first), array::from_mut(sum));
             }
         }
         for (class, sum) in self.dots.iter_mut().enumerate() {
@@ -96,20 +106,43 @@ impl<P: Prototypes> Sums<'_, P> {
     }
 }
 
+/// Takes twice the dot products of `counts` off the sums of `N` classes. They share its loads.
 #[inline(always)]
-fn dot<S: Simd>(simd: S, counts: &[u8x64<S>], weights: impl Fn(usize) -> i8x64<S>) -> i64 {
-    // Four sums hide the latency of the multiplication.
-    let mut sums = [i32x16::splat(simd, 0); 4];
-    let (groups, rest) = counts.as_chunks::<4>();
-    for (group, counts) in groups.iter().enumerate() {
-        for at in 0..4 {
-            sums[at] = multiply_add(simd, sums[at], counts[at], weights(4 * group + at));
+fn subtract_twice<S: Simd, const N: usize>(
+    simd: S,
+    counts: &[[u8x64<S>; ROWS]],
+    prototypes: &impl Prototypes,
+    (first_class, first_group): (usize, usize),
+    sums: &mut [i64; N],
+) {
+    let weights =
+        inlined!(|class, at| prototypes.weights(simd, first_class + class, first_group + at));
+    for (sum, dot) in sums.iter_mut().zip(dots::<S, N>(simd, counts, weights)) {
+        *sum -= 2 * dot;
+    }
+}
+
+#[inline(always)]
+fn dots<S: Simd, const N: usize>(
+    simd: S,
+    counts: &[[u8x64<S>; ROWS]],
+    weights: impl Fn(usize, usize) -> [i8x64<S>; ROWS],
+) -> [i64; N] {
+    // Two sums for each hide the latency of the multiplication.
+    let mut sums = [[i32x16::splat(simd, 0); 2]; N];
+    for (group, counts) in counts.iter().enumerate() {
+        for (which, sums) in sums.iter_mut().enumerate() {
+            let weights = weights(which, group);
+            for at in 0..ROWS {
+                sums[at % 2] = multiply_add(simd, sums[at % 2], counts[at], weights[at]);
+            }
         }
     }
-    for (at, &counts) in rest.iter().enumerate() {
-        sums[0] = multiply_add(simd, sums[0], counts, weights(4 * groups.len() + at));
+    let mut dots = [0; N];
+    for (dot, [a, b]) in dots.iter_mut().zip(sums) {
+        *dot = (a + b).reduce_sum().into();
     }
-    (sums[0] + sums[1] + sums[2] + sums[3]).reduce_sum().into()
+    dots
 }
 
 /// Adds 64 products to the lanes of `sum`, in any arrangement.

@@ -2,22 +2,27 @@
 //!
 //! Plainly: expand each seed, and add its bits to a counter for each position. Here a register holds
 //! the rings of eight seeds, a byte a cell and a bit a seed. Moving the bytes steps all eight, and
-//! counting each byte's bits adds them up.
+//! counting each byte's bits adds them up. A step takes one move, not two, in a frame that turns by a
+//! cell each time; only the counts are turned back.
 
 use fearless_simd::{mask8x64, prelude::*, u8x64};
 
-use super::{CELLS, Row, live_cells};
-use crate::Level;
+use super::{CELLS, Row};
 use crate::simd::dispatch;
+use crate::{Level, bits};
 
 /// The most seeds whose counts fit a byte, in whole registers.
 pub(super) const BATCH: usize = 248;
+/// Steps that a ring takes while it is in a register.
+pub(super) const ROWS: usize = 4;
 
 /// A batch of seeds, part of the way through their expansion.
 pub(super) struct Tally<S: Simd> {
     simd: S,
-    rings: [u8x64<S>; BATCH / 8],
+    rings: [u8x64<S>; BATCH.div_ceil(16) * 2],
     used: usize,
+    /// For each cell, the byte that holds it.
+    frame: u8x64<S>,
     dim: usize,
     row: usize,
 }
@@ -25,36 +30,54 @@ pub(super) struct Tally<S: Simd> {
 impl<S: Simd> Tally<S> {
     #[inline(always)]
     pub fn new(simd: S, seeds: &[u64], dim: usize) -> Self {
-        let mut rings = [u8x64::splat(simd, 0); BATCH / 8];
+        let mut rings = [u8x64::splat(simd, 0); BATCH.div_ceil(16) * 2];
         for (ring, seeds) in rings.iter_mut().zip(seeds.chunks(8)) {
             let mut cells = *ring;
-            for &seed in seeds {
+            for (at, &seed) in seeds.iter().enumerate().take(8) {
                 // The three spare bytes repeat the first cells, which closes the ring upward.
                 let set = mask8x64::from_bitmask(simd, seed | seed << CELLS);
-                cells += cells;
-                cells = set.select(cells | 1, cells);
+                cells = set.select(cells + (1 << at), cells);
             }
             *ring = cells;
         }
-        Self { simd, rings, used: seeds.len().div_ceil(8), dim, row: 0 }
+        Self {
+            simd,
+            rings,
+            used: seeds.len().div_ceil(8),
+            frame: u8x64::from_fn(simd, |at| (at % CELLS) as u8),
+            dim,
+            row: 0,
+        }
     }
 
-    /// How many of the vectors have each bit of the next row set.
+    /// How many of the vectors have each bit of the next rows set.
     #[inline(always)]
-    pub fn next_row(&mut self) -> u8x64<S> {
+    pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
         let zeros = u8x64::splat(self.simd, 0);
-        let mut counts = zeros;
-        for ring in &mut self.rings[..self.used] {
-            let cells = *ring;
-            counts += cells.count_ones();
-            let below = cells.slide::<CELLS>(cells).slide::<63>(cells);
-            let above = cells.slide::<1>(cells.slide::<{ 64 - CELLS }>(cells));
-            *ring = below ^ above;
+        let mut rows = [zeros; ROWS];
+        // Two rings abreast hide the latency of the moves.
+        for pair in &mut self.rings.as_chunks_mut::<2>().0[..self.used.div_ceil(2)] {
+            let [mut a, mut b] = *pair;
+            for counts in &mut rows {
+                *counts += a.count_ones() + b.count_ones();
+                (a, b) = (step(a), step(b));
+            }
+            *pair = [a, b];
         }
-        let live = mask8x64::from_bitmask(self.simd, live_cells(self.dim, self.row));
-        self.row += 1;
-        live.select(counts, zeros)
+        for counts in &mut rows {
+            let live = self.dim.saturating_sub(self.row * CELLS).min(CELLS);
+            let live = mask8x64::from_bitmask(self.simd, bits::low_mask(live));
+            *counts = live.select(counts.swizzle_dyn(self.frame), zeros);
+            self.frame = (self.frame - 1).min(u8x64::splat(self.simd, CELLS as u8 - 1));
+            self.row += 1;
+        }
+        rows
     }
+}
+
+#[inline(always)]
+fn step<S: Simd>(cells: u8x64<S>) -> u8x64<S> {
+    cells ^ cells.slide::<2>(cells.slide::<{ 64 - CELLS }>(cells))
 }
 
 /// Adds to `counts` the bits of the vectors that `seeds` grow into. It has a row for each row of a
@@ -64,10 +87,11 @@ pub fn count_ones(level: Level, seeds: &[u64], dim: usize, counts: &mut [Row<u32
     dispatch!(level, simd => {
         for seeds in seeds.chunks(BATCH) {
             let mut tally = Tally::new(simd, seeds, dim);
-            for counts in &mut *counts {
-                let more: Row<u8> = tally.next_row().into();
-                for (count, more) in counts.iter_mut().zip(more) {
-                    *count += u32::from(more);
+            for rows in counts.chunks_mut(ROWS) {
+                for (counts, more) in rows.iter_mut().zip(tally.next_rows()) {
+                    for (count, more) in counts.iter_mut().zip(more.to_array()) {
+                        *count += u32::from(more);
+                    }
                 }
             }
         }

@@ -58,6 +58,14 @@ impl Folder {
 
     /// Appends to `folded` what is settled once `text` has come. A space settles everything.
     pub fn push(&mut self, text: &str, folded: &mut Vec<char>) {
+        if let ([most @ .., last], true) =
+            (text.as_bytes(), text.is_ascii() && self.marks.is_empty())
+        {
+            folded.push(self.base.1);
+            folded.extend(most.iter().map(|byte| char::from(byte.to_ascii_lowercase())));
+            self.base = (char::from(*last), char::from(last.to_ascii_lowercase()));
+            return;
+        }
         for character in text.chars() {
             match fold_alone(character) {
                 Some(alone) if self.marks.is_empty() => {

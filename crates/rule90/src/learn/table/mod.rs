@@ -86,7 +86,7 @@ pub struct TableClassifier {
 #[derive(Clone, Debug, PartialEq)]
 enum Form {
     Real(Arc<Weights>),
-    /// The signs of each prototype, and the mean size of its weights.
+    /// One bit for each weight, and for each class the size that its bits stand for.
     Bits(Arc<Hypervector>, Vec<f32>),
 }
 
@@ -185,17 +185,14 @@ impl TableClassifier {
         let (Form::Real(weights), Keep::OneBit) = (&self.form, keep) else {
             return Ok(self.clone());
         };
-        let size =
-            |row: &[f32]| row.iter().map(|weight| weight.abs()).sum::<f32>() / row.len() as f32;
-        let form =
-            Form::Bits(Arc::new(self.prototypes()?), weights.prototypes().map(size).collect());
-        Ok(Self { form, ..self.clone() })
+        let (signs, sizes) = weights.to_bits(self.settings.seed)?;
+        Ok(Self { form: Form::Bits(Arc::new(signs), sizes), ..self.clone() })
     }
 
     /// The one-bit prototype of each label.
     pub fn prototypes(&self) -> Result<Hypervector> {
         match &self.form {
-            Form::Real(weights) => super::signs(weights.prototypes(), self.settings.dim),
+            Form::Real(weights) => Ok(weights.to_bits(self.settings.seed)?.0),
             Form::Bits(signs, _) => Ok((**signs).clone()),
         }
     }

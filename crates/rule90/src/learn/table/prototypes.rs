@@ -9,13 +9,15 @@ use rule90_core::{bits, kernels, seeds};
 
 use super::TableSettings;
 use crate::runtime::{checkpoint, level, memory};
-use crate::{Hypervector, Result};
+use crate::{Hypervector, Result, learn};
 
 /// A shortfall from the margin of 1 that is not worth a step.
 const TOLERANCE: f32 = 0.05;
 /// A row sits out one pass for each time that it clears the margin by this much.
 const CLEARANCE: f32 = 0.1;
 const LONGEST_REST: usize = 5;
+/// The reach of the noise that goes into one-bit weights, in standard deviations of the weights.
+const DITHER: f32 = 1.5;
 
 /// A weight for each class and position.
 #[derive(Clone, Debug)]
@@ -49,6 +51,27 @@ impl Weights {
     /// Each class's `dim` weights.
     pub fn prototypes(&self) -> impl Iterator<Item = &[f32]> {
         self.padded().map(|row| &row[..self.dim])
+    }
+
+    /// One bit for each weight, and for each class the size that its bits stand for.
+    ///
+    /// Plain signs would count the many small weights as much as the few large ones. With noise added
+    /// first, a bit's mean follows its weight.
+    pub fn to_bits(&self, seed: u64) -> Result<(Hypervector, Vec<f32>)> {
+        let (mut draws, mut dithered, mut sizes) = (0.., Vec::new(), Vec::new());
+        for row in self.prototypes() {
+            let square: f32 = row.iter().map(|weight| weight * weight).sum();
+            let step = DITHER * (square / self.dim as f32).sqrt() / i32::MAX as f32;
+            let noisy = row
+                .iter()
+                .zip(&mut draws)
+                .map(|(weight, draw)| weight + step * seeds::stream(!seed, draw) as i32 as f32);
+            let noisy: Vec<_> = noisy.collect();
+            let agreed: f32 = row.iter().zip(&noisy).map(|(own, noisy)| own * noisy.signum()).sum();
+            sizes.push(if agreed > 0.0 { square / agreed } else { 0.0 });
+            dithered.push(noisy);
+        }
+        Ok((learn::signs(dithered.iter(), self.dim)?, sizes))
     }
 
     pub fn score(&self, vector: &[u64], scores: &mut [f32]) {

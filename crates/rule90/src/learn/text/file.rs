@@ -25,7 +25,7 @@ impl Save for TextClassifier {
         let mut tensors = Vec::new();
         match &self.form {
             Form::Bits(bits) => tensors.push(Tensor::packed("prototypes", bits.rows(), bits.dim())),
-            Form::Bytes(weights, counts) => {
+            Form::Weights(weights, counts) => {
                 let bytes: Vec<_> = weights.prototypes().flatten().map(i8::cast_unsigned).collect();
                 tensors.push(Tensor::list("weights", Dtype::I8, bytes));
                 tensors.extend(counts.iter().flat_map(count_tensors));
@@ -70,7 +70,7 @@ impl TextClassifier {
             let mut weights = Weights::new(dim).grown(classes)?;
             bytes.chunks(dim).enumerate().for_each(|(class, each)| weights.set(class, each));
             let counts = file.has("ngram_seeds").then(|| open_counts(file, classes, settings));
-            Form::Bytes(Arc::new(weights), counts.transpose()?)
+            Form::Weights(Arc::new(weights), counts.transpose()?)
         };
         Ok(Self { settings, labels, form })
     }

@@ -83,7 +83,7 @@ impl Lesson {
         let (folded, seeds) = &mut self.scratch;
         let mut count = |piece: &[char]| {
             seeds.clear();
-            piece.iter().for_each(|&each| ngrams.push(each, |seed| seeds.push(seed)));
+            ngrams.extend(piece.iter().copied(), |seed| seeds.push(seed));
             self.counts.add(class, seeds, self.settings.max_ngrams, &mut self.changed);
             self.ngrams_met += seeds.len() as u64;
         };
@@ -97,7 +97,7 @@ impl Lesson {
 
     fn make_room(&mut self) {
         self.counts.classes.resize_with(self.labels.len(), Arc::default);
-        self.changed.resize(self.labels.len(), false);
+        self.changed.resize(self.labels.len(), true);
     }
 
     /// The model that knows these texts too.
@@ -114,6 +114,10 @@ impl Lesson {
             .iter()
             .zip(prototypes)
             .for_each(|(&class, prototype)| weights.set(class, &prototype));
-        Ok(TextClassifier { settings, labels, form: Form::Bytes(Arc::new(weights), Some(counts)) })
+        Ok(TextClassifier {
+            settings,
+            labels,
+            form: Form::Weights(Arc::new(weights), Some(counts)),
+        })
     }
 }

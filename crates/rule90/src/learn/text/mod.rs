@@ -84,7 +84,7 @@ pub struct TextClassifier {
 #[derive(Clone, Debug, PartialEq)]
 enum Form {
     /// The counts are there as long as training can go on.
-    Bytes(Arc<Weights>, Option<Counts>),
+    Weights(Arc<Weights>, Option<Counts>),
     Bits(Hypervector),
 }
 
@@ -92,7 +92,7 @@ impl TextClassifier {
     /// A model that has learned nothing.
     pub fn new(settings: TextSettings) -> Result<Self> {
         settings.check()?;
-        let form = Form::Bytes(Arc::new(Weights::new(settings.dim)), Some(Counts::default()));
+        let form = Form::Weights(Arc::new(Weights::new(settings.dim)), Some(Counts::default()));
         Ok(Self { settings, labels: Labels::default(), form })
     }
 
@@ -113,7 +113,7 @@ impl TextClassifier {
     /// Starts to learn from a stream of texts and files. This model stays as it is.
     pub fn lesson(&self) -> Result<Lesson> {
         self.keeps().check_trainable()?;
-        let Form::Bytes(weights, Some(counts)) = &self.form else { unreachable!("it can train") };
+        let Form::Weights(weights, Some(counts)) = &self.form else { unreachable!("it can train") };
         Ok(Lesson::new(self.settings, self.labels.clone(), weights.clone(), counts.clone()))
     }
 
@@ -127,7 +127,7 @@ impl TextClassifier {
     pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
         let texts: Vec<_> = texts.iter().map(AsRef::as_ref).collect();
         match &self.form {
-            Form::Bytes(weights, _) => self.classify_by(&weights.bytes(), &texts),
+            Form::Weights(weights, _) => self.classify_by(&weights.nibbles(), &texts),
             Form::Bits(bits) => {
                 self.classify_by(&Bits { rows: bits.rows(), dim: bits.dim() }, &texts)
             }
@@ -143,7 +143,7 @@ impl TextClassifier {
         Predictions::compute((texts.len(), labels), nanos, start, |(dots, folded), index, out| {
             let mut scorer = Scorer::new(level(), ngrams, by, dots);
             let mut text = Text::new(folded);
-            let mut take = |piece: &[char]| piece.iter().for_each(|&each| scorer.push(each));
+            let mut take = |piece: &[char]| scorer.extend(piece.iter().copied());
             text.push(texts[index], &mut take)?;
             text.finish(take);
             let scores = scorer.finish();
@@ -157,7 +157,7 @@ impl TextClassifier {
         self.keeps().check_holds(keep)?;
         let form = match (&self.form, keep) {
             (_, Keep::OneBit) => Form::Bits(self.prototypes()?),
-            (Form::Bytes(weights, _), Keep::Prediction) => Form::Bytes(weights.clone(), None),
+            (Form::Weights(weights, _), Keep::Prediction) => Form::Weights(weights.clone(), None),
             (form, _) => form.clone(),
         };
         Ok(Self { settings: self.settings, labels: self.labels.clone(), form })
@@ -167,7 +167,7 @@ impl TextClassifier {
     /// [`rule90_core::text`] needs.
     pub fn prototypes(&self) -> Result<Hypervector> {
         match &self.form {
-            Form::Bytes(weights, _) => super::signs(weights.prototypes(), self.settings.dim),
+            Form::Weights(weights, _) => super::signs(weights.prototypes(), self.settings.dim),
             Form::Bits(bits) => Ok(bits.clone()),
         }
     }
@@ -175,8 +175,8 @@ impl TextClassifier {
     /// How much of the model there is.
     pub fn keeps(&self) -> Keep {
         match self.form {
-            Form::Bytes(_, Some(_)) => Keep::Training,
-            Form::Bytes(_, None) => Keep::Prediction,
+            Form::Weights(_, Some(_)) => Keep::Training,
+            Form::Weights(_, None) => Keep::Prediction,
             Form::Bits(_) => Keep::OneBit,
         }
     }
@@ -184,7 +184,7 @@ impl TextClassifier {
     /// How many n-grams it keeps counts of.
     pub fn ngram_count(&self) -> usize {
         match &self.form {
-            Form::Bytes(_, Some(counts)) => counts.len(),
+            Form::Weights(_, Some(counts)) => counts.len(),
             _ => 0,
         }
     }

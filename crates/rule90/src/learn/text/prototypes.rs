@@ -1,6 +1,6 @@
 //! From counts of n-grams to prototypes.
 
-use rule90_core::text::{Bytes, CELLS, Prototypes, Row, count_ones};
+use rule90_core::text::{CELLS, Nibbles, Prototypes, count_ones};
 
 use super::counts::Class;
 use crate::Result;
@@ -43,18 +43,29 @@ pub(super) fn prototype(class: &Class, dim: usize) -> Result<Vec<i8>> {
         }
     }
 
-    let square = sums.iter().map(|&sum| sum as f64 * sum as f64).sum::<f64>();
-    let scale = f64::from(Bytes::SCALE) / (square.max(1.0) / dim as f64).sqrt();
-    // No sum rounds to zero, so the bytes keep every sign for a one-bit model.
-    let byte =
-        |sum: i64| (sum.abs() as f64 * scale + 0.5).clamp(1.0, 127.0) as i8 * sum.signum() as i8;
-    Ok(sums.into_iter().map(byte).collect())
+    Ok(to_bytes(&sums))
 }
 
-/// A byte for each class and position, in the layout that the scorer reads.
+/// Scales `sums` so that, rounded and clipped, they have the size that scores assume. Sums of
+/// products have heavy tails, so what clipping takes differs by class.
+fn to_bytes(sums: &[i64]) -> Vec<i8> {
+    let wanted = f64::from(Nibbles::SCALE.pow(2)) * sums.len() as f64;
+    let square: f64 = sums.iter().map(|&sum| sum as f64 * sum as f64).sum();
+    let (mut scale, mut bytes) = ((wanted / square.max(1.0)).sqrt(), Vec::new());
+    for _ in 0..10 {
+        bytes.clear();
+        // The offset makes the cast round down.
+        bytes.extend(sums.iter().map(|&sum| ((sum as f64 * scale + 128.0) as u8 ^ 128) as i8));
+        let square: i64 = bytes.iter().map(|&byte| i64::from(Nibbles::round(byte)).pow(2)).sum();
+        scale *= (wanted / square as f64).sqrt();
+    }
+    bytes
+}
+
+/// The prototypes of all classes, in the layout that the scorer reads.
 #[derive(Clone, Debug)]
 pub(super) struct Weights {
-    /// Each row of the automaton is a cache line.
+    /// Each row is a cache line.
     rows: Words,
     totals: Vec<i64>,
     dim: usize,
@@ -65,9 +76,9 @@ impl Weights {
         Self { rows: Words::on_heap(0), totals: Vec::new(), dim }
     }
 
-    /// A copy with `classes` prototypes, the new ones zero.
+    /// A copy with room for `classes` prototypes. The new ones have yet to be set.
     pub fn grown(&self, classes: usize) -> Result<Self> {
-        let mut rows = Words::zeros(classes, 8 * self.dim.div_ceil(CELLS))?;
+        let mut rows = Words::zeros(classes, 8 * Nibbles::rows_for(self.dim))?;
         rows[..self.rows.len()].copy_from_slice(&self.rows);
         let mut totals = self.totals.clone();
         totals.resize(classes, 0);
@@ -75,23 +86,20 @@ impl Weights {
     }
 
     pub fn set(&mut self, class: usize, prototype: &[i8]) {
-        let height = self.dim.div_ceil(CELLS);
-        let rows: &mut [Row<i8>] = bytemuck::cast_slice_mut(&mut self.rows);
-        for (row, cells) in rows[class * height..].iter_mut().zip(prototype.chunks(CELLS)) {
-            row[..cells.len()].copy_from_slice(cells);
-        }
-        self.totals[class] = prototype.iter().map(|&weight| i64::from(weight)).sum();
+        let height = Nibbles::rows_for(self.dim);
+        let rows = &mut bytemuck::cast_slice_mut(&mut self.rows)[class * height..][..height];
+        self.totals[class] = Nibbles::pack(prototype, rows);
     }
 
     /// Each class's `dim` weights.
     pub fn prototypes(&self) -> impl Iterator<Item = Vec<i8>> {
-        let classes = self.bytes().rows.chunks(self.dim.div_ceil(CELLS));
-        classes
-            .map(|rows| rows.iter().flat_map(|row| &row[..CELLS]).take(self.dim).copied().collect())
+        let nibbles = self.nibbles();
+        let prototype = move |class| (0..self.dim).map(|at| nibbles.get(class, at)).collect();
+        (0..self.totals.len()).map(prototype)
     }
 
-    pub fn bytes(&self) -> Bytes<'_> {
-        Bytes { rows: bytemuck::cast_slice(&self.rows), totals: &self.totals, dim: self.dim }
+    pub fn nibbles(&self) -> Nibbles<'_> {
+        Nibbles { rows: bytemuck::cast_slice(&self.rows), totals: &self.totals, dim: self.dim }
     }
 }
 

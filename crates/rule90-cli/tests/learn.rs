@@ -1,0 +1,206 @@
+//! `rule90 text` and `rule90 table`, on files as people save them.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rule90"));
+        command.current_dir(&self.0).args(line.split(' '));
+        command
+    }
+
+    /// What a command prints, to standard error if its `status` is 2.
+    fn run(&self, line: &str, status: i32) -> String {
+        let output = self.command(line).output().unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{line}: {errors}");
+        if status == 2 { errors } else { String::from_utf8(output.stdout).unwrap() }
+    }
+
+    fn objects(&self, line: &str, status: i32) -> Vec<Value> {
+        let output = self.run(&format!("{line} --json"), status);
+        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+fn languages() -> Folder {
+    let folder = Folder::with(&[
+        ("texts/de.txt", "\u{feff}Die Katze saß auf der Matte\r\n"),
+        ("texts/en/a.txt", "the cat sat on the mat"),
+        ("texts/en/deeper/b.txt", "and the dog lay by the door"),
+        ("texts/.DS_Store", "\0\0"),
+        ("lines.txt", "DIE KATZE\r\n\r\nthe dog\n12345"),
+    ]);
+    assert_eq!(folder.objects("text train texts -o model", 0)[0]["labels"], json!(["de", "en"]));
+    folder
+}
+
+#[test]
+fn text_gets_a_label_a_line_or_none() {
+    let folder = languages();
+    folder.run("text shrink model --keep one_bit -o tiny", 0);
+    for model in ["model", "tiny"] {
+        assert_eq!(folder.run(&format!("text predict {model} lines.txt"), 1), "de\n-\nen\n-\n");
+    }
+    let objects = folder.objects("text predict model lines.txt", 1);
+    assert_eq!(objects[1], json!({ "line": 2, "label": null, "score": null }));
+    assert_eq!(folder.objects("info tiny", 0)[0]["keeps"], "one_bit");
+    assert!(folder.read("tiny").len() < 2 * 1250 + 500);
+}
+
+#[test]
+fn a_pipe_is_answered_line_by_line_and_may_be_closed() {
+    let folder = languages();
+    let mut command = folder.command("text predict model");
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    let (mut input, mut answer) = (child.stdin.take().unwrap(), String::new());
+    writeln!(input, "the cat").unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut answer).unwrap();
+    writeln!(input, "the dog").unwrap();
+    drop(input);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((answer.as_str(), output.status.code(), output.stderr.len()), ("en\n", Some(0), 0));
+}
+
+#[test]
+fn resumed_training_equals_training_at_once() {
+    let folder = languages();
+    for name in ["more/fr.txt", "texts/fr.txt"] {
+        folder.write(name, "le chat dort");
+    }
+    folder.run("text train more --resume model -o model", 0);
+    folder.run("text train texts -o whole", 0);
+    assert_eq!(folder.read("model"), folder.read("whole"));
+    assert!(folder.run("text train more --resume model -n 3 -o model", 2).contains("--resume"));
+}
+
+#[test]
+fn bad_texts_are_named_and_the_old_model_survives() {
+    let folder = languages();
+    let before = folder.read("model");
+    folder.write("texts/fr.txt", b"bon\nd\xe9j\xe0");
+    assert!(folder.run("text train texts -o model", 2).contains("fr.txt: line 2 is not UTF-8"));
+    folder.write("texts/fr.txt", "\n");
+    assert!(folder.run("text train texts -o model", 2).contains("no text to learn \"fr\""));
+    assert_eq!(folder.read("model"), before);
+    assert!(folder.run("table predict model lines.txt", 2).contains("no table classifier"));
+}
+
+const FRUIT: &str = "\
+grams,skin,price,fruit
+1150.5,green,0.25,melon
+1270,green,,melon
+1500.25,pale yellow,0.75,melon
+8.5,red,-0.125,cherry
+6,red,0.5,cherry
+7.25,,0.5,cherry
+";
+
+fn train(csv: impl AsRef<[u8]>, status: i32) -> (Folder, String) {
+    let folder = Folder::with(&[("clean.csv", FRUIT)]);
+    folder.write("data.csv", csv);
+    let output = folder.run("table train data.csv --label fruit --holdout 0.4 -o model", status);
+    (folder, output)
+}
+
+#[test]
+fn a_table_is_learned_and_its_accuracy_shown() {
+    let (folder, output) = train(FRUIT, 0);
+    let table = "true \\ predicted  cherry  melon\ncherry            1       0\nmelon             0       1\n";
+    assert!(output.ends_with(table), "{output}");
+    folder.write("new.csv", "id,PRICE,Skin,grams\n1,0.5,red,9\n2,,blue,1300\n");
+    assert_eq!(
+        folder.run("table predict model new.csv", 0),
+        "row  label\n1    cherry\n2    melon\n"
+    );
+    folder.write("new.csv", FRUIT.replace("6,red,0.5,cherry", "6,red,0.5,plum"));
+    let summary = folder.objects("table predict model new.csv", 0).pop().unwrap();
+    assert_eq!(summary["accuracy"], 0.8333);
+    assert_eq!(summary["confusion"]["counts"], json!([[2, 0, 0], [0, 3, 0], [1, 0, 0]]));
+    assert!(folder.run("table predict model new.csv -o new.csv", 2).contains("it is the data"));
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_scores() {
+    let (folder, _) = train(FRUIT, 0);
+    let expected = folder.objects("table predict model clean.csv", 0);
+    let european = FRUIT.replace(',', ";").replace('.', ",");
+    let texts = [
+        format!("\u{feff}{}", FRUIT.replace('\n', "\r\n")),
+        FRUIT.replace('\n', "\r"),
+        european.replace("1150,5", "1.150,5").replace("1270", "1.270"),
+        format!("sep=;\nFruit, by weight;;;\n;;;\n{european};;;\n"),
+        format!("fruit\n\n{}", FRUIT.replace('\n', "\n\n")),
+        FRUIT.replace("grams,skin,price,fruit", "Grams,SKIN,Price,Fruit"),
+        FRUIT.replace(',', " , ").replace("pale yellow", "\"pale yellow\""),
+        FRUIT.replace(",,", ",N/A,").replace(',', "\t"),
+        FRUIT.replace("1270", "\"1,270\"").replace("-0.125", "($0.125)").replace("0.75", "75%"),
+        FRUIT.lines().map(|line| format!(",{line},\n")).collect(),
+    ];
+    let utf16 = format!("\u{feff}{FRUIT}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        let ((own, _), shown) = (train(&bytes, 0), String::from_utf8_lossy(&bytes));
+        assert_eq!(own.objects("table predict model clean.csv", 0), expected, "{shown}");
+        assert_eq!(own.objects("table predict model data.csv", 0), expected, "{shown}");
+    }
+}
+
+#[test]
+fn doubtful_files_are_refused_by_row_column_and_cause() {
+    let cases = [
+        (FRUIT.replace("\n8.5", "\n\n8.5g"), "row 6, column \"grams\": \"8.5g\" is not a number"),
+        (
+            FRUIT.replace("8.5", "\"8,5\""),
+            "row 5, column \"grams\": \"8,5\" has another decimal mark",
+        ),
+        (FRUIT.replace("8.5", "8,5"), "row 5 has \"cherry\" after the last column"),
+        (FRUIT.replace("8.5", "inf"), "row 5, column \"grams\": \"inf\" is infinite"),
+        (FRUIT.replace("8.5,red,", "8.5,"), "row 5, column \"fruit\": the row ends"),
+        (FRUIT.replace("6,red", "6,\"red"), "row 6, column \"price\": a quote is left open"),
+        (FRUIT.replace(",,melon", ",,"), "row 3, column \"fruit\": there is no label"),
+        (FRUIT.replace("price", "Grams"), "\"grams\" and \"Grams\" have the same name"),
+        (FRUIT.replace("fruit", "kind"), "no column \"fruit\": the header has \"grams\""),
+        (
+            "grams;fruit\n1.150;melon\n".into(),
+            "row 2, column \"grams\": \"1.150\" could have decimals",
+        ),
+        ("grams,fruit\n".into(), "no rows"),
+        (String::new(), "it is empty"),
+    ];
+    for (csv, expected) in cases {
+        let (_, message) = train(csv, 2);
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_label_is_never_a_formula() {
+    let folder = Folder::with(&[("data.csv", "x,y\n1,=1+1\n2,-1\n3,@a\n4,\"+a,b\"\n")]);
+    folder.run("table train data.csv --label y -o model", 0);
+    folder.run("table predict model data.csv -o out.csv", 0);
+    assert_eq!(folder.read("out.csv"), b"row,label\n1,'=1+1\n2,-1\n3,'@a\n4,\"'+a,b\"\n");
+}
