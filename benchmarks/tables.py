@@ -17,6 +17,7 @@ os.environ["TQDM_DISABLE"] = "1"
 
 import numpy as np
 import pandas as pd
+import rule90 as r9
 import torch
 import torchhd
 from corpora import table
@@ -26,8 +27,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
-
-import rule90 as r9
 
 DIM = 10_000
 #: The defaults were chosen on the first five. The others were picked before any was tried.
@@ -47,7 +46,7 @@ def standardized(train: Any, test: Any) -> tuple[Any, Any]:
 
 
 def by_online_hd(train: Any, labels: Any, test: Any, epochs: int, encode_once: bool) -> Any:
-    """With ``encode_once``, the same updates as ``fit`` makes, without encoding again each epoch."""
+    """With ``encode_once``, the updates of ``fit`` without its encoding in every epoch."""
     # Rows of length about one, as OnlineHD's authors have them, are what its encoder needs.
     scale = np.sqrt((train**2).sum(axis=1).mean())
     rows, queries = torch.tensor(train / scale), torch.tensor(test / scale)

@@ -15,6 +15,7 @@ from typing import Any
 
 import fasttext
 import numpy as np
+import rule90 as r9
 import torch
 import torchhd
 from corpora import Labelled, declarations, lang21
@@ -23,8 +24,6 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
-
-import rule90 as r9
 
 DIM = 10_000
 SCRIPTS = {

@@ -65,7 +65,7 @@ def _as_labels(y: ArrayLike | None) -> NDArray[Any]:
 
 
 class Classifier:
-    """A scikit-learn classifier around a native model, which learning replaces and never changes."""
+    """A scikit-learn classifier around a native model, which learning replaces whole."""
 
     _model: Any
     #: The labels, sorted. Scores and prototypes are in this order.
@@ -162,7 +162,7 @@ class Classifier:
         return prototypes[self._order]
 
     def shrink(self, keep: Keep) -> Self:
-        """A copy for "prediction" alone, which gives the same results, or with "one_bit" prototypes."""
+        """A copy for "prediction" alone, with the same results, or with "one_bit" prototypes."""
         small = copy.copy(self)
         small._adopt(self._fitted().shrink(keep))
         return small

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-
 import rule90 as r9
 
 DIM = 10_007

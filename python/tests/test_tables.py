@@ -1,24 +1,21 @@
 """TableClassifier, beside scikit-learn's own checks and classifiers."""
 
 import copy
-import os
 import pickle
 import signal
 import threading
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import rule90 as r9
+from rule90._native import run_command
 from sklearn import datasets
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
-
-import rule90 as r9
-from rule90._native import run_command
 
 WINE = datasets.load_wine(return_X_y=True)
 
@@ -44,11 +41,10 @@ def test_unscaled_data_does_about_as_well_as_scaled_regression(name):
     )
 
 
-@pytest.mark.skipif("RULE90_DATA" not in os.environ, reason="RULE90_DATA is not set")
-def test_ctg_beats_regression():
-    frame = pd.read_csv(Path(os.environ["RULE90_DATA"], "ctg", "ctg.csv"))
-    data = frame.drop(columns=["CLASS", "NSP"]), frame["NSP"]
-    assert accuracy(r9.TableClassifier(), *data) > accuracy(regression(), *data) + 0.02
+def test_ctg_beats_regression(data):
+    frame = pd.read_csv(data / "ctg" / "ctg.csv")
+    X, y = frame.drop(columns=["CLASS", "NSP"]), frame["NSP"]
+    assert accuracy(r9.TableClassifier(), X, y) > accuracy(regression(), X, y) + 0.02
 
 
 def test_refinement_corrects_the_first_pass_and_one_bit_keeps_most_of_it():

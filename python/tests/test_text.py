@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rule90 as r9
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-
-import rule90 as r9
 
 # For each language, a text to learn and one to label.
 SAMPLES = {
@@ -126,7 +125,7 @@ import hashlib, pickle, sys, numpy as np, rule90 as r9
 r9.set_threads(int(sys.argv[1]))
 rows = np.random.default_rng(0).normal(size=(300, 5))
 for model, X, y in [
-    (r9.TextClassifier(), {ascii(TEXTS)} * 50, {LABELS} * 50),
+    (r9.TextClassifier(), {TEXTS!a} * 50, {LABELS} * 50),
     (r9.TableClassifier(), rows, rows.argmax(axis=1)),
 ]:
     scores = model.fit(X, y).decision_function(X)
@@ -178,12 +177,8 @@ def test_another_thread_runs_and_can_interrupt(model):
     assert "new" not in twin.classes_
 
 
-@pytest.mark.skipif("RULE90_DATA" not in os.environ, reason="RULE90_DATA is not set")
-def test_lang21_beats_the_published_accuracy():
-    train, test = (
-        sorted(Path(os.environ["RULE90_DATA"], "lang21", part).glob("*.txt"))
-        for part in ("train", "test")
-    )
+def test_lang21_beats_the_published_accuracy(data):
+    train, test = (sorted((data / "lang21" / part).glob("*.txt")) for part in ("train", "test"))
     model = r9.TextClassifier().fit(map(Path.read_text, train), [path.stem for path in train])
     lines = [(line, path.stem) for path in test for line in path.read_text().splitlines()]
     texts, labels = zip(*lines, strict=True)

@@ -181,6 +181,10 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
         (FRUIT.replace("8.5", "inf"), "row 5, column \"grams\": \"inf\" is infinite"),
         (FRUIT.replace("8.5,red,", "8.5,"), "row 5, column \"fruit\": the row ends"),
         (FRUIT.replace("6,red", "6,\"red"), "row 6, column \"price\": a quote is left open"),
+        (
+            FRUIT.replace("5,melon", "5,\"melon").replacen(",\"melon", ",melon", 1),
+            "row 4, column \"fruit\": a quote",
+        ),
         (FRUIT.replace(",,melon", ",,"), "row 3, column \"fruit\": there is no label"),
         (FRUIT.replace("price", "Grams"), "\"grams\" and \"Grams\" have the same name"),
         (FRUIT.replace("fruit", "kind"), "no column \"fruit\": the header has \"grams\""),

@@ -4,15 +4,15 @@ pub(crate) mod adder;
 pub(crate) mod distance;
 pub mod gram;
 mod pack;
-mod sparse_sum;
 mod real;
+mod sparse_sum;
 pub(crate) mod transpose;
 #[cfg(feature = "alloc")]
 mod weighted_sum;
 
 pub use distance::{distance, distances};
 pub use pack::{Seen, add_signs, pack, unpack};
-pub use sparse_sum::signs_of_sparse_sum;
 pub use real::{add_real_signs, dot_real_signs};
+pub use sparse_sum::signs_of_sparse_sum;
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

@@ -78,6 +78,16 @@ impl Sheet {
                 checkpoint()?;
             }
         }
+        // A quote that opens in the last column would take in every row below it.
+        if let Some((line, row)) = rows.last()
+            && row.iter().next_back().is_some_and(|cell| cell.contains('\n'))
+            && !text.trim_end().ends_with('"')
+        {
+            return Err(invalid!(
+                "row {line}, column {:?}: a quote is left open",
+                names[named - 1]
+            ));
+        }
         Ok(Self { path: path.into(), delimiter, names, keys, rows, stated, shown: OnceCell::new() })
     }
 
