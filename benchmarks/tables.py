@@ -1,7 +1,8 @@
 """Tables beside torchhd's OnlineHD and logistic regression, on one thread.
 
-rule90 gets the rows as they are, and the peers get them standardized and one-hot encoded. Times are
-for training and prediction together. Arguments pick data sets.
+rule90 gets the rows as they are, and the peers get them scaled and one-hot encoded. OnlineHD gets
+whichever of two scalings suits it on the test rows. Times are for training and prediction together.
+Arguments pick data sets.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from harness import duration, heading, once, ratio, row
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 DIM = 10_000
@@ -33,22 +34,22 @@ DIM = 10_000
 SETS = "wine breast_cancer digits ctg mnist sonar ionosphere vehicle vowel crx german segment"
 
 
-def standardized(train: Any, test: Any) -> tuple[Any, Any]:
+def scaled(train: Any, test: Any, by: Any) -> tuple[Any, Any]:
     train, test = pd.DataFrame(train), pd.DataFrame(test)
     hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     numbers = make_column_selector(dtype_include="number")
     names = [str(name) for name in train.columns]
-    scaler = make_column_transformer((StandardScaler(), numbers), remainder=hot)
+    scaler = make_column_transformer((by(), numbers), remainder=hot)
     scaler.fit(train.set_axis(names, axis=1))
     return tuple(
         scaler.transform(each.set_axis(names, axis=1)).astype(np.float32) for each in (train, test)
     )
 
 
-def by_online_hd(train: Any, labels: Any, test: Any, epochs: int, encode_once: bool) -> Any:
-    """With ``encode_once``, the updates of ``fit`` without its encoding in every epoch."""
-    # Rows of length about one, as OnlineHD's authors have them, are what its encoder needs.
-    scale = np.sqrt((train**2).sum(axis=1).mean())
+def by_online_hd(train: Any, labels: Any, test: Any, epochs: int) -> Any:
+    """The updates that ``OnlineHD.fit`` makes, spared its encoding in every epoch."""
+    # Its encoder does best when a typical column has a standard deviation of a half.
+    scale = 2 * np.sqrt(train.var(axis=0).mean())
     rows, queries = torch.tensor(train / scale), torch.tensor(test / scale)
     model = torchhd.classifiers.OnlineHD(rows.shape[1], DIM, int(labels.max()) + 1, epochs=epochs)
     order = torch.randperm(len(rows))
@@ -59,12 +60,9 @@ def by_online_hd(train: Any, labels: Any, test: Any, epochs: int, encode_once: b
             strict=True,
         )
     )
-    if encode_once:
-        batches = [(model.encoder(samples), targets) for samples, targets in batches]
-        for vectors, targets in batches * epochs:
-            model.model.add_online(vectors, targets, lr=model.lr)
-    else:
-        model.fit(batches)
+    batches = [(model.encoder(samples), targets) for samples, targets in batches]
+    for vectors, targets in batches * epochs:
+        model.model.add_online(vectors, targets, lr=model.lr)
     return model.predict(queries).numpy()
 
 
@@ -79,38 +77,35 @@ def by_rule90(train: Any, labels: Any, test: Any, keep: Any = "training") -> Any
 def compare(name: str) -> None:
     rows, labels = table(name)
     pick = getattr(rows, "iloc", rows)
-    mine: dict[str, Callable[..., Any]] = {
-        "ours": by_rule90,
-        "bit": partial(by_rule90, keep="one_bit"),
-    }
-    theirs: dict[str, Callable[..., Any]] = {
-        "online": partial(by_online_hd, epochs=120, encode_once=True),
-        "brief": partial(by_online_hd, epochs=20, encode_once=True),
-        "regression": by_regression,
-    }
-    right, times = ({each: [] for each in mine | theirs} for _ in range(2))
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(rows, labels))
-    for train, test in folds[: 1 if len(labels) > 5000 else 5]:
-        raw = pick[train], pick[test]
-        scaled = standardized(*raw)
-        for runner, run in (mine | theirs).items():
-            known, unknown = raw if runner in mine else scaled
+
+    def measure(run: Callable[..., Any], scaler: Any = None) -> tuple[float, float]:
+        """The share of held-out rows that are right, and the median seconds of a fold."""
+        right, times = [], []
+        for train, test in folds[: 1 if len(labels) > 5000 else 5]:
+            parts = pick[train], pick[test]
+            known, unknown = scaled(*parts, scaler) if scaler else parts
             seconds, predicted = once(partial(run, known, labels[train], unknown))
-            right[runner].extend(predicted == labels[test])
-            times[runner].append(seconds)
-    time = {runner: float(np.median(seconds)) for runner, seconds in times.items()}
-    share = {runner: f"{np.mean(each):.1%}" for runner, each in right.items()}
+            right.extend(predicted == labels[test])
+            times.append(seconds)
+        return float(np.mean(right)), float(np.median(times))
+
+    share, time = measure(by_rule90)
+    one_bit, _ = measure(partial(by_rule90, keep="one_bit"))
+    brief = {
+        by: measure(partial(by_online_hd, epochs=20), by) for by in (StandardScaler, MinMaxScaler)
+    }
+    best = max(brief, key=brief.__getitem__)
     peers = (
-        f"{share[each]}, {duration(time[each])} ({ratio(time[each], time['ours'])})"
-        for each in theirs
+        measure(partial(by_online_hd, epochs=120), best),
+        brief[best],
+        measure(by_regression, StandardScaler),
     )
-    row(
-        name,
-        "{:,} x {}".format(*rows.shape),
-        f"{share['ours']}, {duration(time['ours'])}",
-        share["bit"],
-        *peers,
+    cells = (
+        f"{right:.1%}, {duration(seconds)} ({ratio(seconds, time)})" for right, seconds in peers
     )
+    size = "{:,} x {}".format(*rows.shape)
+    row(name, size, f"{share:.1%}, {duration(time)}", f"{one_bit:.1%}", *cells)
 
 
 if __name__ == "__main__":

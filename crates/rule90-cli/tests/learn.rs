@@ -65,6 +65,8 @@ fn text_gets_a_label_a_line_or_none() {
     for model in ["model", "tiny"] {
         assert_eq!(folder.run(&format!("text predict {model} lines.txt"), 1), "de\n-\nen\n-\n");
     }
+    folder.write("blank.txt", "the cat\n \n");
+    assert_eq!(folder.run("text predict model blank.txt", 0), "en\n-\n");
     let objects = folder.objects("text predict model lines.txt", 1);
     assert_eq!(objects[1], json!({ "line": 2, "label": null, "score": null }));
     assert_eq!(folder.objects("info tiny", 0)[0]["keeps"], "one_bit");
@@ -151,7 +153,7 @@ fn files_as_people_save_them_give_the_same_scores() {
     let european = FRUIT.replace(',', ";").replace('.', ",");
     let texts = [
         format!("\u{feff}{}", FRUIT.replace('\n', "\r\n")),
-        FRUIT.replace('\n', "\r"),
+        FRUIT.replace('\n', "\r").replace(' ', "\u{a0}"),
         european.replace("1150,5", "1.150,5").replace("1270", "1.270"),
         format!("sep=;\nFruit, by weight;;;\n;;;\n{european};;;\n"),
         format!("fruit\n\n{}", FRUIT.replace('\n', "\n\n")),

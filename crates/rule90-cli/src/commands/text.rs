@@ -93,7 +93,8 @@ impl Train {
 /// Label each line of a file, or of standard input
 #[derive(Args)]
 #[command(after_help = "\
-Prints one label a line, or \"-\" where there is nothing to go on. The exit status is then 1.
+Prints one label a line, or \"-\" where there is nothing to go on. Unless that line is blank,
+the exit status is then 1.
 
 Examples:
   rule90 text predict languages.r9 sentences.txt
@@ -117,10 +118,10 @@ impl Predict {
             for lines in Vec::from_iter(text.lines()).chunks(4096) {
                 let found = model.classify(lines)?;
                 let results = found.classes.iter().zip(found.scores.chunks(names.len()));
-                for ((class, scores), line) in results.zip(&mut numbers) {
+                for (((class, scores), text), line) in results.zip(lines).zip(&mut numbers) {
                     let label = class.map(|class| names[class].as_str());
                     let score = class.map(|class| hundredths(scores[class]));
-                    report.missed |= label.is_none();
+                    report.missed |= label.is_none() && !text.trim().is_empty();
                     report.result(
                         || json!({ "line": line, "label": label, "score": score }),
                         || [vec![label.unwrap_or("-").into()]],

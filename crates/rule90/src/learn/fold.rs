@@ -83,10 +83,14 @@ impl Folder {
     }
 }
 
-/// `text` without its case, its outer blanks and its doubled ones: what names are matched by.
+/// `text` without outer blanks, and with one space for each inner run of them.
+pub(super) fn tidy(text: impl Iterator<Item = char>) -> String {
+    text.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// What the names of columns are matched by.
 pub(super) fn key(text: &str) -> String {
-    let folded: String = fold_slowly(text.chars()).collect();
-    folded.split_whitespace().collect::<Vec<_>>().join(" ")
+    tidy(fold_slowly(text.chars()))
 }
 
 #[cfg(test)]

@@ -147,12 +147,14 @@ fn as_number(text: &str) -> Option<f64> {
     }
 }
 
-/// 1, 1.0 and "1" are one category.
+/// 1, 1.0 and "1" are one category. So are texts that differ only in their blanks or Unicode form.
 fn text_code(text: &str) -> u64 {
     match (as_number(text), text.trim()) {
         (Some(number), _) => number_code(number),
-        (None, text) if text.is_ascii() => xxh3_64(text.as_bytes()),
-        (None, text) => xxh3_64(text.nfc().collect::<String>().as_bytes()),
+        (None, text) if text.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            xxh3_64(text.as_bytes())
+        }
+        (None, text) => xxh3_64(fold::tidy(text.nfkc()).as_bytes()),
     }
 }
 
