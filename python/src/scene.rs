@@ -43,8 +43,16 @@ fn widened(values: Vec<f32>, channels: usize) -> Vec<Color> {
     }
 }
 
+/// As arrays, Pillow's images of these modes hold palette indices or other channels than ours.
+const FOREIGN_MODES: [&str; 7] = ["P", "PA", "LA", "CMYK", "YCbCr", "LAB", "HSV"];
+
 fn image(object: &Bound<PyAny>) -> PyResult<Image> {
-    let (shape, values) = intensities(object)?;
+    let mode = object.getattr("mode").and_then(|mode| mode.extract::<String>());
+    let (shape, values) = if mode.is_ok_and(|mode| FOREIGN_MODES.contains(&&*mode)) {
+        intensities(&object.call_method1("convert", ("RGBA",))?)?
+    } else {
+        intensities(object)?
+    };
     match shape[..] {
         [height, width] | [height, width, 1] => {
             Image::new(widened(values, 1), (height, width)).or_raise()
@@ -198,8 +206,8 @@ impl SceneModel {
     /// The objects in an image, or in its vector, as a ``Scene``: a list of ``SceneObject``.
     ///
     /// The search sees only the vector, and goes on until nothing is left or it has ``max_objects``.
-    /// ``background`` is a colour or a shade of grey: by default an image's median colour, and black
-    /// for a vector. ``trace`` keeps the resonator's similarities at every iteration.
+    /// ``background`` is a colour or a shade of grey: by default the scene's median colour.
+    /// ``trace`` keeps the resonator's similarities at every iteration.
     #[pyo3(
         signature = (image, *, background=None, max_objects=None, seed=Some(Int(0)), trace=false),
         text_signature = "($self, image, *, background=None, max_objects=None, seed=0, trace=False)"

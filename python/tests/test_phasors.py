@@ -234,3 +234,11 @@ ONE = r9.Phasor.random(None, 8, seed=1)
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e15])
+def test_the_length_of_a_query_does_not_change_its_factors(scale):
+    books = [r9.PhasorCodebook.random(30, dim=500, seed=seed) for seed in range(3)]
+    query = r9.bind(books[0][1], books[1][2], books[2][3]).to_array() * scale
+    answer = r9.factorize(query, books)
+    assert answer.found and not answer.ambiguous and answer.indices.tolist() == [1, 2, 3]

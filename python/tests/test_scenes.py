@@ -6,13 +6,14 @@ import gzip
 import pickle
 import struct
 import threading
+import time
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rule90 as r9
-from PIL import Image
+from PIL import Image, ImageFilter
 
 COLORS = np.array([[number >> bit & 1 for bit in range(3)] for number in range(1, 8)], float)
 EXAMPLE = Path(__file__).parents[2] / "examples" / "scene"
@@ -80,6 +81,41 @@ def test_the_vector_alone_is_enough_and_obeys_the_algebra():
     assert listed(MODEL.decompose(vector.to_array())) == TRIO[:2]
     assert listed(MODEL.decompose(vector + MODEL.encode(draw(TRIO[2:])))) == TRIO
     assert listed(MODEL.decompose(vector * x**2 * y**-3)) == [(3, 0, 7, 5), (17, 5, 24, 27)]
+
+
+@pytest.mark.parametrize("size", [(64, 64), (45, 51)])
+@pytest.mark.parametrize("background", [0.0, 1.0, (0.2, 0.4, 0.6)])
+def test_a_vector_tells_its_background(background, size):
+    model, image = model_of(size=size), draw(TRIO, size, background)
+    scene = model.decompose(model.encode(image))
+    assert listed(scene) == TRIO and scene.residual < 1e-6
+    assert scene.background == model.decompose(image).background
+
+
+def test_even_patches_and_smooth_shading_hold_nothing():
+    model, wave = model_of(colors=None), (1 + np.sin(np.arange(64) * np.pi / 32)) / 2
+    assert model.decompose(np.tile(wave, (64, 1))) == []
+    assert model.decompose(np.ones((64, 64)), background=0) == []
+
+
+def test_solid_tiles_may_touch():
+    model, tiles = model_of([np.ones((6, 6))]), [(0, 0, x, 12) for x in range(0, 60, 6)]
+    assert model.decompose(model.render(tiles)).residual < 0.1
+    block = [(0, 0, x, y) for x in range(0, 24, 6) for y in range(0, 24, 6)]
+    assert len(model.decompose(model.render(block))) >= 15
+
+
+def test_dark_and_light_objects_do_not_undo_each_other_without_end():
+    model = model_of([np.ones((2, 14)), np.ones((14, 2))], None, (32, 64))
+    start = time.process_time()
+    assert model.decompose(np.tile(np.linspace(0, 1, 64), (32, 1))).residual < 1
+    assert time.process_time() - start < 5  # It takes a tenth of a second.
+
+
+def test_a_blurred_object_is_still_found():
+    large = np.kron(GLYPHS, np.ones((4, 4)))
+    image = picture(draw(TRIO[:1], templates=large)).filter(ImageFilter.GaussianBlur(2.5))
+    assert listed(model_of(large).decompose(image)) == TRIO[:1]
 
 
 def test_scores_and_the_residual_say_how_much_is_there():
@@ -239,6 +275,27 @@ def test_scene_files_in_every_form(tmp_path):
     )
 
 
+def test_pillow_images_of_any_mode():
+    for mode in ("RGB", "P", "CMYK", "YCbCr", "HSV"):
+        assert listed(MODEL.decompose(picture(draw(TRIO)).convert(mode))) == TRIO, mode
+    white = [(3, 6, 5, 8)]
+    assert listed(MODEL.decompose(picture(draw(white)).convert("LA"))) == white
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_only_its_own_end_marker_makes_a_jpeg_whole(progressive, tmp_path):
+    path, form = tmp_path / "image.jpg", picture(draw(TRIO))
+    form.save(path, progressive=progressive)
+    plain, start, end = r9.read_image(path), b"\xff\xd8\xff", b"\xff\xd9"
+    form.save(path, progressive=progressive, comment=start)
+    path.write_bytes(path.read_bytes() + b"a phone's video" + start)
+    assert np.array_equal(r9.read_image(path), plain)
+    form.save(path, progressive=progressive, comment=end)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(OSError, match="cut short"):
+        r9.read_image(path)
+
+
 def test_template_files_in_every_form(tmp_path):
     ink = np.pad(GLYPHS[0], 2) * np.linspace(0.6, 1, 13)
     ink /= ink.max()
@@ -267,6 +324,15 @@ def test_templates_that_are_cropped_to_their_ink(paper, tmp_path):
         picture(abs(paper - ink)).save(tmp_path / f"{at}.png")
     for at, template in enumerate(r9.read_templates(tmp_path)[1]):
         np.testing.assert_allclose(template, inks[at], atol=0.01, err_msg=str(at))
+
+
+@pytest.mark.parametrize("paper", [0, 1])
+def test_cropped_templates_with_soft_edges(paper, tmp_path):
+    ink = np.ones((9, 9))
+    ink[0], ink[-1], ink[1:-1, 0], ink[1:-1, -1] = 0, 0.4, 0.6, 0.8
+    ink[-1, 0] = 0
+    picture(abs(paper - ink)).save(tmp_path / "bold.png")
+    np.testing.assert_allclose(r9.read_templates(tmp_path)[1], [ink], atol=0.01)
 
 
 def test_unreadable_and_huge_files_are_refused(tmp_path):

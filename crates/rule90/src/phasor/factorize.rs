@@ -113,7 +113,9 @@ impl Search<'_> {
     }
 
     fn solve(&self, query: &[Complex32]) -> Result<Factorization<f32>> {
-        let scale = kernels::norm(query) * (query.len() as f32).sqrt();
+        // In single precision, the squares of a faint query would vanish.
+        let square = |each: &Complex32| f64::from(each.re).powi(2) + f64::from(each.im).powi(2);
+        let scale = (query.iter().map(square).sum::<f64>() * query.len() as f64).sqrt() as f32;
         let query: Vec<_> = query.iter().map(|each| each / scale.max(f32::MIN_POSITIVE)).collect();
         let mut answer = Factorization::open(&vec![0; self.tables.len()], f32::INFINITY);
         let restarts = self.method == Method::Sparse;

@@ -1,5 +1,6 @@
 //! PNG and JPEG files, as scenes and as templates.
 
+use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
@@ -53,13 +54,21 @@ fn decode(bytes: &[u8]) -> Result<Layer> {
     Layer::new(pixels.collect(), (image.height() as usize, image.width() as usize))
 }
 
-/// The JPEG decoder fills in what is missing without a word. A whole file has an end marker for each
-/// start marker: its own, and those of its thumbnails.
+/// The JPEG decoder fills in what is missing without a word, so a file must reach its end marker.
+/// Segments are skipped by their length: a thumbnail or a profile can hold any bytes.
 fn is_cut_jpeg(bytes: &[u8]) -> bool {
-    let (start, end) = (b"\xff\xd8\xff", b"\xff\xd9");
-    let count =
-        |marker: &[u8]| bytes.windows(marker.len()).filter(|&window| window == marker).count();
-    bytes.starts_with(start) && count(end) < count(start)
+    let Some(mut rest) = bytes.strip_prefix(b"\xff\xd8") else { return false };
+    loop {
+        let step = match *rest {
+            [] => return true,
+            [0xff, 0xd9, ..] => return false,
+            [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
+                2 + usize::from(u16::from_be_bytes([high, low]))
+            }
+            _ => 1,
+        };
+        rest = rest.get(step..).unwrap_or_default();
+    }
 }
 
 impl Image {
@@ -134,8 +143,22 @@ fn border(layer: &Layer) -> Vec<Color> {
     edge.map(|(.., [red, green, blue, _])| [red, green, blue]).collect()
 }
 
+/// The middle of the largest group of similar colours. A median would fall among the soft edges of
+/// bold shapes.
+fn commonest(pixels: &[Color]) -> Color {
+    let mut groups = BTreeMap::<_, Vec<Color>>::new();
+    for &pixel in pixels {
+        groups.entry(pixel.map(|value| (8.0 * value).round() as u8)).or_default().push(pixel);
+    }
+    groups
+        .values()
+        .rev()
+        .max_by_key(|group| group.len())
+        .map_or([0.0; 3], |group| grid::median(group))
+}
+
 /// A file's background is the colour of its margin. If it has none, or most files have none and so
-/// are cropped to their ink, it is the median colour of all their borders.
+/// are cropped to their ink, it is the commonest colour of all their borders.
 fn backgrounds(layers: &[Layer]) -> Vec<Color> {
     let borders: Vec<Vec<Color>> = layers.iter().map(border).collect();
     let margin = |border: &Vec<Color>| {
@@ -143,7 +166,7 @@ fn backgrounds(layers: &[Layer]) -> Vec<Color> {
         border.iter().all(|&pixel| grid::contrast(pixel, color) < MARGIN_CONTRAST).then_some(color)
     };
     let (margins, common): (Vec<_>, _) =
-        (borders.iter().map(margin).collect(), grid::median(&borders.concat()));
+        (borders.iter().map(margin).collect(), commonest(&borders.concat()));
     let cropped = 2 * margins.iter().flatten().count() < layers.len();
     margins.into_iter().map(|margin| margin.filter(|_| !cropped).unwrap_or(common)).collect()
 }

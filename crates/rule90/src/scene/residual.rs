@@ -17,6 +17,10 @@ use crate::runtime::checkpoint;
 
 /// A colour that is nearer than this to the background in every channel cannot be seen on it.
 const LEAST_CONTRAST: f32 = 0.1;
+/// A shape's edges are what a blur takes from it, over this share of the root of its area.
+const EDGE_WIDTH: f32 = 0.1;
+/// An object must show this share of its edges. Hidden or blurred ones show far less than all.
+const LEAST_EDGES: f32 = 0.15;
 
 /// The colours that can be seen on a background, as what they add to it.
 pub(super) struct Palette {
@@ -88,6 +92,21 @@ impl Residual<'_> {
         dot / self.energy_of(object.template, object.color)
     }
 
+    /// Whether the object's edges are in the residual. An even patch holds every shape that fits in
+    /// it, but none of their edges.
+    pub fn shows_edges(&self, object: Placement) -> bool {
+        let (torus, tint) = (&self.model.torus, self.palette.tints[object.color]);
+        let spread = EDGE_WIDTH * self.model.shapes.energies[object.template].sqrt();
+        let placed = self.placed(object);
+        let mut edges = placed.clone();
+        for along in [Along::X, Along::Y] {
+            torus.bind(&mut edges, along, &torus.axis(along).blur(spread));
+        }
+        edges.iter_mut().zip(&placed).for_each(|(blurred, sharp)| *blurred = sharp - *blurred);
+        let whole = kernels::dot(&placed, &edges) * grid::dot(tint, tint);
+        grid::dot(by_channel(&self.planes, &edges), tint) >= LEAST_EDGES * whole
+    }
+
     /// How much the energy would fall if the object were explained away.
     pub fn gain(&self, object: Placement) -> f32 {
         (2.0 * self.amount(object) - 1.0) * self.energy_of(object.template, object.color)
@@ -127,17 +146,17 @@ impl Residual<'_> {
     }
 
     /// The best of all shapes, at every place on the rows near the object.
-    pub fn widen(&self, object: Placement) -> Placement {
+    pub fn widen(&self, object: Placement) -> Result<Placement> {
         let (height, reach) = (self.model.size().0, self.model.shapes.reach.0.div_ceil(3));
-        let row = |y| {
-            self.sweep(
-                Placement { y: y % height, ..object },
-                Along::X,
-                0..self.model.templates.len(),
-            )
-        };
-        let rows = (object.y + height - reach..=object.y + height + reach).map(row);
-        rows.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(object, |(_, best)| best)
+        let (mut best, all) = ((f32::MIN, object), 0..self.model.templates.len());
+        for y in object.y + height - reach..=object.y + height + reach {
+            checkpoint()?;
+            let row = self.sweep(Placement { y: y % height, ..object }, Along::X, all.clone());
+            if row.0 >= best.0 {
+                best = row;
+            }
+        }
+        Ok(best.1)
     }
 
     /// The best of `templates` at the places near the object along one axis, after its gain.

@@ -36,7 +36,7 @@ const MAX_REVISIONS: usize = 16;
 /// The settings of a decomposition.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SceneOptions {
-    /// The colour behind the objects. The default is an image's median colour, and black for a vector.
+    /// The colour behind the objects. The default is the scene's median colour.
     pub background: Option<Color>,
     /// The most objects to find. The default is to go on until nothing is left.
     pub max_objects: Option<usize>,
@@ -106,11 +106,15 @@ impl SceneModel {
             "the dimensions differ: the vector has {theirs}, and the model {ours}"
         );
         require!(vector.len() == 1, "a scene is one vector, not {}", vector.len());
-        let background = options.background.unwrap_or_default();
+        let mut planes = self.torus.split(vector.components());
+        let background = options.background.unwrap_or_else(|| {
+            // Rounding to 16 bits takes away the transform's errors.
+            let median = grid::median(&self.torus.read_out(&planes));
+            median.map(|value| (65_535.0 * value).round() / 65_535.0)
+        });
         check_color("the background", &background)?;
 
         // An even background lies in one component of each plane.
-        let mut planes = self.torus.split(vector.components());
         for (plane, value) in planes.chunks_exact_mut(self.torus.plane_len()).zip(background) {
             plane[0] -= value * (self.torus.pixels() as f32).sqrt();
         }
@@ -154,7 +158,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// Explains objects away until no more are found.
     fn fill(&mut self) -> Result<()> {
-        // Revisions can drop objects, so the count alone would not bound the loop.
+        // Each round lowers the cost, but revisions can drop objects, so the count is no bound.
         let mut rounds = 0..self.residual.model.torus.pixels();
         while rounds.next().is_some()
             && self.options.max_objects.is_none_or(|most| self.objects.len() < most)
@@ -210,7 +214,8 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// Whether more than half of the object is in the residual, and more than noise would put there.
+    /// Whether more than half of the object is in the residual, and more than noise or an even patch
+    /// of its colour would put there.
     fn is_there(&self, object: Placement) -> bool {
         let Residual { model, palette, .. } = self.residual;
         let (amount, pixels) = (self.residual.amount(object), model.torus.pixels() as f32);
@@ -219,7 +224,10 @@ impl Search<'_> {
         let space = f64::from(pixels) * (model.templates.len() * palette.tints.len()) as f64;
         // In a small scene, a few other objects would pass for loud noise.
         let squared_sigmas = (2.0 * surprise_needed(space) as f32).min(pixels / 8.0);
-        2.0 * amount - 1.0 > LEAST_GAIN && explained > squared_sigmas * variance
+        // Revision goes by the lenient residual. What it would drop must not be taken up again.
+        2.0 * amount.min(self.lenient.amount(object)) - 1.0 > LEAST_GAIN
+            && explained > squared_sigmas * variance
+            && (model.shapes.solid[object.template] || self.residual.shows_edges(object))
     }
 
     fn are_near(&self, a: Placement, b: Placement) -> bool {
@@ -283,7 +291,7 @@ impl Search<'_> {
             let mut group: Vec<_> = trial.objects.extract_if(.., near).collect();
             group.iter().for_each(|&(object, _)| trial.add(1.0, object));
             group.sort_by_key(|&(object, _)| object != center);
-            group[0].0 = trial.residual.widen(center);
+            group[0].0 = trial.residual.widen(center)?;
             for (old, trace) in group {
                 let object = trial.residual.refine(old)?;
                 if trial.is_there(object) {

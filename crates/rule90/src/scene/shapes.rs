@@ -21,6 +21,8 @@ pub(super) struct Shapes {
     pub planes: Phasor,
     /// Each template's sum of squares.
     pub energies: Vec<f32>,
+    /// Whether each template is a filled rectangle. Those can tile a patch and show no edges in it.
+    pub solid: Vec<bool>,
     /// Evens out the power of the components, so that a shape resembles itself only in place.
     pub emphasis: Vec<f32>,
     /// For dot products under that emphasis.
@@ -100,7 +102,12 @@ impl Shapes {
         let farthest =
             |(rows, columns): (usize, usize), (y, x, _)| (rows.max(y + 1), columns.max(x + 1));
         let reach = templates.iter().flat_map(ink).fold((1, 1), farthest);
-        Ok(Self { planes, energies, emphasis, whitening, reach })
+        let fills_its_box = |ink: Vec<_>| {
+            let (rows, columns) = ink.iter().copied().fold((1, 1), farthest);
+            ink.len() == rows * columns && ink.iter().all(|&(.., each)| each == ink[0].2)
+        };
+        let solid = templates.iter().map(ink).map(fills_its_box).collect();
+        Ok(Self { planes, energies, solid, emphasis, whitening, reach })
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rule90_core::inlined;
 use rustfft::{Fft, FftPlanner};
 
-use super::Image;
+use super::{Color, Image};
 use crate::Result;
 use crate::phasor::{Complex32, Phasor, kernels};
 use crate::runtime::{level, memory};
@@ -66,6 +66,15 @@ impl Axis {
     /// The item for one place.
     pub fn power(&self, place: usize) -> Vec<Complex32> {
         (0..self.len()).map(|at| self.roots[at * place % self.len()]).collect()
+    }
+
+    /// The superposition of the places around zero under a bell curve. Binding with it blurs.
+    pub fn blur(&self, spread: f32) -> Vec<Complex32> {
+        let component = |at: usize| {
+            let phase = std::f32::consts::TAU * at.min(self.len() - at) as f32 / self.len() as f32;
+            libm::expf(-0.5 * (spread * phase) * (spread * phase)).into()
+        };
+        (0..self.len()).map(component).collect()
     }
 
     /// Makes `line` the weighted sum of the items.
@@ -173,6 +182,24 @@ impl Torus {
         mix(&mut planes, roots(3)[1].conj(), 1.0 / 3.0);
         planes.chunks_exact_mut(self.plane_len()).for_each(|plane| self.weigh(plane));
         planes
+    }
+
+    /// The similarity of each channel's plane with every place `X^x * Y^y`, row after row.
+    pub fn read_out(&self, planes: &[Complex32]) -> Vec<Color> {
+        let (height, width) = self.size();
+        let mut colors = vec![Color::default(); self.pixels()];
+        let (mut line, mut dots) = (Line::default(), Vec::new());
+        for (channel, plane) in planes.chunks_exact(self.plane_len()).enumerate() {
+            let mut plane = plane.to_vec();
+            self.weigh(&mut plane);
+            self.y.inverse.process(&mut plane);
+            for (y, row) in colors.chunks_exact_mut(width).enumerate() {
+                line.load(plane[y..].iter().step_by(height).copied());
+                self.x.compare(&mut line, &mut dots);
+                row.iter_mut().zip(&dots).for_each(|(color, &dot)| color[channel] = dot);
+            }
+        }
+        colors
     }
 
     /// Scales a plane so that dot products are those of the pixels. Most components stand for their
