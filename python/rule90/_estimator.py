@@ -56,6 +56,8 @@ def _as_labels(y: ArrayLike | None) -> NDArray[Any]:
                 if isinstance(value, str) != isinstance(values[0], str):
                     raise ValueError(f"the labels mix {values[0]!r} and {value!r}: use one type")
         labels = np.array(values)
+        if labels.dtype.kind == "f" and set(map(type, values)) == {int}:
+            raise ValueError("the labels do not fit one type of integer: use strings")
     if labels.dtype.kind not in _LABEL_TYPES:
         raise ValueError(f"Unknown label type {labels.dtype}: use strings or whole numbers")
     if labels.dtype.kind == "f":
@@ -95,7 +97,11 @@ class Classifier:
         inputs, labels = self._inputs(X, model, learning=True), _as_labels(y)
         if not len(labels):
             raise ValueError("there is nothing to learn from: y has 0 samples")
-        every = labels if classes is None else np.concatenate([labels, _as_labels(classes)])
+        every = labels
+        if classes is not None and len(more := _as_labels(classes)):
+            if (more.dtype.kind == "U") != (labels.dtype.kind == "U"):
+                raise ValueError(f"y holds {labels.dtype}, and classes {more.dtype}: use one type")
+            every = np.concatenate([labels, more])
         unique, places = np.unique(every, return_inverse=True)
         # 1 and 1.0 are one label, whichever came first.
         kind = _LABEL_TYPES[unique.dtype.kind]

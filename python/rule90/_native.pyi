@@ -1,7 +1,16 @@
 from collections import abc
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
-from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, final, overload, type_check_only
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    SupportsIndex,
+    TypeAlias,
+    final,
+    overload,
+    type_check_only,
+)
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -21,8 +21,8 @@ class TableClassifier(Classifier):
     """Labels rows of numbers and categories, unscaled. It follows scikit-learn's conventions.
 
     ``X`` is an array, a list of rows or a pandas frame, whose columns are matched by name. A column
-    holds categories if it has text that is not a number, or pandas' ``category`` type. NaN and
-    ``None`` are missing values, and infinity is an error.
+    holds categories if it is mostly text that is not a number, or has pandas' ``category`` type.
+    NaN and ``None`` are missing values. Infinity is an error, and so is stray text among numbers.
 
     Args:
         dim: Bits in a vector.
@@ -85,9 +85,11 @@ class TableClassifier(Classifier):
                 f"X has {len(columns)} features, but {type(self).__name__} "
                 f"is expecting {len(known)} features as input"
             )
-        # Once the model has columns, it knows which are categories.
         chosen = set() if known else _places(self.categorical, names, len(columns))
-        return [_cells(column, at in chosen) for at, column in enumerate(columns)], names
+        return [
+            _cells(column, None if known else at in chosen, names[at] if names else at)
+            for at, column in enumerate(columns)
+        ], names
 
     def _input_tags(self) -> dict[str, bool]:
         return {"allow_nan": True}
@@ -97,9 +99,12 @@ def _split(X: Any) -> tuple[list[Any], list[str] | None]:
     """The columns of a table, and their names."""
     if hasattr(X, "toarray"):
         raise TypeError("sparse input is not supported: convert it with X.toarray()")
-    if hasattr(X, "iloc") and X.ndim == 2 and X.shape[1]:
-        named = all(isinstance(name, str) for name in X.columns)
-        return [column for _, column in X.items()], list(X.columns) if named else None
+    keys = list(getattr(X, "columns", ()))
+    names = keys if keys and all(isinstance(key, str) for key in keys) else None
+    if keys and hasattr(X, "iloc"):
+        return [column for _, column in X.items()], names
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
     array = np.asarray(X)
     if array.dtype.kind == "U":
         array = np.asarray(X, dtype=object)
@@ -109,7 +114,7 @@ def _split(X: Any) -> tuple[list[Any], list[str] | None]:
         )
     if not array.shape[1]:
         raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
-    return list(array.T), None
+    return list(array.T), names
 
 
 def _places(keys: Sequence[str | int] | None, names: list[str] | None, count: int) -> set[int]:
@@ -123,20 +128,46 @@ def _places(keys: Sequence[str | int] | None, names: list[str] | None, count: in
     return set() if keys is None else {places[key] for key in keys}
 
 
-def _cells(column: Any, categorical: bool) -> NDArray[np.float64] | list[str]:
-    """Numbers, with NaN where one is missing, or categories, with a blank."""
-    categorical = categorical or column.dtype.name == "category"
+def _cells(
+    column: Any, categorical: bool | None, name: str | int
+) -> NDArray[np.float64] | list[str]:
+    """Numbers, with NaN where one is missing, or categories, with a blank.
+
+    ``categorical`` is ``None`` once the model has columns, since it knows which are categories.
+    """
     values = np.asarray(column)
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     if values.dtype.kind in "mM":
         raise TypeError(f"a column holds {values.dtype}: convert dates and times to numbers")
-    if values.dtype.kind in "biuf" and not categorical:
-        return values.astype(np.float64, order="C")
-    cells = ["" if is_missing(value) else value for value in values.tolist()]
-    if not categorical:
-        try:
-            return np.array([np.nan if cell == "" else float(cell) for cell in cells])
-        except ValueError:
-            pass
-    return [str(cell) for cell in cells]
+    if categorical or column.dtype.name == "category":
+        return _texts(column)
+    if values.dtype.kind in "biuf":
+        numbers = values.astype(np.float64, order="C")
+    else:
+        parsed = [_number(cell) for cell in values.tolist()]
+        if None in parsed:
+            words, row = parsed.count(None), parsed.index(None)
+            if categorical is False and 2 * words <= sum(cell == cell for cell in parsed):
+                raise ValueError(
+                    f"row {row}, column {name!r} is {values[row]!r:.40}, among numbers: "
+                    "use NaN for a missing value, or name the column in categorical"
+                )
+            return _texts(column)
+        numbers = np.array(parsed, dtype=np.float64)
+    # Large identifiers would lose their last digits.
+    return _texts(column) if categorical is None and (abs(numbers) >= 2**53).any() else numbers
+
+
+def _number(cell: Any) -> float | None:
+    try:
+        return np.nan if is_missing(cell) else float(cell)
+    except OverflowError:
+        return np.inf
+    except ValueError:
+        return None if cell.strip() else np.nan
+
+
+def _texts(column: Any) -> list[str]:
+    cells = ("" if is_missing(cell) else cell for cell in column.tolist())
+    return [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells]

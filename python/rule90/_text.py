@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from ._estimator import Classifier, is_missing
@@ -49,6 +49,8 @@ class TextClassifier(Classifier):
     def _inputs(self, X: Any, model: _TextModel, learning: bool) -> Iterable[str]:
         if isinstance(X, str | bytes):
             raise TypeError("expected a list of texts, not one string")
+        if isinstance(X, Mapping | Set):
+            raise TypeError(f"expected a list of texts, not a {type(X).__name__}")
         shape = getattr(X, "shape", None)
         if shape is not None and len(shape) != 1:
             if tuple(shape[1:]) != (1,):

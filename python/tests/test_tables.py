@@ -97,6 +97,47 @@ def test_categories_and_gaps_are_learned_and_columns_go_by_name():
         r9.TableClassifier(categorical=["wards"]).fit(frame, y)
 
 
+def test_stray_text_does_not_turn_numbers_into_categories():
+    frame, y = pd.DataFrame({"doors": ["2", "4", " ", "?", None]}), [0, 1, 0, 1, 0]
+    with pytest.raises(ValueError, match=r"row 3, column 'doors' is '\?', among numbers"):
+        r9.TableClassifier().fit(frame, y)
+    assert r9.TableClassifier(categorical=["doors"]).fit(frame, y).predict(frame).tolist() == y
+    assert r9.TableClassifier().fit(frame[:3], y[:3]).predict([[3.9]]).tolist() == [1]
+    with pytest.raises(ValueError, match="row 0, column 0 is inf"):
+        r9.TableClassifier().fit([[10**400], [1]], [0, 1])
+
+
+def test_large_identifiers_stay_apart():
+    ids = np.array([[2**60], [2**60 + 1]])
+    model = r9.TableClassifier(categorical=[0]).fit(ids, [0, 1])
+    gaps = pd.DataFrame({0: pd.array([*ids[:, 0].tolist(), None], dtype="Int64")})
+    for X in (ids, ids.astype(str), gaps):
+        assert model.predict(X)[:2].tolist() == [0, 1]
+
+
+def test_masks_bytes_and_other_frames_are_honoured():
+    class Frame:
+        columns = ("b", "a")
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array([[1, 0], [0, 1]])
+
+    masked, plain = np.ma.masked_equal([[1], [9], [-999]], -999), [[1], [9], [None]]
+    models = (r9.TableClassifier().fit(X, [0, 1, 1]) for X in (masked, plain))
+    assert np.array_equal(*(model.decision_function(plain) for model in models))
+    model = r9.TableClassifier().fit(np.array([[b"a"], [b"b"]]), [0, 1])
+    assert model.predict([["a"], ["b"]]).tolist() == [0, 1]
+    model = r9.TableClassifier().fit(pd.DataFrame({"a": [1, 0], "b": [0, 1]}), ["a", "b"])
+    assert model.predict(Frame()).tolist() == ["b", "a"]
+
+
+def test_labels_are_never_converted_silently():
+    with pytest.raises(ValueError, match="use one type"):
+        r9.TableClassifier().partial_fit([[1], [2]], [0, 1], classes=["0", "1"])
+    with pytest.raises(ValueError, match="one type of integer"):
+        r9.TableClassifier().fit([[1], [2], [3]], [2**63 + 1, 2**63 + 2, -1])
+
+
 def test_the_command_and_python_learn_the_same_model(tmp_path):
     frame, y = mixed(100, 0)
     frame.assign(answer=y).to_csv(tmp_path / "data.csv")

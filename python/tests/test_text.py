@@ -185,3 +185,9 @@ def test_lang21_beats_the_published_accuracy(data):
     assert len(texts) == 21_000
     assert model.score(texts, labels) >= 0.99
     assert model.shrink("one_bit").score(texts, labels) > 0.9783
+
+
+@pytest.mark.parametrize("texts", [{"en": "the cat", "de": "die Katze"}, {"the cat", "die Katze"}])
+def test_a_dict_or_a_set_is_no_list_of_texts(texts):
+    with pytest.raises(TypeError, match="expected a list of texts"):
+        r9.TextClassifier().fit(texts, ["en", "de"])

@@ -188,6 +188,31 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
             "row 4, column \"fruit\": a quote",
         ),
         (FRUIT.replace(",,melon", ",,"), "row 3, column \"fruit\": there is no label"),
+        (FRUIT.replace(",,melon", ",,N/A"), "row 3, column \"fruit\": \"N/A\" may mean that there"),
+        (FRUIT.replace(",,melon", ",,-"), "row 3, column \"fruit\": \"-\" may mean that there"),
+        (
+            FRUIT.replace(",,melon", ",,Melon"),
+            "row 3, column \"fruit\": \"Melon\" may be another spelling of \"melon\"",
+        ),
+        ("x,fruit\n1,1\n2,1.0\n".into(), "\"1.0\" may be another spelling of \"1\""),
+        (
+            (0..150).fold("x,fruit\n".into(), |csv, at| format!("{csv}1,{at}.5\n")),
+            "row 102, column \"fruit\": \"100.5\" is one of so many labels",
+        ),
+        (
+            FRUIT.replace("fruit\n", "fruit\ng,,EUR,kind\n"),
+            "row 2, column \"grams\": \"g\" is not a number: delete this row if it holds units",
+        ),
+        (
+            "note;grams;fruit\n2.5;1,150;melon\nok;7;fig\nok;8;fig\n".into(),
+            "row 2, column \"grams\": \"1,150\" could have decimals",
+        ),
+        (
+            "version;price;grams;fruit\n2.5;0,5;1,150;melon\n".into(),
+            "row 2, column \"grams\": \"1,150\" could have decimals",
+        ),
+        (FRUIT.replace("8.5", &"z".repeat(999)), "zz\"... is not a number"),
+        (format!("{FRUIT}{}", "a,".repeat(9 << 20)), "row 8 is longer than 16 MB"),
         (FRUIT.replace("price", "Grams"), "\"grams\" and \"Grams\" have the same name"),
         (FRUIT.replace("fruit", "kind"), "no column \"fruit\": the header has \"grams\""),
         (
@@ -204,9 +229,45 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
 }
 
 #[test]
+fn labels_are_taken_as_written_on_request() {
+    let folder = Folder::with(&[
+        ("doubtful.csv", "x,y\n1,a\n2,A\n3,NA\n"),
+        ("signs.csv", "x,y\n1,+\n2,-\n"),
+        ("spaces.csv", "x,y\n1,red fig\n2,red  fig\n3, \" red\u{a0}fig\"\n"),
+    ]);
+    for (data, labels) in [
+        ("doubtful.csv --exact-labels", json!(["a", "A", "NA"])),
+        ("signs.csv", json!(["+", "-"])),
+        ("spaces.csv", json!(["red fig"])),
+    ] {
+        let facts = folder.objects(&format!("table train {data} --label y -o model"), 0);
+        assert_eq!(facts[0]["labels"], labels);
+    }
+}
+
+#[test]
+fn later_files_may_spell_the_labels_otherwise() {
+    let folder = Folder::with(&[
+        ("first.csv", "x,y\n1,Yes\n5,2.0\n"),
+        ("later.csv", "x;y\n1;YES\n5;2\n"),
+        ("test.csv", "x;y\n1;yes\n5;2,0\n5;N/A\n"),
+    ]);
+    folder.run("table train first.csv --label y -o model", 0);
+    let facts = folder.objects("table train later.csv --label y --resume model -o model", 0);
+    assert_eq!(facts[0]["labels"], json!(["Yes", "2.0"]));
+    let summary = folder.objects("table predict model test.csv", 0).pop().unwrap();
+    assert_eq!((&summary["labelled"], &summary["accuracy"]), (&json!(2), &json!(1.0)));
+    assert!(folder.run("table predict model test.csv -o model", 2).contains("it is the model"));
+}
+
+#[test]
 fn a_label_is_never_a_formula() {
     let folder = Folder::with(&[("data.csv", "x,y\n1,=1+1\n2,-1\n3,@a\n4,\"+a,b\"\n")]);
     folder.run("table train data.csv --label y -o model", 0);
     folder.run("table predict model data.csv -o out.csv", 0);
     assert_eq!(folder.read("out.csv"), b"row,label\n1,'=1+1\n2,-1\n3,'@a\n4,\"'+a,b\"\n");
+    folder.write("data.csv", "x,y\n1,a;=1+1\n");
+    folder.run("table train data.csv --label y -o model", 0);
+    folder.run("table predict model data.csv -o out.csv", 0);
+    assert_eq!(folder.read("out.csv"), b"\"row\",\"label\"\n1,\"a;=1+1\"\n");
 }

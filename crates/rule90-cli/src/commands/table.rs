@@ -45,12 +45,18 @@ struct Data {
 impl Data {
     /// Reads the file, unless it is the one that `output` would replace.
     fn read(&self, wanted: &[String], output: Option<&Path>) -> Result<Sheet> {
-        if let Some(Ok(output)) = output.map(Path::canonicalize) {
-            let same = self.path.canonicalize().is_ok_and(|path| path == output);
-            ensure!(!same, "{}: it is the data: give -o another file", output.display());
-        }
+        protect(&self.path, "the data", output)?;
         Ok(Sheet::read(&self.path, wanted, self.decimal)?)
     }
+}
+
+/// Refuses an `output` that would replace `input`.
+fn protect(input: &Path, role: &str, output: Option<&Path>) -> Result<()> {
+    if let Some(Ok(output)) = output.map(Path::canonicalize) {
+        let same = input.canonicalize().is_ok_and(|path| path == output);
+        ensure!(!same, "{}: it is {role}: give -o another file", output.display());
+    }
+    Ok(())
 }
 
 /// Learn one column from the others, and print the accuracy on held-out rows
@@ -76,6 +82,9 @@ pub struct Train {
     /// Columns of categories, though they look like numbers
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     categorical: Vec<String>,
+    /// Take the labels as they are written, even "NA", or "a" beside "A"
+    #[arg(long)]
+    exact_labels: bool,
     /// The share of each label's rows to measure the accuracy on
     #[arg(long, value_name = "SHARE", default_value_t = 0.2)]
     holdout: f64,
@@ -113,10 +122,13 @@ impl Train {
     fn run(mut self, report: &mut Report) -> Result<()> {
         let Settings { dim, seed, epochs, bandwidth, cost } = self.settings;
         let sheet = self.data.read(std::slice::from_ref(&self.label), Some(&self.output))?;
-        let truth = sheet.labels(&self.label)?;
+        let mut truth = sheet.labels(&self.label, self.exact_labels)?;
         self.ignore.push(self.label.clone());
         let (table, mut model) = if let Some(path) = &self.resume {
             let model = load(path)?;
+            if !self.exact_labels {
+                model.labels().respell(&mut truth);
+            }
             (sheet.table_for(&model)?, model)
         } else {
             let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
@@ -157,10 +169,12 @@ pub struct Predict {
 
 impl Predict {
     fn run(self, report: &mut Report) -> Result<()> {
+        protect(&self.model, "the model", self.output.as_deref())?;
         let model = load(&self.model)?;
         let sheet = self.data.read(&Sheet::names_for(&model), self.output.as_deref())?;
         let known = self.label.as_deref().or(model.label_column().filter(|name| sheet.has(name)));
-        let truth = known.map(|name| sheet.texts(name)).transpose()?.unwrap_or_default();
+        let mut truth = known.map(|name| sheet.texts(name)).transpose()?.unwrap_or_default();
+        model.labels().respell(&mut truth);
         let (found, names) = (model.classify(&sheet.table_for(&model)?)?, model.labels().names());
         let classes = found.classes.iter().flatten();
         let labels: Vec<_> = classes.clone().map(|&class| names[class].as_str()).collect();
@@ -209,8 +223,11 @@ fn load(path: &Path) -> Result<TableClassifier> {
 }
 
 fn write_csv(path: &Path, labels: &[&str]) -> Result<()> {
+    // Spreadsheets may split at these too, and what follows would start a cell.
+    let splits = labels.iter().any(|label| label.contains([';', '\t']));
+    let quotes = if splits { csv::QuoteStyle::NonNumeric } else { csv::QuoteStyle::Necessary };
     Ok(write_atomically(path, |stream| {
-        let mut writer = csv::Writer::from_writer(stream);
+        let mut writer = csv::WriterBuilder::new().quote_style(quotes).from_writer(stream);
         writer.write_record(["row", "label"])?;
         for (label, row) in labels.iter().zip(1_u64..) {
             writer.write_record([row.to_string(), as_text(label)])?;

@@ -52,6 +52,10 @@ impl Labels {
         self.names.len()
     }
 
+    pub(super) fn contains(&self, name: &str) -> bool {
+        self.indices.contains_key(name)
+    }
+
     /// Adds those of `more` that are new.
     pub(super) fn merge(&mut self, more: &Self) -> Result<()> {
         if self.names.is_empty() {

@@ -149,6 +149,12 @@ fn as_number(text: &str) -> Option<f64> {
 
 /// 1, 1.0 and "1" are one category. So are texts that differ only in their blanks or Unicode form.
 fn text_code(text: &str) -> u64 {
+    // Floating point would round neighbouring identifiers to one number.
+    if let Ok(whole) = text.trim().parse::<i128>()
+        && whole as f64 as i128 != whole
+    {
+        return xxh3_64(&whole.to_le_bytes());
+    }
     match (as_number(text), text.trim()) {
         (Some(number), _) => number_code(number),
         (None, text) if text.bytes().all(|byte| byte.is_ascii_graphic()) => {

@@ -9,6 +9,7 @@ mod prototypes;
 mod records;
 mod scaling;
 mod sheet;
+mod spelling;
 
 use std::sync::Arc;
 

@@ -53,6 +53,11 @@ pub(super) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     Some(if negated.is_some() { -value } else { value })
 }
 
+/// The number in a cell, if it reads as one with either decimal mark.
+pub(super) fn parse_either(cell: &str) -> Option<f64> {
+    parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma))
+}
+
 /// The only decimal mark that a cell can be read with, if there is just one.
 pub(super) fn evidence(cell: &str) -> Option<Decimal> {
     cell.contains(['.', ',']).then_some(())?;

@@ -3,6 +3,7 @@
 use csv::StringRecord;
 
 use crate::learn::fold;
+use crate::limits::MAX_NAME_BYTES;
 use crate::{Error, Result};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -15,7 +16,15 @@ pub(super) fn clean(cell: &str) -> &str {
         |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
     let trimmed = cell.trim_matches(is_blank);
     let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    quoted.filter(|_| cell.starts_with(is_blank)).unwrap_or(trimmed)
+    quoted.filter(|_| cell.starts_with(is_blank)).map_or(trimmed, str::trim)
+}
+
+/// A cell as a message shows it.
+pub(super) fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &cell[..end]),
+        None => format!("{cell:?}"),
+    }
 }
 
 fn filled(row: &StringRecord) -> usize {
@@ -47,7 +56,8 @@ pub(super) fn find_header(text: &str, wanted: &[&str]) -> Result<(u8, usize)> {
         let mut wide = top.iter().enumerate().filter(|(_, row)| 2 * filled(row) > width).peekable();
         widest.extend(wide.peek().map(|&(_, row)| row.clone()));
         found.extend(wide.find_map(|(at, row)| {
-            let matches = row.iter().filter(|cell| keys.contains(&fold::key(clean(cell)))).count();
+            let names = row.iter().filter(|cell| cell.len() <= MAX_NAME_BYTES);
+            let matches = names.filter(|cell| keys.contains(&fold::key(clean(cell)))).count();
             (matches > 0).then_some(((matches, filled(row)), (delimiter, at)))
         }));
     }
@@ -59,8 +69,7 @@ pub(super) fn find_header(text: &str, wanted: &[&str]) -> Result<(u8, usize)> {
 }
 
 pub(super) fn no_column<'a>(name: &str, header: impl Iterator<Item = &'a str>) -> Error {
-    let shorten = |name: &str| format!("{:?}", name.chars().take(40).collect::<String>());
-    let mut names: Vec<_> = header.take(31).map(shorten).collect();
+    let mut names: Vec<_> = header.take(31).map(quoted).collect();
     if let Some(last) = names.get_mut(30) {
         *last = "and more".into();
     }

@@ -7,11 +7,14 @@ use csv::StringRecord;
 use unicode_normalization::UnicodeNormalization;
 
 use super::numbers::{self, Decimal, is_missing};
-use super::records::{clean, find_header, no_column, records};
-use super::{Column, Table, TableClassifier};
+use super::records::{clean, find_header, no_column, quoted, records};
+use super::{Column, Table, TableClassifier, spelling};
 use crate::learn::{TextReader, fold};
 use crate::runtime::checkpoint;
 use crate::{Error, Result};
+
+/// A longer line is no row of a table, and its cells would take many times its size.
+const MAX_LINE_BYTES: usize = 1 << 24;
 
 /// The cells of a CSV file, below its header. Errors count rows as the lines of the file.
 ///
@@ -39,8 +42,13 @@ impl Sheet {
         decimal: Option<Decimal>,
     ) -> Result<Self> {
         let (path, mut text) = (path.as_ref(), String::new());
-        let mut reader = TextReader::open(path)?;
+        let (mut reader, mut line_start) = (TextReader::open(path)?, 0);
         while let Some(piece) = reader.piece()? {
+            if text.len() + piece.find('\n').unwrap_or(piece.len()) - line_start > MAX_LINE_BYTES {
+                let (line, most) = (text.matches('\n').count() + 1, MAX_LINE_BYTES >> 20);
+                return Err(invalid!("row {line} is longer than {most} MB").in_file(path));
+            }
+            line_start = piece.rfind('\n').map_or(line_start, |end| text.len() + end + 1);
             text += &piece;
         }
         let wanted: Vec<_> = wanted.iter().map(AsRef::as_ref).collect();
@@ -68,7 +76,8 @@ impl Sheet {
             }
             if let Some(extra) = row.iter().skip(named).map(clean).find(|cell| !cell.is_empty()) {
                 return Err(invalid!(
-                    "row {line} has {extra:?} after the last column, {:?}: quote any cell that has a {:?} in it",
+                    "row {line} has {} after the last column, {:?}: quote any cell that has a {:?} in it",
+                    quoted(extra),
                     names[named - 1],
                     char::from(delimiter)
                 ));
@@ -98,16 +107,21 @@ impl Sheet {
 
     /// The cells of the column `name`, which may be blank.
     pub fn texts(&self, name: &str) -> Result<Vec<String>> {
-        Ok(self.cells(self.place(name)?).map(|cell| cell.nfc().collect()).collect())
+        Ok(self.cells(self.place(name)?).map(|cell| fold::tidy(cell.nfc())).collect())
     }
 
-    /// The cells of the column `name`, none of which may be blank.
-    pub fn labels(&self, name: &str) -> Result<Vec<String>> {
-        let labels = self.texts(name)?;
-        match labels.iter().position(String::is_empty) {
-            Some(row) => Err(self.fault(row, self.place(name)?, "there is no label")),
-            None => Ok(labels),
+    /// The cells of the column `name`, none of which may be blank. Unless they are `exact`, those
+    /// that look like slips are refused too: `N/A`, or `YES` beside `Yes`.
+    pub fn labels(&self, name: &str, exact: bool) -> Result<Vec<String>> {
+        let (labels, column) = (self.texts(name)?, self.place(name)?);
+        if let Some(row) = labels.iter().position(String::is_empty) {
+            return Err(self.fault(row, column, "there is no label"));
         }
+        if !exact && let Some((row, cause)) = spelling::first_doubt(&labels) {
+            let cause = format!("{cause}: correct it, or give --exact-labels");
+            return Err(self.fault(row, column, &cause));
+        }
+        Ok(labels)
     }
 
     /// Every column that is not `left_out`. One holds categories if it is named in `categorical`,
@@ -167,25 +181,30 @@ impl Sheet {
     }
 
     fn is_mostly_numbers(&self, column: usize) -> bool {
-        let is_number = |cell| {
-            [Decimal::Point, Decimal::Comma]
-                .iter()
-                .any(|&mark| numbers::parse(cell, mark).is_some())
-        };
         let cells = self.cells(column).filter(|cell| !is_missing(cell));
         cells.map(|cell| if is_number(cell) { 1 } else { -1 }).sum::<i64>() >= 0
     }
 
+    fn mark_of(&self, column: usize) -> Option<Decimal> {
+        self.cells(column).find_map(numbers::evidence)
+    }
+
+    /// The decimal mark that the columns of numbers agree on.
+    fn common_mark(&self) -> Option<Decimal> {
+        let columns = (0..self.keys.len()).filter(|&at| self.is_mostly_numbers(at));
+        let mut marks = columns.filter_map(|at| self.mark_of(at));
+        marks.next().filter(|&first| marks.all(|mark| mark == first))
+    }
+
     fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        let shown_in = |column| self.cells(column).find_map(numbers::evidence);
-        let decimal = self.stated.or_else(|| shown_in(column));
-        let number = |cell: &str| {
+        let decimal = self.stated.or_else(|| self.mark_of(column));
+        let number = |row: usize, cell: &str| {
             let read = |decimal| numbers::parse(cell, decimal);
             let value = match decimal {
                 _ if is_missing(cell) => return Ok(f64::NAN),
                 Some(decimal) => read(decimal),
                 None if !cell.contains(['.', ',']) => read(Decimal::Point),
-                None => match *self.shown.get_or_init(|| (0..self.keys.len()).find_map(shown_in)) {
+                None => match *self.shown.get_or_init(|| self.common_mark()) {
                     Some(decimal) => read(decimal),
                     // Files with decimal commas have semicolons between their cells.
                     None if self.delimiter != b';' && !cell.contains(',') => read(Decimal::Point),
@@ -205,18 +224,28 @@ impl Sheet {
                 None if numbers::evidence(cell).is_some() => {
                     Err("has another decimal mark than the rest")
                 }
+                None if row == 0 && !self.rows[0].1.iter().map(clean).any(is_number) => {
+                    Err("is not a number: delete this row if it holds units")
+                }
                 None => {
                     Err("is not a number: correct it, or train with this column in --categorical")
                 }
             }
         };
         let numbered = self.cells(column).enumerate();
-        let fault = |row, cell, cause| self.fault(row, column, &format!("{cell:?} {cause}"));
-        numbered.map(|(row, cell)| number(cell).map_err(|cause| fault(row, cell, cause))).collect()
+        let fault =
+            |row, cell, cause| self.fault(row, column, &format!("{} {cause}", quoted(cell)));
+        numbered
+            .map(|(row, cell)| number(row, cell).map_err(|cause| fault(row, cell, cause)))
+            .collect()
     }
 
     fn fault(&self, row: usize, column: usize, cause: &str) -> Error {
         let (line, name) = (self.rows[row].0, &self.names[column]);
         invalid!("row {line}, column {name:?}: {cause}").in_file(&self.path)
     }
+}
+
+fn is_number(cell: &str) -> bool {
+    numbers::parse_either(cell).is_some()
 }

@@ -1,0 +1,64 @@
+//! Labels as people type them.
+
+use foldhash::HashMap;
+
+use super::numbers::{self, is_missing};
+use super::records::quoted;
+use crate::learn::{Labels, fold};
+
+/// From this many labels on, a column in which most rows have their own is in doubt.
+const MANY: usize = 100;
+
+/// What two spellings of one label share: `Yes` and `YES`, or `1` and `1.0`.
+fn key(label: &str) -> String {
+    match numbers::parse_either(label) {
+        Some(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
+        _ => fold::key(label),
+    }
+}
+
+/// Whether a label says that there is none. A dash does not, where `+` is a label too.
+fn is_none(label: &str, has_plus: bool) -> bool {
+    is_missing(label) && !(has_plus && label == "-")
+}
+
+fn has_plus(labels: &[String]) -> bool {
+    labels.iter().any(|label| label == "+")
+}
+
+/// The first row whose label may be a slip, and why.
+pub(super) fn first_doubt(labels: &[String]) -> Option<(usize, String)> {
+    let has_plus = has_plus(labels);
+    let (mut seen, mut spellings) = (foldhash::HashSet::default(), HashMap::default());
+    for (row, label) in labels.iter().enumerate().filter(|&(_, label)| seen.insert(label)) {
+        let cause = if is_none(label, has_plus) {
+            "may mean that there is no label".into()
+        } else if let Some(other) = spellings.insert(key(label), label) {
+            format!("may be another spelling of {}", quoted(other))
+        } else if spellings.len() > MANY.max(labels.len() / 2) {
+            "is one of so many labels that they may be measurements or identifiers".into()
+        } else {
+            continue;
+        };
+        return Some((row, format!("{} {cause}", quoted(label))));
+    }
+    None
+}
+
+impl Labels {
+    /// Spells each of `cells` as the one label that it can stand for: `YES` as `Yes`, or `1` as
+    /// `1.0`. One that says that it is missing, and is no label, becomes blank.
+    pub fn respell(&self, cells: &mut [String]) {
+        let (mut by_key, has_plus) = (HashMap::default(), has_plus(cells));
+        for name in self.names() {
+            by_key.entry(key(name)).and_modify(|only| *only = None).or_insert(Some(name));
+        }
+        for cell in cells.iter_mut().filter(|cell| !self.contains(cell)) {
+            match by_key.get(&key(cell)) {
+                Some(&Some(name)) => cell.clone_from(name),
+                None if is_none(cell, has_plus) => cell.clear(),
+                _ => {}
+            }
+        }
+    }
+}
