@@ -42,6 +42,7 @@ pub use factorize::{
     Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
 };
 pub use runtime::{Device, Progress, seed_or_fresh, set_threads, simd_level, threads, watch};
+pub use runtime::{checkpoint, in_parallel};
 pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
 pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};

@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 
 use rule90_core::Level;
 
-pub use parallel::{set_threads, threads};
-pub(crate) use watch::checkpoint;
-pub use watch::{Progress, watch};
+pub use parallel::{in_parallel, set_threads, threads};
+pub use watch::{Progress, checkpoint, watch};
 
 use crate::Result;
 

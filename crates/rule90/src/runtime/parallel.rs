@@ -150,6 +150,17 @@ pub(crate) fn map<S: Send, R: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
+/// The results of `run` on `0..count`, in order, from the library's threads.
+///
+/// This is for tasks of your own, of 100 µs or more. They count as progress for
+/// [`watch`](crate::watch), and their calls to the library stay on their thread.
+pub fn in_parallel<R: Send>(
+    count: usize,
+    run: impl Fn(usize) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    map(count, WORTH_A_THREAD, || Ok(()), |(), index| run(index))
+}
+
 /// How many steps of `nanos_each` make a task worth handing out.
 pub(crate) fn batch_size(nanos_each: f64) -> usize {
     ((WORTH_A_THREAD / 2.0 / nanos_each) as usize).clamp(1, 1 << 20)

@@ -83,7 +83,7 @@ pub(super) fn helping<R>(job: Option<Arc<Job>>, work: impl FnOnce() -> R) -> R {
 
 /// Reports progress if it is time to, and fails if the call was interrupted. Loops that can run
 /// long call this every millisecond or so.
-pub(crate) fn checkpoint() -> Result<()> {
+pub fn checkpoint() -> Result<()> {
     let Some(job) = job() else { return Ok(()) };
     let due = |(_, due): &mut (Observer, Instant)| *due <= Instant::now();
     // The observer is taken out while it runs, since it may call the library itself.
