@@ -11,7 +11,7 @@ use std::io::{ErrorKind, Write};
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{bind, codebook, factorize, info, plan, search, table, text};
+use crate::commands::{bind, codebook, factorize, info, plan, search, study, table, text};
 use crate::report::Report;
 
 /// Search and factorize hypervectors that are regrown from short seeds
@@ -48,6 +48,7 @@ enum Command {
     Table(table::Command),
     Plan(plan::Arguments),
     Info(info::Arguments),
+    Study(study::Arguments),
 }
 
 /// Runs the command on `arguments`, the program's name first, and returns its exit status.
@@ -90,5 +91,6 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
         Command::Table(command) => command.run(report),
         Command::Plan(arguments) => arguments.run(report),
         Command::Info(arguments) => arguments.run(report),
+        Command::Study(arguments) => arguments.run(report),
     }
 }

@@ -7,5 +7,6 @@ pub mod info;
 pub mod plan;
 pub mod scene;
 pub mod search;
+pub mod study;
 pub mod table;
 pub mod text;
