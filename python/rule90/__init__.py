@@ -9,6 +9,7 @@
 """
 
 from ._encoders import CircularEncoder, LevelEncoder, ProjectionEncoder, ThermometerEncoder
+from . import studies
 from ._native import (
     Accumulator,
     Codebook,
@@ -122,5 +123,6 @@ __all__ = [
     "set_threads",
     "simd_level",
     "similarity",
+    "studies",
     "unbind",
 ]

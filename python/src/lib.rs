@@ -19,6 +19,7 @@ mod results;
 mod scene;
 mod sequence;
 mod structures;
+mod studies;
 mod symbols;
 mod vector;
 
@@ -54,6 +55,8 @@ mod _native {
     use sequence::{SequenceMemory, plan_memory, recall_accuracy};
     #[pymodule_export]
     use structures::{Ngrams, Record, Sequence, Set, Structure, Tree};
+    #[pymodule_export]
+    use studies::{Sweep, list_studies, run_baseline, run_job};
     #[pymodule_export]
     use vector::Hypervector;
 
