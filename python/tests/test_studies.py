@@ -44,6 +44,22 @@ def test_the_control_equals_a_search_in_numpy():
         assert row.accuracy == pytest.approx(expected, abs=0.03)
 
 
+def test_a_settled_resonator_equals_numpy_and_trails_one_that_checks():
+    rng, right = np.random.default_rng(0), []
+    for _ in range(20):
+        X = rng.choice(np.float32([1, -1]), (2, 100, 200))
+        truth = rng.integers(100, size=(2, 100))
+        query = X[0][truth[0]] * X[1][truth[1]]
+        x = np.where(X.sum(axis=1) < 0, -1, 1).astype(np.float32)[:, None].repeat(100, axis=1)
+        for f in 30 * [0, 1]:
+            x[f] = np.where((query * x[1 - f]) @ X[f].T @ X[f] < 0, -1, 1)
+        right.append(abs(x @ X.transpose(0, 2, 1)).argmax(axis=2) == truth)
+    shape = {"factors": 2, "dims": 200, "sizes": 100, "max_iterations": 30, "trials": 2000}
+    table = studies.run("accuracy", methods=["settled", "resonator"], **shape).table
+    assert table["accuracy"][0] == pytest.approx(np.mean(right), abs=0.05)
+    assert table["accuracy_high"][0] < table["accuracy_low"][1]
+
+
 def test_results_follow_from_the_seed_alone():
     expected = studies.run("accuracy", **SMALL)
     r9.set_threads(1)

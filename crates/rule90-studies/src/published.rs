@@ -14,18 +14,18 @@ pub(crate) const CYCLE_LENGTHS: [u128; 60] = [
 /// (repository spencerkent/resonator-networks), at the settings that the studies use.
 pub(crate) fn capacity(solver: Solver, factors: usize, dim: usize) -> Option<f64> {
     let sizes: &[(usize, f64)] = match (solver, factors) {
-        (Solver::Resonator, 2) => {
+        (Solver::Settled, 2) => {
             &[(1000, 340.0), (1250, 467.0), (1500, 600.0), (2000, 828.0), (3000, 1360.0)]
         }
-        (Solver::Resonator, 3) => {
+        (Solver::Settled, 3) => {
             &[(1500, 79.0), (1750, 104.0), (2000, 128.0), (3000, 205.0), (5000, 323.0)]
         }
-        (Solver::Resonator, 4) => {
+        (Solver::Settled, 4) => {
             &[(2000, 41.0), (2500, 49.0), (3000, 56.0), (4000, 67.0), (6000, 84.0)]
         }
-        (Solver::Resonator, 5) => &[(3000, 19.39), (4000, 24.1), (5000, 27.15), (7000, 32.1)],
-        (Solver::Resonator, 6) => &[(5000, 13.36), (6000, 15.05), (8000, 17.3), (10_000, 19.17)],
-        (Solver::Resonator, 7) => &[(7000, 9.46), (8000, 10.65), (9000, 11.39), (10_000, 12.04)],
+        (Solver::Settled, 5) => &[(3000, 19.39), (4000, 24.1), (5000, 27.15), (7000, 32.1)],
+        (Solver::Settled, 6) => &[(5000, 13.36), (6000, 15.05), (8000, 17.3), (10_000, 19.17)],
+        (Solver::Settled, 7) => &[(7000, 9.46), (8000, 10.65), (9000, 11.39), (10_000, 12.04)],
         (Solver::LeastSquares, 3) => &[(1500, 99.3), (2000, 141.5)],
         (Solver::Baseline(baseline), 3) => match baseline {
             Baseline::AlternatingLeastSquares => &[(1500, 23.7), (2000, 28.0)],

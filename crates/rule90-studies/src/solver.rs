@@ -11,9 +11,11 @@ use crate::Baseline;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "&str", try_from = "String")]
 pub enum Solver {
-    /// The classic resonator, with outer-product weights.
+    /// The classic resonator, with outer-product weights. It stops at an answer that checks.
     Resonator,
-    /// The classic resonator, with least-squares weights.
+    /// The same as its authors run it: until it settles, and read from its last state.
+    Settled,
+    /// That, with least-squares weights.
     LeastSquares,
     /// The classic resonator, with all factors updated at once.
     AllAtOnce,
@@ -23,8 +25,9 @@ pub enum Solver {
     Baseline(Baseline),
 }
 
-const NAMES: [(Solver, &str); 10] = [
+const NAMES: [(Solver, &str); 11] = [
     (Solver::Resonator, "resonator"),
+    (Solver::Settled, "settled"),
     (Solver::LeastSquares, "least_squares"),
     (Solver::AllAtOnce, "all_at_once"),
     (Solver::Sparse, "sparse"),
@@ -47,10 +50,10 @@ impl Solver {
         if let Self::Baseline(baseline) = self { Some(baseline) } else { None }
     }
 
-    /// The resonator, then the six baselines.
-    pub(crate) fn contest() -> Vec<Self> {
-        let solvers = NAMES.iter().map(|(solver, _)| *solver);
-        solvers.filter(|&solver| solver == Self::Resonator || solver.baseline().is_some()).collect()
+    /// `resonators`, then the six baselines.
+    pub(crate) fn contest(resonators: &[Self]) -> Vec<Self> {
+        let baselines = NAMES.iter().map(|(solver, _)| solver).filter(|s| s.baseline().is_some());
+        resonators.iter().chain(baselines).copied().collect()
     }
 
     pub(crate) fn runs_on_card(self) -> bool {
@@ -62,6 +65,7 @@ impl Solver {
         let mut options =
             Options { max_iterations: Some(iterations), seed, device, ..Options::default() };
         options.method = if self == Self::Sparse { Method::Sparse } else { Method::Resonator };
+        options.settle = matches!(self, Self::Settled | Self::LeastSquares);
         match self {
             Self::LeastSquares => options.weights = Weights::LeastSquares,
             Self::AllAtOnce => options.update = Update::AllAtOnce,

@@ -71,7 +71,7 @@ fn tails_are_normal_only_for_independent_bits() -> Result<()> {
 #[test]
 fn traces_end_at_the_answer() -> Result<()> {
     let outcome = sweep("state", r#"{"sizes": [10], "trials": 3}"#)?.run()?;
-    for method in ["resonator", "multiplicative_weights"] {
+    for method in ["settled", "multiplicative_weights"] {
         let rows = outcome.table.rows().iter().filter(|row| row.text("method") == method);
         let energies: Vec<_> = rows.filter_map(|row| row.number("energy")).collect();
         assert!(energies[0] > -0.9 && energies[energies.len() - 1] < -0.9, "{energies:?}");

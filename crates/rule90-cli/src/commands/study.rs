@@ -49,8 +49,8 @@ pub struct Arguments {
     /// Cells in a seed
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     seed_bits: Vec<usize>,
-    /// resonator, least_squares, all_at_once, sparse, als, ista, fista, projected_gradient,
-    /// multiplicative_weights or map_seeking
+    /// resonator, settled, least_squares, all_at_once, sparse, als, ista, fista,
+    /// projected_gradient, multiplicative_weights or map_seeking
     #[arg(long, value_name = "METHOD,...", value_delimiter = ',')]
     methods: Vec<Solver>,
     /// The most iterations for each query

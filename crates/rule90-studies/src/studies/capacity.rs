@@ -169,7 +169,7 @@ fn fit_laws(lab: &mut Lab, found: &[(Search, f64)]) {
 pub(super) fn scaling(lab: &mut Lab) -> Result<()> {
     let trials = lab.trials(500, 3000);
     let counts = lab.factors(lab.scaled(&[2, 3, 4, 5], &[2, 3, 4, 5, 6, 7]));
-    for (method, factors) in grid(&lab.methods(&[Solver::Resonator]), &counts) {
+    for (method, factors) in grid(&lab.methods(&[Solver::Settled]), &counts) {
         let own: &[usize] = match factors {
             ..=2 => lab.scaled(&[1000, 1250, 1500, 2000], &[1000, 1250, 1500, 2000, 3000]),
             3 => lab.scaled(&[1500, 1750, 2000, 3000], &[1500, 1750, 2000, 3000, 5000]),
@@ -192,14 +192,13 @@ pub(super) fn scaling(lab: &mut Lab) -> Result<()> {
 }
 
 pub(super) fn baselines(lab: &mut Lab) -> Result<()> {
-    let mut methods = Solver::contest();
-    methods.insert(1, Solver::LeastSquares);
+    let methods = Solver::contest(&[Solver::Settled, Solver::LeastSquares]);
     let (methods, trials) = (lab.methods(&methods), lab.trials(500, 3000));
     for (factors, dim) in grid(&lab.factors(&[3]), &lab.dims(lab.scaled(&[1500], &[1500, 2000]))) {
         let (mut resonator, mut others) = (None, Vec::new());
         for &method in &methods {
             let capacity = Search { method, factors, dim, trials }.report(lab);
-            resonator = resonator.or(capacity.filter(|_| method == Solver::Resonator));
+            resonator = resonator.or(capacity.filter(|_| method == Solver::Settled));
             others.extend(method.baseline().and(capacity));
         }
         let best = others.into_iter().max_by(|a, b| a.value.total_cmp(&b.value));

@@ -17,7 +17,8 @@ fn similarity(trace: Trace, iteration: usize) -> f64 {
 }
 
 pub(super) fn conduct(lab: &mut Lab) -> Result<()> {
-    let (methods, trials) = (lab.methods(&Solver::contest()), lab.trials(40, 1000));
+    let (methods, trials) =
+        (lab.methods(&Solver::contest(&[Solver::Resonator])), lab.trials(40, 1000));
     let (mut resonator, mut baselines) = (None, Vec::new());
     for (method, traces) in traces(lab, &methods, 50, trials)? {
         let share =

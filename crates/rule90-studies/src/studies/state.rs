@@ -34,7 +34,7 @@ pub(super) fn traces<'a>(
 }
 
 pub(super) fn conduct(lab: &mut Lab) -> Result<()> {
-    let own = [Solver::Resonator, Solver::Baseline(Baseline::MultiplicativeWeights)];
+    let own = [Solver::Settled, Solver::Baseline(Baseline::MultiplicativeWeights)];
     let (methods, trials) = (lab.methods(&own), lab.trials(100, 1000));
     let traces = traces(lab, &methods, 50, trials)?;
     // Of the problems that all methods solve, show one that takes the first rather long.

@@ -73,7 +73,7 @@ pub(super) fn record(instance: &Instance, method: Solver, iterations: u64) -> Re
             observe(&resonator_estimates(&matrices, similarities));
         }
         // The resonator stops once it has checked its answer, so that is its last state.
-        if traced.found {
+        if traced.found && !options.settle {
             let answer = matrices.iter().zip(&traced.indices);
             observe(&Vec::from_iter(answer.map(|(book, &item)| book.col(item).to_owned())));
         }

@@ -61,6 +61,11 @@ pub struct Options {
     pub update: Update,
     /// Whether to keep a resonator's similarities at every iteration.
     pub trace: bool,
+    /// Whether the classic resonator goes on until it stands still, cycles or runs out of
+    /// iterations, and answers with its last estimates. This is how published capacities are
+    /// measured. It is slower and solves less than stopping at the first answer that checks.
+    /// It is for binary vectors.
+    pub settle: bool,
     /// Where resonators run. The other methods always run on the processor.
     pub device: Device,
 }
@@ -70,6 +75,10 @@ impl Options {
     pub(crate) fn checked_method(&self) -> Result<Method> {
         require!(self.max_iterations != Some(0), "max_iterations must be at least 1");
         require!(self.time_limit != Some(Duration::ZERO), "the time limit must be above zero");
+        require!(
+            !self.settle || (self.method, self.device) == (Method::Resonator, Device::Cpu),
+            "settling needs the method \"resonator\" and the device \"cpu\""
+        );
         let least_squares = self.weights == Weights::LeastSquares;
         let for_resonators = least_squares || self.trace || self.update == Update::AllAtOnce;
         require!(

@@ -19,6 +19,7 @@ pub(super) struct Resonator<'a> {
     pub activation: Activation<'a>,
     pub update: Update,
     pub trace: bool,
+    pub settle: bool,
     pub deadline: Deadline,
     /// Iterations between looks at the clock.
     pub look_every: u64,
@@ -77,7 +78,9 @@ impl Resonator<'_> {
             bits::xor(&mut state.residual, start);
         }
         let mut algebra = Binary { resonator: self, state, query, dim: self.start.dim() as u32 };
-        Circuit { close, iterations, deadline, look_every, trace }.run(&mut algebra)
+        let circuit = Circuit { close, iterations, deadline, look_every, trace };
+        let attempt = circuit.run(&mut algebra)?;
+        Ok(if self.settle { algebra.read_estimates(attempt) } else { attempt })
     }
 
     /// Runs every problem. One takes about `nanos`.
@@ -100,6 +103,26 @@ struct Binary<'a> {
 }
 
 impl Binary<'_> {
+    /// `attempt` with the items that are nearest the estimates.
+    fn read_estimates(&mut self, mut attempt: Attempt) -> Attempt {
+        for (factor, index) in attempt.indices.iter_mut().enumerate() {
+            self.state.unbound.copy_from_slice(self.state.estimates.row(factor));
+            self.compare(factor);
+            *index = self.strongest(factor);
+        }
+        Attempt { distance: self.distance_of(&attempt.indices), ..attempt }
+    }
+
+    #[inline(always)]
+    fn distance_of(&mut self, guess: &[usize]) -> u32 {
+        let product = &mut self.state.unbound;
+        product.fill(0);
+        for (table, &item) in self.resonator.tables.iter().zip(guess) {
+            table.bind_into(item, product);
+        }
+        unsigned(kernels::distance(level(), product, self.query), self.dim)
+    }
+
     #[inline(always)]
     fn distances(&self, factor: usize) -> &[u32] {
         &self.state.distances[..self.resonator.tables[factor].len()]
@@ -164,12 +187,7 @@ impl Algebra for Binary<'_> {
 
     #[inline(always)]
     fn distance(&mut self, guess: &[usize]) -> u32 {
-        let product = &mut self.state.unbound;
-        product.fill(0);
-        for (table, &item) in self.resonator.tables.iter().zip(guess) {
-            table.bind_into(item, product);
-        }
-        unsigned(kernels::distance(level(), product, self.query), self.dim)
+        if self.resonator.settle { Self::FARTHEST } else { self.distance_of(guess) }
     }
 
     /// Brent's method finds a cycle of any length with one saved state.
@@ -218,6 +236,7 @@ impl Factorizer {
             activation,
             update: batch.options.update,
             trace: batch.options.trace,
+            settle: batch.options.settle,
             deadline: batch.deadline,
             look_every: 4 * parallel::batch_size(nanos) as u64,
         };
