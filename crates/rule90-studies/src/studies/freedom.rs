@@ -19,8 +19,8 @@ pub(super) fn conduct(lab: &mut Lab) -> Result<()> {
         let fresh_rows = randomization_period(cells)? + 1;
         let [grown, control] = [false, true].map(|independent| {
             let sample = lab.measure(Task::Freedom { cells, independent }, trials);
-            let freedom = |variance: f64| 0.25 / variance.max(0.0) / cells as f64;
-            Vec::from_iter((0..FREEDOM_ROWS.len()).map(|at| sample.mean(at).map(freedom)))
+            let per_cell = Estimate::exact(0.25 / cells as f64);
+            Vec::from_iter((0..FREEDOM_ROWS.len()).map(|at| per_cell.over(sample.mean(at))))
         });
         let parity = if cells % 2 == 1 { "odd rings" } else { "even rings" };
         for ((rows, &grown), &control) in FREEDOM_ROWS.into_iter().zip(&grown).zip(&control) {
