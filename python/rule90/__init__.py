@@ -8,8 +8,8 @@
 ['green', 'square']
 """
 
-from ._encoders import CircularEncoder, LevelEncoder, ProjectionEncoder, ThermometerEncoder
 from . import studies
+from ._encoders import CircularEncoder, LevelEncoder, ProjectionEncoder, ThermometerEncoder
 from ._native import (
     Accumulator,
     Codebook,

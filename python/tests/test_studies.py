@@ -3,6 +3,7 @@
 import _thread
 import json
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -115,12 +116,15 @@ def test_ctrl_c_stops_a_sweep_and_loses_nothing(tmp_path):
             if journal.read_text().count("\n") >= 20:
                 return _thread.interrupt_main()
 
+    # A shell that starts the tests in the background has them ignore Ctrl-C.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_after_the_small_size).start()
     try:
         with pytest.raises(KeyboardInterrupt):
             sweep.run()
     finally:
         stop.set()
+        signal.signal(signal.SIGINT, handler)
     left = studies.Sweep("accuracy", **settings).pending()
     assert {json.loads(job.spec)["problem"]["size"] for job in left} == {1000}
 
