@@ -468,7 +468,13 @@ def factorize_sum(
     max_terms: int | None = None,
     device: _Device = "cpu",
 ) -> Decomposition: ...
-def evolve(bits: _Vectors, steps: int) -> NDArray[np.uint8]: ...
+def evolve(
+    bits: _Vectors,
+    steps: int,
+    boundary: Literal["cyclic", "zero"] = "cyclic",
+    folds: int = 1,
+    shift: int = 1,
+) -> NDArray[np.uint8]: ...
 def jump(seeds: _Vectors, steps: int) -> Hypervector: ...
 def expand(
     seeds: _Vectors, dim: int = 10_000, *, steps: _Steps = "consecutive", unchecked: bool = False

@@ -9,15 +9,28 @@ use crate::call::{OrRaise, run};
 use crate::results;
 use crate::vector::Hypervector;
 
-/// A ring of cells and its next ``steps`` states, as bits of shape ``(steps + 1, N)``.
+/// A row of cells and its next ``steps`` states, as bits of shape ``(steps + 1, N)``.
+///
+/// A step sets each cell to the XOR of the cells ``shift`` places to each side. The row is cut into
+/// ``folds`` equal runs that step independently. With ``boundary="cyclic"`` each is a ring, and
+/// with ``"zero"`` the cells beyond its ends are zero.
 #[pyfunction]
+#[pyo3(signature = (bits, steps, boundary="cyclic", folds=Int(1), shift=Int(1)), text_signature = "(bits, steps, boundary='cyclic', folds=1, shift=1)")]
 pub fn evolve<'py>(
     py: Python<'py>,
     bits: &Bound<PyAny>,
     steps: Int,
+    boundary: &str,
+    folds: Int,
+    shift: Int,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (ring, steps) = (arguments::vectors(bits, None)?.inner, steps.get("steps")?);
-    Hypervector::batch(run(py, || automaton::evolve(&ring, steps))?).to_bits(py)
+    let (row, steps) = (arguments::vectors(bits, None)?.inner, steps.get("steps")?);
+    let wiring = automaton::Wiring {
+        boundary: boundary.parse().or_raise()?,
+        folds: folds.get("folds")?,
+        shift: shift.get("shift")?,
+    };
+    Hypervector::batch(run(py, || automaton::evolve(&row, steps, wiring))?).to_bits(py)
 }
 
 /// Each ring of cells after ``steps`` steps, in time that follows the digits of ``steps``.

@@ -151,3 +151,35 @@ pub fn advance(ring: &mut [u64], cells: usize, mut steps: u128, scratch: &mut [u
         (steps, reach) = (steps >> 1, 2 * reach % cells);
     }
 }
+
+/// The variants of a step that chips use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wiring {
+    /// Whether the ends of a fold are joined. If not, the cells beyond them are zero.
+    pub cyclic: bool,
+    /// How many equal runs of cells step independently.
+    pub folds: usize,
+    /// How far away the two neighbours are.
+    pub shift: usize,
+}
+
+impl Wiring {
+    /// Overwrites `next` with the state that follows `row`. The folds divide its `cells`.
+    pub fn step(self, row: &[u64], cells: usize, next: &mut [u64]) {
+        assert!(cells.is_multiple_of(self.folds));
+        let width = cells / self.folds;
+        let shift = if self.cyclic { self.shift % width } else { self.shift.min(width) };
+        next.fill(0);
+        for low in (0..cells).step_by(width) {
+            // The first and the last cells of a fold feed each other, `apart` places away.
+            let mut exchange = |apart: usize| {
+                bits::xor_range(next, low + apart, row, low, width - apart);
+                bits::xor_range(next, low, row, low + apart, width - apart);
+            };
+            exchange(shift);
+            if self.cyclic {
+                exchange(width - shift);
+            }
+        }
+    }
+}

@@ -76,6 +76,12 @@ pub fn get(words: &[u64], index: usize) -> bool {
     words[index / 64] >> (index % 64) & 1 == 1
 }
 
+/// How many bits are set.
+#[inline(always)]
+pub fn count(words: &[u64]) -> u32 {
+    words.iter().map(|word| word.count_ones()).sum()
+}
+
 /// Inverts bit `index`.
 #[inline]
 pub fn toggle(words: &mut [u64], index: usize) {

@@ -34,15 +34,18 @@ pub struct Decoder {
 
 impl Decoder {
     /// The decoder for consecutive steps; `None` for other steps, or if no row is whole.
-    pub fn new(expansion: Expansion) -> Option<Self> {
+    pub const fn new(expansion: Expansion) -> Option<Self> {
         let (cells, rows) = (expansion.seed_bits, expansion.dim / expansion.seed_bits);
         let pitch = 2 * cells.next_multiple_of(BLOCK_WORDS);
-        let decoder = Self { cells, rows: rows.min(MOST_ROWS), pitch };
-        (expansion.steps == Steps::Consecutive && rows > 0).then_some(decoder)
+        match (expansion.steps, rows) {
+            (Steps::PowersOfTwo, _) | (_, 0) => None,
+            (_, ..=MOST_ROWS) => Some(Self { cells, rows, pitch }),
+            _ => Some(Self { cells, rows: MOST_ROWS, pitch }),
+        }
     }
 
     /// Words of scratch that [`Self::decode`] needs.
-    pub fn scratch_words(self) -> usize {
+    pub const fn scratch_words(self) -> usize {
         3 * self.history_words()
     }
 
@@ -65,7 +68,7 @@ impl Decoder {
     }
 
     /// The runs of 64 steps, with a run of zeros before and after.
-    fn history_words(self) -> usize {
+    const fn history_words(self) -> usize {
         (self.rows.div_ceil(64) + 2) * self.pitch
     }
 

@@ -106,6 +106,7 @@ pub(crate) fn store<S: Simd>(value: V<S>, words: &mut [u64], at: usize) {
 }
 
 #[inline(always)]
+#[cfg(feature = "alloc")]
 pub(crate) fn is_zero<S: Simd>(value: V<S>) -> bool {
     value.simd_eq(0).all_true()
 }
@@ -143,6 +144,7 @@ ternary! {
 ternary! {
     /// The carry of a full adder, from its first two inputs and its sum, for when the third input
     /// was never computed: it is `before ^ a ^ after`.
+    #[cfg(feature = "alloc")]
     carry_between(before, a, after) = a ^ ((a ^ before) & (before ^ after))
 }
 ternary! {

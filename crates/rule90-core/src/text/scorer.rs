@@ -11,6 +11,9 @@ use crate::simd::dispatch;
 
 /// Groups of rows that are counted before the classes take their turns on them.
 const SPAN: usize = 21;
+/// Classes that are scored together. With no vector registers, more would only cost flash.
+const ABREAST: usize =
+    if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) { 3 } else { 1 };
 
 /// Takes a text a piece at a time. Its memory depends on neither the text nor the dimension.
 pub struct Scorer<'a, P> {
@@ -91,11 +94,11 @@ impl<P: Prototypes> Sums<'_, P> {
             let [centred, ones] = dots(simd, counts, factors);
             square += 4 * (centred + ones * (128 - len));
 
-            let (threes, rest) = self.dots.as_chunks_mut::<3>();
-            for (at, sums) in threes.iter_mut().enumerate() {
-                subtract_twice(simd, counts, self.prototypes, (3 * at, first), sums);
+            let (teams, rest) = self.dots.as_chunks_mut::<ABREAST>();
+            for (at, sums) in teams.iter_mut().enumerate() {
+                subtract_twice(simd, counts, self.prototypes, (ABREAST * at, first), sums);
             }
-            for (sum, class) in rest.iter_mut().zip(3 * threes.len()..) {
+            for (sum, class) in rest.iter_mut().zip(ABREAST * teams.len()..) {
                 subtract_twice(simd, counts, self.prototypes, (class, first), array::from_mut(sum));
             }
         }
@@ -145,8 +148,10 @@ fn dots<S: Simd, const N: usize>(
     dots
 }
 
-/// Adds 64 products to the lanes of `sum`, in any arrangement.
-#[inline(always)]
+/// Adds 64 products to the lanes of `sum`, in any arrangement. With no vector registers that is a
+/// long run of code, and flash has room for one copy.
+#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
 fn multiply_add<S: Simd>(_simd: S, sum: i32x16<S>, a: u8x64<S>, b: i8x64<S>) -> i32x16<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = _simd.level().as_avx512() {

@@ -130,7 +130,7 @@ impl Growth {
 }
 
 /// The rows that one live cell grows into.
-pub(crate) fn impulse_rows(expansion: Expansion) -> impl Iterator<Item = Vec<u64>> {
+fn impulse_rows(expansion: Expansion) -> impl Iterator<Item = Vec<u64>> {
     let (mut first, mut reaches) = (vec![0; expansion.seed_words()], expansion.reaches());
     first[0] = 1;
     let rows = std::iter::successors(Some(first), move |row| {

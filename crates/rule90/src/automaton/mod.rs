@@ -5,31 +5,20 @@
 //! [`permute`](Hypervector::permute) on a seed rotates every row of its expansion.
 
 mod decode;
+mod evolve;
 mod growth;
 mod period;
 
 use rule90_core::automaton;
 
-pub(crate) use decode::SeedReader;
 pub use decode::decode;
+pub(crate) use decode::{decoding_nanos, seed_reader};
+pub use evolve::{Boundary, Wiring, evolve};
+pub(crate) use growth::check_name_collisions;
 pub use growth::{Growth, Plan, Steps, plan};
-pub(crate) use growth::{check_name_collisions, impulse_rows};
 pub use period::{MAX_PERIOD_CELLS, cycle_length, randomization_period};
 
 use crate::{Hypervector, Result};
-
-/// One ring and its next `steps` states, as a batch of `steps + 1`.
-pub fn evolve(ring: &Hypervector, steps: usize) -> Result<Hypervector> {
-    require!(ring.len() == 1, "evolve takes one ring, not a batch of {}", ring.len());
-    let mut history = Hypervector::zeros(steps.saturating_add(1), ring.dim())?;
-    let mut state = ring.row(0).to_vec();
-    history.row_mut(0).copy_from_slice(&state);
-    for step in 1..=steps {
-        automaton::jump(&state, ring.dim(), 1, history.row_mut(step));
-        state.copy_from_slice(history.row(step));
-    }
-    Ok(history)
-}
 
 /// Each ring after `steps` steps, in time that follows the digits of `steps`, not its size.
 pub fn jump(rings: &Hypervector, steps: u128) -> Result<Hypervector> {

@@ -201,7 +201,7 @@ impl Codebook {
 
     /// What a query must meet to count as a copy of one item.
     pub(crate) fn standard(&self) -> &Standard {
-        self.derived.standard.get_or_init(|| Standard::new(std::slice::from_ref(self)))
+        self.derived.standard.get_or_init(|| verdict::standard(std::slice::from_ref(self)))
     }
 
     #[cfg(feature = "cuda")]

@@ -120,6 +120,36 @@ impl Table {
     }
 }
 
+impl rule90_core::Items for Table {
+    type Scratch = TableScratch;
+    type Error = crate::Error;
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn bind_into(&self, index: usize, _: &mut TableScratch, vector: &mut [u64]) {
+        self.bind_into(index, vector);
+    }
+
+    #[inline(always)]
+    fn distances(&self, query: &[u64], _: &mut TableScratch, distances: &mut [u32]) {
+        self.distances(query, distances);
+    }
+
+    #[inline(always)]
+    fn signs_of_sum(
+        &self,
+        weights: &[i32],
+        scratch: &mut TableScratch,
+        signs: &mut [u64],
+    ) -> Result<()> {
+        self.signs_of_sum(weights, scratch, signs)
+    }
+}
+
 /// Takes down every distance of one query.
 struct Every<'a>(&'a mut [u32]);
 

@@ -2,9 +2,9 @@
 
 use faer::{Mat, Side};
 use rule90_core::kernels;
+use rule90_core::resonator::{self, Linear, Sparse};
 
 use super::Factorizer;
-use super::sparse::Sparse;
 use crate::runtime::{level, memory};
 use crate::{Codebook, Hypervector, Result};
 
@@ -19,36 +19,29 @@ pub(super) enum Activation<'a> {
 
 impl Activation<'_> {
     pub fn sparse(factorizer: &Factorizer, seed: u64) -> Self {
-        Self::Sparse(Sparse::new(&factorizer.books, factorizer.expected_sparse_iterations(), seed))
+        let (factors, dim) = (factorizer.books.len(), factorizer.dim() as f64);
+        Self::Sparse(Sparse::new(factors, dim, factorizer.expected_sparse_iterations(), seed))
     }
+}
 
-    /// Whether the same estimates always lead to the same next ones.
-    pub fn repeats(&self) -> bool {
+impl resonator::Activation for Activation<'_> {
+    fn repeats(&self) -> bool {
         !matches!(self, Self::Sparse(_))
     }
 
     #[inline(always)]
-    pub fn weigh(
+    fn activate(
         &self,
         factor: usize,
         iteration: u64,
         dim: u32,
-        distances: &[u32],
+        dots: impl Iterator<Item = i32>,
         weights: &mut [i32],
     ) {
-        let dot = |distance: u32| dim as i32 - 2 * distance as i32;
         match self {
-            Self::Linear => {
-                // In an even dimension every dot product is even, and halving saves a digit.
-                let halve = u32::from(dim.is_multiple_of(2));
-                weights
-                    .iter_mut()
-                    .zip(distances)
-                    .for_each(|(weight, &distance)| *weight = dot(distance) >> halve);
-            }
+            Self::Linear => Linear.activate(factor, iteration, dim, dots, weights),
             Self::LeastSquares(inverses) => {
-                let coefficients =
-                    inverses[factor].times(distances.iter().map(|&distance| dot(distance).into()));
+                let coefficients = inverses[factor].times(dots.map(f64::from));
                 // Sixteen binary digits: rounding only moves sums that are all but zero.
                 let largest = coefficients
                     .iter()
@@ -57,12 +50,7 @@ impl Activation<'_> {
                     *weight = (each / largest * 32_767.0).round_ties_even() as i32;
                 }
             }
-            Self::Sparse(sparse) => sparse.weigh(
-                factor,
-                iteration,
-                distances.iter().map(|&distance| dot(distance)),
-                weights,
-            ),
+            Self::Sparse(sparse) => sparse.weigh(factor, iteration, dots, weights),
         }
     }
 }

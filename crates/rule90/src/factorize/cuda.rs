@@ -1,10 +1,10 @@
 //! Resonators on a GPU. They make the same attempts as on the processor, for the same judge.
 
+use rule90_core::resonator::Sparse;
 use rule90_cuda::{Card, Gate, Network, Outcome};
 
 use super::activation::Activation;
 use super::resonator::Problem;
-use super::sparse::Sparse;
 use super::{Attempt, Deadline, Ending, Factorizer, lazily};
 use crate::{Hypervector, Result};
 
@@ -44,9 +44,12 @@ impl Factorizer {
                 start.rows(),
             )?)
         })?;
+        let keep: Vec<_>;
         let gate = match *activation {
-            Activation::Sparse(Sparse { seed, epoch, lift, shift, noise, ref keep }) => {
-                Some(Gate { seed, epoch, lift, shift, noise, keep })
+            Activation::Sparse(sparse @ Sparse { seed, epoch, lift, shift, noise, .. }) => {
+                let phases = |len| std::array::from_fn(|phase| sparse.keep(len, phase));
+                keep = self.books.iter().map(|book| phases(book.len())).collect();
+                Some(Gate { seed, epoch, lift, shift, noise, keep: &keep })
             }
             _ => None,
         };

@@ -1,12 +1,13 @@
 //! Checks what the searches propose.
 
-use rule90_core::{bits, inlined, kernels};
+use rule90_core::resonator::{Judge, closer};
+use rule90_core::{Contenders, inlined};
 
 use super::{Attempt, Batch, Ending, Factorization, Factorizer, Method};
 use crate::Result;
+use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{level, parallel};
-use crate::search::{Match, Shortlist};
 use crate::verdict::Verdict;
 
 /// A proposal after it was bound again.
@@ -33,8 +34,7 @@ impl Factorization {
 impl Factorizer {
     /// Runs `search` on the `open` queries, and judges what comes back.
     ///
-    /// `search` takes pairs of a query's place and a distance at which to stop. If a close answer is
-    /// turned down, as happens among items that resemble each other, it is asked for a closer one.
+    /// `search` takes pairs of a query's place and a distance at which to stop.
     pub(super) fn propose(
         &self,
         batch: &mut Batch,
@@ -57,14 +57,12 @@ impl Factorizer {
             for (((at, _), attempt), judged) in
                 std::mem::take(&mut asks).into_iter().zip(attempts).zip(judged)
             {
-                let (answer, closer) =
-                    (&mut batch.answers[at], attempt.distance.min(judged.distance).checked_sub(1));
+                let (answer, distance) =
+                    (&mut batch.answers[at], attempt.distance.min(judged.distance));
                 answer.consider(judged, method);
-                match closer {
-                    Some(closer) if !answer.found && attempt.ending == Ending::Close => {
-                        asks.push((at, closer))
-                    }
-                    _ => {
+                match closer(attempt.ending, distance, answer.found) {
+                    Some(closer) => asks.push((at, closer)),
+                    None => {
                         answer.iterations += attempt.iterations;
                         if !answer.found {
                             answer.give_up(method, &self.explain(answer, &attempt, method));
@@ -93,54 +91,20 @@ impl Factorizer {
         }
     }
 
-    /// Binds the attempt again. If it is close, improves one factor at a time while that helps,
-    /// which also shows each factor's rivals.
     #[inline(always)]
     fn judge(&self, query: &[u64], attempt: &Attempt) -> Result<Judged> {
-        let (tables, mut indices) = (self.tables()?, attempt.indices.clone());
-        let mut residual = Words::on_heap(query.len());
-        for (table, &item) in tables.iter().zip(&indices) {
-            table.bind_into(item, &mut residual);
-        }
-        let mut distance = kernels::distance(level(), &residual, query);
-        if !self.standard.beats_chance(attempt.distance) {
-            return Ok(Judged { indices, distance, verdict: Verdict::default() });
-        }
-        bits::xor(&mut residual, query);
-
-        let mut contenders = vec![Vec::new(); tables.len()];
-        let (mut factor, mut settled) = (0, 0);
-        while settled < tables.len() {
-            let table = &tables[factor];
-            let mut distances = memory::zeros(table.len(), 1)?;
-            table.bind_into(indices[factor], &mut residual);
-            table.distances(&residual, &mut distances);
-            let mut list = Shortlist::new(self.standard.contenders());
-            for (index, &distance) in distances
-                .iter()
-                .enumerate()
-                .filter(|&(_, &distance)| self.standard.beats_chance(distance))
-            {
-                list.offer(Match { distance, index })?;
-            }
-            contenders[factor] = list.into_sorted();
-            settled += 1;
-            if let Some(best) =
-                contenders[factor].first().filter(|best| best.index != indices[factor])
-            {
-                (indices[factor], distance, settled) = (best.index, best.distance, 1);
-            }
-            table.bind_into(indices[factor], &mut residual);
-            factor = (factor + 1) % tables.len();
-        }
-
-        let doubtful = distance > self.standard.limit() && self.standard.beats_chance(distance);
-        let decoded = doubtful && self.exact().decodes_to(query, &indices);
-        let verdict = self.standard.judge(
-            distance,
-            decoded,
-            self.books.iter().zip(contenders.iter().map(Vec::as_slice)),
-        );
+        let (books, mut indices) = (self.tables()?, attempt.indices.clone());
+        let judge = Judge {
+            level: level(),
+            books,
+            standard: &self.standard,
+            residual: &mut Words::on_heap(query.len()),
+            distances: &mut memory::zeros(books.iter().map(Table::len).max().unwrap_or(0), 1)?,
+            contenders: &mut vec![Contenders::default(); books.len()],
+            scratch: &mut TableScratch::default(),
+        };
+        let decodes = |indices: &[usize]| self.exact().decodes_to(query, indices);
+        let (distance, verdict) = judge.judge(query, &mut indices, attempt.distance, decodes);
         Ok(Judged { indices, distance, verdict })
     }
 

@@ -13,13 +13,13 @@ mod judge;
 mod options;
 mod resonator;
 mod schedule;
-pub(crate) mod sparse;
 mod sum;
 
 use std::sync::OnceLock;
 
 pub(crate) use options::Deadline;
 pub use options::{Method, Options, Update, Weights};
+pub(crate) use rule90_core::resonator::Ending;
 pub(crate) use schedule::BUDGET_NANOS;
 pub use sum::{Decomposition, Term};
 
@@ -29,7 +29,7 @@ use self::schedule::Stage;
 use crate::codebook::Table;
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
 use crate::runtime::parallel;
-use crate::verdict::Standard;
+use crate::verdict::{self, Standard};
 use crate::{Codebook, Device, Hypervector, Result};
 
 /// The answer to one query.
@@ -91,26 +91,13 @@ pub(crate) struct Attempt<D = u32> {
     pub trace: Vec<f32>,
 }
 
-/// Why a search stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// It came within the distance that it was asked for.
-    Close,
-    /// The resonator came back to an earlier state.
-    Cycle,
-    Iterations,
-    Time,
-    /// Every combination was tried.
-    Exhausted,
-}
-
 impl Factorizer {
     /// Readies `books`, which all have one dimension. They are shared, not copied.
     pub fn new(books: &[Codebook]) -> Result<Self> {
         check_books(&books.iter().map(|book| (book.len(), book.dim())).collect::<Vec<_>>())?;
         Ok(Self {
             books: books.to_vec(),
-            standard: Standard::new(books),
+            standard: verdict::standard(books),
             tables: OnceLock::new(),
             start: OnceLock::new(),
             inverses: OnceLock::new(),

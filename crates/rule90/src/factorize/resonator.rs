@@ -1,11 +1,10 @@
-//! Resonators on packed bits: `x <- sgn(X f(X' (query * others)))`.
-//!
-//! The activation `f` is what tells the variants apart. The loop itself is in `circuit`.
+//! Runs the core's binary resonator on a batch of queries, on all threads.
 
-use rule90_core::{bits, inlined, kernels, seeds};
+use rule90_core::resonator::{Binary, Memory};
+use rule90_core::{inlined, seeds};
 
 use super::activation::{Activation, Inverse};
-use super::circuit::{Algebra, Circuit};
+use super::circuit::Circuit;
 use super::schedule::Run;
 use super::{Attempt, Batch, Deadline, Factorizer, Method, Update, Weights, lazily};
 use crate::codebook::{Table, TableScratch};
@@ -36,15 +35,7 @@ pub(super) struct Problem<'a> {
 
 /// One thread's working memory.
 struct State {
-    estimates: Hypervector,
-    /// The estimates at the last iteration that was a power of two.
-    landmark: Hypervector,
-    /// The query bound with every estimate.
-    residual: Words,
-    /// The residual at the start of the iteration, for updates all at once.
-    before: Words,
-    unbound: Words,
-    cleaned: Words,
+    vectors: Words,
     distances: Vec<u32>,
     weights: Vec<i32>,
     scratch: TableScratch,
@@ -53,14 +44,8 @@ struct State {
 impl Resonator<'_> {
     fn state(&self) -> Result<State> {
         let items = self.tables.iter().map(Table::len).max().unwrap_or(0);
-        let vector = || Words::on_heap(self.start.stride());
         Ok(State {
-            estimates: self.start.clone(),
-            landmark: self.start.clone(),
-            residual: vector(),
-            before: vector(),
-            unbound: vector(),
-            cleaned: vector(),
+            vectors: Words::on_heap(Memory::words(self.start.dim(), self.tables.len())),
             distances: memory::zeros(items, 1)?,
             weights: memory::zeros(items, 1)?,
             scratch: TableScratch::default(),
@@ -69,18 +54,22 @@ impl Resonator<'_> {
 
     #[inline(always)]
     fn run(&self, state: &mut State, problem: Problem) -> Result<Attempt> {
-        let (Problem { query, close, iterations }, &Self { deadline, look_every, trace, .. }) =
-            (problem, self);
-        state.residual.copy_from_slice(query);
-        for (factor, start) in self.start.rows().iter().enumerate() {
-            state.estimates.row_mut(factor).copy_from_slice(start);
-            state.landmark.row_mut(factor).copy_from_slice(start);
-            bits::xor(&mut state.residual, start);
+        let Problem { query, close, iterations } = problem;
+        let &Self { tables, start, ref activation, update, deadline, look_every, trace, settle } =
+            self;
+        let State { vectors, distances, weights, scratch } = state;
+        let estimates = start.rows().words();
+        vectors[..estimates.len()].copy_from_slice(estimates);
+        let memory = Memory { vectors, distances, weights, scratch };
+        let (query, in_turn) = ((query, start.dim()), update == Update::InTurn);
+        let mut binary = Binary::new(level(), tables, activation, query, in_turn, memory);
+        binary.settles = settle;
+        let mut attempt =
+            Circuit { close, iterations, deadline, look_every, trace }.run(&mut binary)?;
+        if settle {
+            attempt.distance = binary.read_estimates(&mut attempt.indices);
         }
-        let mut algebra = Binary { resonator: self, state, query, dim: self.start.dim() as u32 };
-        let circuit = Circuit { close, iterations, deadline, look_every, trace };
-        let attempt = circuit.run(&mut algebra)?;
-        Ok(if self.settle { algebra.read_estimates(attempt) } else { attempt })
+        Ok(attempt)
     }
 
     /// Runs every problem. One takes about `nanos`.
@@ -92,122 +81,6 @@ impl Resonator<'_> {
             |state, at| level().vectorize(inlined!(|| self.run(state, problems[at]))),
         )
     }
-}
-
-/// One query's resonator at work.
-struct Binary<'a> {
-    resonator: &'a Resonator<'a>,
-    state: &'a mut State,
-    query: &'a [u64],
-    dim: u32,
-}
-
-impl Binary<'_> {
-    /// `attempt` with the items that are nearest the estimates.
-    fn read_estimates(&mut self, mut attempt: Attempt) -> Attempt {
-        for (factor, index) in attempt.indices.iter_mut().enumerate() {
-            self.state.unbound.copy_from_slice(self.state.estimates.row(factor));
-            self.compare(factor);
-            *index = self.strongest(factor);
-        }
-        Attempt { distance: self.distance_of(&attempt.indices), ..attempt }
-    }
-
-    #[inline(always)]
-    fn distance_of(&mut self, guess: &[usize]) -> u32 {
-        let product = &mut self.state.unbound;
-        product.fill(0);
-        for (table, &item) in self.resonator.tables.iter().zip(guess) {
-            table.bind_into(item, product);
-        }
-        unsigned(kernels::distance(level(), product, self.query), self.dim)
-    }
-
-    #[inline(always)]
-    fn distances(&self, factor: usize) -> &[u32] {
-        &self.state.distances[..self.resonator.tables[factor].len()]
-    }
-}
-
-impl Algebra for Binary<'_> {
-    type Distance = u32;
-    const FARTHEST: u32 = u32::MAX;
-
-    fn factors(&self) -> usize {
-        self.resonator.tables.len()
-    }
-
-    #[inline(always)]
-    fn unbind(&mut self, factor: usize) {
-        let State { estimates, residual, before, unbound, .. } = self.state;
-        let in_turn = self.resonator.update == Update::InTurn;
-        if !in_turn && factor == 0 {
-            before.copy_from_slice(residual);
-        }
-        unbound.copy_from_slice(if in_turn { residual } else { before });
-        bits::xor(unbound, estimates.row(factor));
-    }
-
-    #[inline(always)]
-    fn compare(&mut self, factor: usize) {
-        let table = &self.resonator.tables[factor];
-        table.distances(&self.state.unbound, &mut self.state.distances[..table.len()]);
-    }
-
-    #[inline(always)]
-    fn activate(&mut self, factor: usize, iteration: u64) {
-        let len = self.resonator.tables[factor].len();
-        let (distances, weights) = (&self.state.distances[..len], &mut self.state.weights[..len]);
-        self.resonator.activation.weigh(factor, iteration, self.dim, distances, weights);
-    }
-
-    #[inline(always)]
-    fn superpose(&mut self, factor: usize) -> Result<bool> {
-        let State { estimates, residual, cleaned, weights, scratch, .. } = self.state;
-        let (table, estimate) = (&self.resonator.tables[factor], estimates.row_mut(factor));
-        table.signs_of_sum(&weights[..table.len()], scratch, cleaned)?;
-        let moved = **cleaned != *estimate;
-        bits::xor(residual, estimate);
-        bits::xor(residual, cleaned);
-        estimate.copy_from_slice(cleaned);
-        Ok(moved)
-    }
-
-    /// The first item with the greatest absolute similarity.
-    #[inline(always)]
-    fn strongest(&self, factor: usize) -> usize {
-        let key =
-            |(&distance, item): (&u32, u64)| u64::from(unsigned(distance, self.dim)) << 32 | item;
-        self.distances(factor).iter().zip(0..).map(key).fold(u64::MAX, u64::min) as u32 as usize
-    }
-
-    fn similarities(&self, factor: usize) -> impl ExactSizeIterator<Item = f32> {
-        self.distances(factor).iter().map(|&distance| 1.0 - 2.0 * distance as f32 / self.dim as f32)
-    }
-
-    #[inline(always)]
-    fn distance(&mut self, guess: &[usize]) -> u32 {
-        if self.resonator.settle { Self::FARTHEST } else { self.distance_of(guess) }
-    }
-
-    /// Brent's method finds a cycle of any length with one saved state.
-    #[inline(always)]
-    fn cycles(&mut self, moved: bool, iterations: u64) -> bool {
-        let State { estimates, landmark, .. } = self.state;
-        let cycles = self.resonator.activation.repeats() && (!moved || estimates == landmark);
-        if iterations.is_power_of_two() {
-            for (factor, estimate) in estimates.rows().iter().enumerate() {
-                landmark.row_mut(factor).copy_from_slice(estimate);
-            }
-        }
-        cycles
-    }
-}
-
-/// Pairs of factors can flip sign together, so an item counts as close when its complement is.
-#[inline(always)]
-fn unsigned(distance: u32, dim: u32) -> u32 {
-    distance.min(dim - distance)
 }
 
 impl Factorizer {

@@ -4,6 +4,7 @@
 //! from a clock, so the same call does the same work on every machine.
 
 use rule90_core::BLOCK_BITS;
+use rule90_core::resonator::Sparse;
 
 use super::activation::Inverse;
 use super::{Factorizer, Method, Options, Weights};
@@ -94,14 +95,8 @@ impl Factorizer {
         })
     }
 
-    /// About how many iterations the sparse resonator needs without noise: a fit to measurements.
     pub(super) fn expected_sparse_iterations(&self) -> f64 {
-        // Every factor but the largest has to hold its item by luck. Tiny codebooks count for more.
-        let odds = self
-            .books
-            .iter()
-            .map(|book| if book.len() > 1 { book.len() as f64 + 1.5 } else { 1.0 });
-        4.0 + 9.0 * odds.clone().product::<f64>() / odds.fold(1.0, f64::max) / self.dim() as f64
+        Sparse::expected_iterations(self.books.iter().map(|book| book.len()), self.dim())
     }
 
     pub(super) fn iteration_nanos(&self, weights: Option<Weights>) -> f64 {

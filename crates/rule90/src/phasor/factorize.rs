@@ -1,12 +1,12 @@
 //! Factorization of phasor products.
 
+use rule90_core::resonator::Sparse;
 use rule90_core::{inlined, seeds};
 
 use super::judge::Judge;
 use super::resonator::{Resonator, coarse};
 use super::{Complex32, Phasor, PhasorCodebook, kernels};
 use crate::factorize::circuit::{Circuit, record};
-use crate::factorize::sparse::Sparse;
 use crate::factorize::{BUDGET_NANOS, Deadline, Ending, check_books};
 use crate::runtime::{level, parallel};
 use crate::{Device, Factorization, Method, Options, Result, Update, Weights};
@@ -106,9 +106,8 @@ struct Search<'a> {
 impl Search<'_> {
     /// The sparse activation for one start, and the tables that go with it.
     fn sparse(&self, start: u64) -> (Sparse, &[Vec<i8>]) {
-        let lens: Vec<_> = self.tables.iter().map(Phasor::len).collect();
         let (floats, seed) = (2.0 * self.tables[0].dim() as f64, seeds::stream(self.seed, start));
-        let sparse = Sparse::sized(&lens, floats, self.expected, seed);
+        let sparse = Sparse::new(self.tables.len(), floats, self.expected, seed);
         (Sparse { noise: sparse.noise.map(|noise| LOUDER * noise), ..sparse }, &self.coarse)
     }
 

@@ -4,12 +4,12 @@
 //! the factors free to flip sign in pairs, but not to turn.
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use rule90_core::resonator::Sparse;
 use rule90_core::{inlined, seeds};
 
 use super::{Complex32, Phasor, kernels};
 use crate::Result;
 use crate::factorize::circuit::Algebra;
-use crate::factorize::sparse::Sparse;
 use crate::runtime::{level, memory};
 
 /// An estimate that stays this similar to the last one has not moved.
@@ -77,6 +77,7 @@ impl<'a> Resonator<'a> {
 
 impl Algebra for Resonator<'_> {
     type Distance = f32;
+    type Error = crate::Error;
     const FARTHEST: f32 = f32::INFINITY;
 
     fn factors(&self) -> usize {

@@ -89,6 +89,7 @@ impl<'a> MapSeeker<'a> {
 impl Algebra for MapSeeker<'_> {
     /// How much the energy of the residual would rise if the guess were explained away.
     type Distance = f32;
+    type Error = crate::Error;
     const FARTHEST: f32 = f32::INFINITY;
 
     fn factors(&self) -> usize {

@@ -1,30 +1,13 @@
 //! Clean-up: which item is this a noisy copy of?
 
-use rule90_core::{Expansion, kernels};
+use rule90_core::Expansion;
+use rule90_core::cleanup::{Lookup, SCANNED_FIRST};
 
-use super::{Match, Wanted};
-use crate::automaton::SeedReader;
+use super::{Cleanup, Match};
+use crate::automaton::{decoding_nanos, seed_reader};
 use crate::limits::MAX_ITEMS;
-use crate::runtime::memory::Words;
-use crate::runtime::{level, parallel};
-use crate::verdict::Verdict;
-use crate::{Codebook, Hypervector, Result};
-
-/// Up to this many items, a scan is quicker than decoding.
-const SCANNED_FIRST: usize = 2048;
-
-/// The answer to one query of [`Codebook::cleanup`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cleanup {
-    /// Whether the query is a noisy copy of the item. About one such verdict in a million is false.
-    pub found: bool,
-    /// Whether another item was seen to fit as well.
-    pub ambiguous: bool,
-    /// The best candidate seen. Only `found` vouches for it.
-    pub index: usize,
-    /// The Hamming distance from the query to that item.
-    pub distance: u32,
-}
+use crate::runtime::parallel;
+use crate::{Codebook, Hypervector, Result, verdict};
 
 impl Codebook {
     /// For each query, the item that it is a noisy copy of.
@@ -43,7 +26,7 @@ impl Codebook {
         let open: Vec<usize> = (0..queries.len()).filter(|&at| answers[at].is_none()).collect();
         let unsolved = queries.select(&open)?;
         let contenders = if self.len() <= MAX_ITEMS {
-            self.search(unsolved.rows(), self.standard().contenders())?
+            self.search(unsolved.rows(), verdict::contenders(self.standard()))?
         } else {
             self.item(0)?
                 .hamming(&unsolved)?
@@ -51,11 +34,11 @@ impl Codebook {
                 .map(|distance| vec![Match { distance, index: 0 }])
                 .collect()
         };
+        let apart = |a, b| ByLookup(self).apart(a, b, &mut vec![0; 2 * queries.stride()]);
         for (at, contenders) in open.into_iter().zip(contenders) {
-            answers[at] = Some(self.judge(&contenders, false));
+            answers[at] = Some(Cleanup::judge(self.standard(), &contenders, false, apart));
         }
 
-        // Short seeds have tails so heavy that only the decoder can vouch for a noisy copy.
         if self.len() <= SCANNED_FIRST {
             self.decode_open(expansion, queries, &mut answers)?;
         }
@@ -69,35 +52,17 @@ impl Codebook {
         queries: &Hypervector,
         answers: &mut [Option<Cleanup>],
     ) -> Result<()> {
-        let doubtful = |answer: Cleanup| {
-            !answer.found && !answer.ambiguous && self.standard().beats_chance(answer.distance)
-        };
+        let doubtful = |answer: Cleanup| answer.is_doubtful(self.standard());
         let open: Vec<usize> =
             (0..queries.len()).filter(|&at| answers[at].is_none_or(doubtful)).collect();
         let Some(expansion) = expansion.filter(|_| !open.is_empty()) else { return Ok(()) };
         self.prepare_lookup()?;
-        let start = || Ok((SeedReader::new(expansion), Words::on_heap(queries.stride())));
         let decoded = parallel::map(
             open.len(),
-            SeedReader::nanos(expansion),
-            start,
-            |(reader, vector), at| {
-                let query = queries.row(open[at]);
-                if reader.read(query).is_none() {
-                    return Ok(None);
-                }
-                let mut list = super::Shortlist::new(Wanted::nearest(usize::MAX));
-                for index in self.with_seed(reader.seed(), &reader.twin()) {
-                    self.write_vector(index, vector);
-                    list.offer(Match {
-                        distance: kernels::distance(level(), vector, query),
-                        index,
-                    })?;
-                }
-                let contenders = list.into_sorted();
-                Ok((!contenders.is_empty())
-                    .then(|| self.judge(&contenders, true))
-                    .filter(|answer| answer.found))
+            decoding_nanos(expansion),
+            || Ok(seed_reader(expansion)),
+            |reader, at| {
+                Ok(reader.clean_up(&ByLookup(self), self.standard(), queries.row(open[at])))
             },
         )?;
         for (at, answer) in open.into_iter().zip(decoded) {
@@ -105,11 +70,17 @@ impl Codebook {
         }
         Ok(())
     }
+}
 
-    fn judge(&self, contenders: &[Match], decoded: bool) -> Cleanup {
-        let Match { distance, index } = contenders[0];
-        let Verdict { found, ambiguous } =
-            self.standard().judge(distance, decoded, [(self, contenders)]);
-        Cleanup { found, ambiguous, index, distance }
+/// Keeps the core's trait, with its unchecked indices, out of a codebook's public methods.
+struct ByLookup<'a>(&'a Codebook);
+
+impl Lookup for ByLookup<'_> {
+    fn with_seed(&self, seed: &[u64], twin: &[u64]) -> impl IntoIterator<Item = usize> {
+        self.0.with_seed(seed, twin)
+    }
+
+    fn write_vector(&self, index: usize, vector: &mut [u64]) {
+        self.0.write_vector(index, vector);
     }
 }

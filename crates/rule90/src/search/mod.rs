@@ -6,9 +6,9 @@ pub(crate) mod cuda;
 mod scan;
 mod shortlist;
 
-pub use cleanup::Cleanup;
+pub use rule90_core::Match;
+pub use rule90_core::cleanup::Cleanup;
 pub(crate) use scan::pair_nanos;
-pub use shortlist::Match;
 pub(crate) use shortlist::{Shortlist, Wanted};
 
 use crate::limits::MAX_ITEMS;

@@ -4,7 +4,7 @@ use rule90_core::scan::{Hits, Scanner};
 use rule90_core::{BLOCK_BITS, Rows, kernels};
 
 use super::{Match, Shortlist, Wanted};
-use crate::automaton::SeedReader;
+use crate::automaton::seed_reader;
 use crate::runtime::memory::Words;
 use crate::runtime::{level, memory, parallel};
 use crate::{Codebook, Result, threads};
@@ -85,11 +85,11 @@ impl Codebook {
             // Reading the vectors takes longer than counting them, whatever the bound.
             None if few_of_many => Ok(Vec::new()),
             Some(expansion) if few_of_many && self.can_look_up() => {
-                let mut reader = SeedReader::new(expansion);
+                let mut reader = seed_reader(expansion);
                 let decode = |query| {
                     reader
                         .read(query)
-                        .and_then(|_| self.with_seed(reader.seed(), &reader.twin()).pop())
+                        .and_then(|_| self.with_seed(reader.seed(), reader.twin()).pop())
                 };
                 Ok(queries.iter().map(decode).collect())
             }

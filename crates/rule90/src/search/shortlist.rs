@@ -2,17 +2,9 @@
 
 use std::collections::BinaryHeap;
 
+use super::Match;
 use crate::Result;
 use crate::runtime::memory;
-
-/// An item, and how far it is from the query. Matches sort by distance, then by index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Match {
-    /// The Hamming distance.
-    pub distance: u32,
-    /// The item's index in the codebook.
-    pub index: usize,
-}
 
 /// Which matches a search is after.
 #[derive(Clone, Copy, Debug)]

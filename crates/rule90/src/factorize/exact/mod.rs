@@ -20,7 +20,7 @@ use self::span::{Key, Span, digest, wide_step_nanos};
 use super::judge::Judged;
 use super::schedule::too_costly;
 use super::{Batch, Deadline, Factorizer, Method, lazily};
-use crate::automaton::SeedReader;
+use crate::automaton::{decoding_nanos, seed_reader};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::parallel;
 use crate::{Codebook, Kind, Result};
@@ -135,7 +135,7 @@ impl Exact {
 
     /// About how long one query takes, if it has to be searched to the end.
     pub fn nanos(&self) -> f64 {
-        self.preparation_nanos + self.plan.nanos + self.code.map_or(0.0, SeedReader::nanos)
+        self.preparation_nanos + self.plan.nanos + self.code.map_or(0.0, decoding_nanos)
     }
 
     fn padded(&self, word: &[u64]) -> Words {
@@ -259,10 +259,10 @@ impl Exact {
 
     /// Whether `query` decodes to the seed of the product at `indices`, or to its complement.
     pub fn decodes_to(&self, query: &[u64], indices: &[usize]) -> bool {
-        let Some(mut reader) = self.code.map(SeedReader::new) else { return false };
+        let Some(mut reader) = self.code.map(seed_reader) else { return false };
         let product = self.product(indices);
         reader.read(query).is_some()
-            && [reader.seed(), &reader.twin()].iter().any(|seed| product.starts_with(seed))
+            && [reader.seed(), reader.twin()].iter().any(|seed| product.starts_with(seed))
     }
 
     /// For each answer, whether another combination has the same product. `prepared` says that the
@@ -337,10 +337,10 @@ impl Factorizer {
         }
         // The first row alone tells a seed from its complement, and noise can mislead there. So a
         // noisy query has a second word to try.
-        let start = || Ok(exact.code.map(SeedReader::new));
+        let start = || Ok(exact.code.map(seed_reader));
         let readings = parallel::map(
             open.len(),
-            exact.code.map_or(100.0, SeedReader::nanos),
+            exact.code.map_or(100.0, decoding_nanos),
             start,
             |reader, at| {
                 let query = queries.row(open[at]);
@@ -348,7 +348,7 @@ impl Factorizer {
                     None => vec![exact.padded(query)],
                     Some((Some(0), reader)) => vec![exact.padded(reader.seed())],
                     Some((Some(_), reader)) => {
-                        vec![exact.padded(reader.seed()), exact.padded(&reader.twin())]
+                        vec![exact.padded(reader.seed()), exact.padded(reader.twin())]
                     }
                     Some((None, _)) => Vec::new(),
                 })
@@ -376,11 +376,7 @@ impl Factorizer {
                 Outcome::Solved(indices) => {
                     let distance = self.product(&indices)?.hamming(&queries.item(at)?)?[0];
                     answer.consider(
-                        Judged {
-                            indices,
-                            distance,
-                            verdict: self.standard.judge(distance, true, []),
-                        },
+                        Judged { indices, distance, verdict: self.standard.judge(distance, true) },
                         Method::Exact,
                     );
                     "the decoded product is no closer than chance allows"

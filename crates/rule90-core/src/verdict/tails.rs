@@ -1,23 +1,18 @@
 //! How close a wrong answer can come by chance.
 
-use std::collections::BTreeMap;
-use std::f64::consts::LN_2;
-
-use rule90_core::{Expansion, Steps, bits};
+use core::f64::consts::LN_2;
 
 use super::FALSE_RATE;
-use crate::Hypervector;
-use crate::automaton::impulse_rows;
-use crate::limits::MAX_SEED_BITS;
+use crate::{Expansion, automaton, bits};
 
 /// How unlikely, in nats, a distance has to be for one of `space` answers.
-pub(crate) fn surprise_needed(space: f64) -> f64 {
+pub fn surprise_needed(space: f64) -> f64 {
     libm::log(space.max(1.0)) - libm::log(FALSE_RATE)
 }
 
 /// The greatest distance that `space` vectors of independent bits stay beyond. It is never below
 /// zero: an exact copy is an answer however short the vectors are.
-pub(crate) fn independent_limit(dim: usize, space: f64) -> u32 {
+pub fn independent_limit(dim: usize, space: f64) -> u32 {
     let (n, needed) = (dim as f64, surprise_needed(space));
     let rare = |distance: u32| {
         // The binomial tail is at most its last term times a geometric series.
@@ -41,23 +36,27 @@ pub(crate) fn independent_limit(dim: usize, space: f64) -> u32 {
 /// have mean `m^w`. So the surprise can be spent partly on one sparse row, and partly on ordinary
 /// fluctuation, which the automaton's three-bit checks skew. The limit allows for the best split.
 /// This is a model, not a proof: `benchmarks/tails.py` measures the real tails against it.
-pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
+pub(super) fn automaton_limit(code: Expansion, space: f64, scratch: &mut [u64]) -> u32 {
     let (cells, dim, rows) = (code.seed_bits as f64, code.dim as f64, code.rows());
-    let mut bits_by_weight = BTreeMap::new();
+    scratch[..scratch_words(code)].fill(0);
+    let (bits_by_weight, rings) = scratch[..scratch_words(code)].split_at_mut(code.seed_bits + 1);
+    let (mut pattern, mut next) = rings.split_at_mut(code.seed_words());
+    pattern[0] = 1;
     let mut checks = 0.0;
-    for (row, pattern) in impulse_rows(code).enumerate() {
-        let weight: u32 = pattern.iter().map(|word| word.count_ones()).sum();
-        let left = dim - row as f64 * cells;
-        *bits_by_weight.entry(weight).or_insert(0.0) += left.min(cells);
-        checks += if weight == 2 { left } else { 0.0 };
+    for (row, reach) in (0..rows).zip(code.reaches()) {
+        let (weight, left) = (bits::count(pattern), code.dim - row * code.seed_bits);
+        bits_by_weight[weight as usize] += left.min(code.seed_bits) as u64;
+        checks += if weight == 2 { left as f64 } else { 0.0 };
+        automaton::jump(pattern, code.seed_bits, reach, next);
+        (pattern, next) = (next, pattern);
     }
-    let skew = 6.0 * checks / (dim * dim.sqrt());
+    let skew = 6.0 * checks / (dim * libm::sqrt(dim));
     // The sparse row can be any row, and mostly ones as well as mostly zeros.
     let surprise = surprise_needed(space) + libm::log(2.0 * rows as f64);
 
     const SPLITS: u32 = 128;
     let similarities = |share: f64| {
-        let bits_by_weight = &bits_by_weight;
+        let bits_by_weight = &*bits_by_weight;
         (0..=SPLITS).map_while(move |split| {
             let mean = f64::from(split) / f64::from(SPLITS);
             let nats = |odds: f64| if odds > 0.0 { odds * libm::log(2.0 * odds) } else { 0.0 };
@@ -65,10 +64,13 @@ pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
                 surprise - share * cells * (nats((1.0 + mean) / 2.0) + nats((1.0 - mean) / 2.0));
             let sparse: f64 = bits_by_weight
                 .iter()
-                .map(|(&weight, bits)| bits * libm::pow(mean, weight.into()))
+                .zip(0_u32..)
+                .filter(|&(&bits, _)| bits > 0)
+                .map(|(&bits, weight)| bits as f64 * libm::pow(mean, weight.into()))
                 .sum();
             (rest >= 0.0).then(|| {
-                share * sparse + dim.sqrt() * ((2.0 * rest).sqrt() + SKEW_SHARE * skew * rest)
+                share * sparse
+                    + libm::sqrt(dim) * (libm::sqrt(2.0 * rest) + SKEW_SHARE * skew * rest)
             })
         })
     };
@@ -82,29 +84,7 @@ pub(super) fn automaton_limit(code: Expansion, space: f64) -> u32 {
 /// this covers every tail that was measured.
 const SKEW_SHARE: f64 = 0.62;
 
-/// The expansion that stored vectors came from, if they did. They have its tails all the same.
-pub(crate) fn recognize(vectors: &Hypervector) -> Option<Expansion> {
-    let dim = vectors.dim();
-    let samples =
-        || (0..vectors.len()).step_by(vectors.len().div_ceil(8).max(1)).map(|at| vectors.row(at));
-    let first = samples().next_back()?;
-    let mut expected = vec![0; vectors.stride()];
-    // Most lengths fail on the first cells of row 1.
-    let plausible = |&cells: &usize| {
-        let broken =
-            bits::window(first, cells + 1) ^ bits::window(first, 0) ^ bits::window(first, 2);
-        broken & bits::low_mask(cells - 2) == 0
-    };
-    let lengths = (3..=(dim / 2).min(MAX_SEED_BITS)).filter(plausible).take(16);
-    let mut codes = lengths.flat_map(|seed_bits| {
-        [Steps::Consecutive, Steps::PowersOfTwo].map(|steps| Expansion { seed_bits, dim, steps })
-    });
-    codes.find(|code| {
-        samples().all(|row| {
-            let mut seed = row[..code.seed_words()].to_vec();
-            bits::truncate(&mut seed, code.seed_bits);
-            code.expand(&seed, &mut expected);
-            expected == row
-        })
-    })
+/// A count for each weight that a row can have, and two rows.
+pub(super) const fn scratch_words(code: Expansion) -> usize {
+    code.seed_bits + 1 + 2 * code.seed_words()
 }

@@ -4,9 +4,7 @@
 //! threshold is set at every update so that a fixed number of items pass. That needs no tuning, and
 //! takes a quarter fewer iterations, since no update is wasted on too few items or too many.
 
-use rule90_core::seeds;
-
-use crate::Codebook;
+use crate::seeds;
 
 /// Settings that a run goes through in turn. The query's own noise is unknown, and a noisy query
 /// needs fewer items in each superposition.
@@ -16,47 +14,60 @@ const NOISE_SIGMAS: [f64; PHASES] = [0.25, 0.25, 0.4, 0.8];
 /// Similarities are counted in sixteenths, so that noise can break their ties.
 const FINE: i32 = 16;
 
-pub(crate) struct Sparse {
+/// The settings of the sparse activation. They follow from the sizes.
+#[derive(Clone, Copy, Debug)]
+pub struct Sparse {
+    /// What the noise follows from.
     pub seed: u64,
     /// Iterations in a phase.
     pub epoch: u64,
     /// A weight is `(similarity + lift) >> shift`.
     pub lift: u32,
+    /// See `lift`.
     pub shift: u32,
     /// Noise is uniform from `-noise` to `noise`.
     pub noise: [u32; PHASES],
-    /// The items that pass, for each codebook.
-    pub keep: Vec<[u32; PHASES]>,
+    /// How many items of a large codebook are best kept, for a query without noise.
+    pub ideal: f64,
+    /// The number of codebooks.
+    pub factors: u64,
 }
 
 impl Sparse {
-    pub fn new(books: &[Codebook], expected_iterations: f64, seed: u64) -> Self {
-        let lens: Vec<usize> = books.iter().map(Codebook::len).collect();
-        Self::sized(&lens, books[0].dim() as f64, expected_iterations, seed)
-    }
-
-    /// For codebooks of `lens` items, whose dot products have the variance `dim` by chance.
-    pub fn sized(lens: &[usize], dim: f64, expected_iterations: f64, seed: u64) -> Self {
-        let sigma = f64::from(FINE) * dim.sqrt();
+    /// For `factors` codebooks, whose dot products have the variance `dim` by chance.
+    pub fn new(factors: usize, dim: f64, expected_iterations: f64, seed: u64) -> Self {
+        let sigma = f64::from(FINE) * libm::sqrt(dim);
         // A member of a majority of K keeps a correlation of sqrt(2 / (pi K)) with it. When all other
         // estimates hold their true item, the last one's must stand out by about 2.1 sigma.
-        let others = (lens.len() - 1).max(1) as f64;
-        let ideal = std::f64::consts::FRAC_2_PI * libm::pow(dim / 4.5, 1.0 / others);
-        let keep = lens.iter().map(|&len| {
-            // An even majority has ties, and is no closer to its members than one of one more.
-            let odd = |share: f64| ((share * ideal.min(len as f64 / 4.0)) as u32 | 1).max(3);
-            KEEP_SHARES.map(|share| odd(share).min(len as u32))
-        });
+        let others = (factors - 1).max(1) as f64;
         Self {
             seed,
             epoch: ((1.5 * expected_iterations) as u64).max(32),
             lift: (sigma / 2.0) as u32,
             shift: (sigma as u32).ilog2() - 3,
             noise: NOISE_SIGMAS.map(|sigmas| (sigmas * sigma) as u32),
-            keep: keep.collect(),
+            ideal: core::f64::consts::FRAC_2_PI * libm::pow(dim / 4.5, 1.0 / others),
+            factors: factors as u64,
         }
     }
 
+    /// About how many iterations binary codebooks of `lens` items need without noise: a fit to
+    /// measurements.
+    pub fn expected_iterations(lens: impl Iterator<Item = usize> + Clone, dim: usize) -> f64 {
+        // Every factor but the largest has to hold its item by luck. Tiny codebooks count for more.
+        let odds = lens.map(|len| if len > 1 { len as f64 + 1.5 } else { 1.0 });
+        4.0 + 9.0 * odds.clone().product::<f64>() / odds.fold(1.0, f64::max) / dim as f64
+    }
+
+    /// How many items of a codebook of `len` pass in a phase.
+    #[inline(always)]
+    pub fn keep(&self, len: usize, phase: usize) -> u32 {
+        // An even majority has ties, and is no closer to its members than one of one more.
+        let odd = (KEEP_SHARES[phase] * self.ideal.min(len as f64 / 4.0)) as u32 | 1;
+        odd.max(3).min(len as u32)
+    }
+
+    /// Turns a factor's dot products into weights.
     #[inline(always)]
     pub fn weigh(
         &self,
@@ -66,8 +77,7 @@ impl Sparse {
         weights: &mut [i32],
     ) {
         let phase = (iteration / self.epoch) as usize % PHASES;
-        let key =
-            seeds::stream(self.seed, iteration * self.keep.len() as u64 + factor as u64) as u32;
+        let key = seeds::stream(self.seed, iteration * self.factors + factor as u64) as u32;
         let noise = self.noise[phase];
         // Each phase starts afresh, from noise alone. A wrong answer that is close by chance would
         // otherwise hold the run for good.
@@ -76,7 +86,7 @@ impl Sparse {
             let draw = scramble(key ^ item as u32) >> 20;
             *weight = scale * dot + ((draw * (2 * noise + 1)) >> 12) as i32 - noise as i32;
         }
-        let threshold = highest_reached_by(self.keep[factor][phase], weights);
+        let threshold = highest_reached_by(self.keep(weights.len(), phase), weights);
         for weight in weights {
             *weight =
                 if *weight >= threshold { (*weight + self.lift as i32) >> self.shift } else { 0 };
@@ -105,7 +115,7 @@ fn highest_reached_by(count: u32, values: &[i32]) -> i32 {
             return middle;
         }
         (low, high) =
-            std::hint::select_unpredictable(reached > count, (middle, high), (low, middle - 1));
+            core::hint::select_unpredictable(reached > count, (middle, high), (low, middle - 1));
     }
     low
 }
