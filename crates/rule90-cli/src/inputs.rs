@@ -49,13 +49,14 @@ impl Reader {
         })
     }
 
-    /// The vectors in a `.npy` array or a saved file.
+    /// The vectors in a `.npy` array, rows of 0 and 1 or a saved file.
     pub fn vectors(&self, path: &Path) -> Result<Hypervector> {
         match rule90::io::read(path)? {
             Input::Array(array) => self.array(&array),
-            Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
+            Input::Rows(vectors)
+            | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
             _ => bail!(
-                "{}: it holds no vectors: expected a .npy array, or saved vectors",
+                "{}: it holds no vectors: expected a .npy array, rows of 0 and 1, or saved vectors",
                 path.display()
             ),
         }
@@ -63,7 +64,18 @@ impl Reader {
 
     /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
     pub fn books(&self, paths: &[PathBuf], dim: Option<usize>) -> Result<Vec<Codebook>> {
-        let sources = paths.iter().map(|path| self.source(path)).collect::<Result<Vec<_>>>()?;
+        self.books_in(paths.iter().map(rule90::io::read), paths, dim)
+    }
+
+    /// The same, for what was read from `paths`.
+    pub fn books_in(
+        &self,
+        inputs: impl IntoIterator<Item = rule90::Result<Input>>,
+        paths: &[PathBuf],
+        dim: Option<usize>,
+    ) -> Result<Vec<Codebook>> {
+        let sources = inputs.into_iter().zip(paths).map(|(input, path)| self.source(input?, path));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
         let growth =
             self.growth(dim.or_else(|| sources.iter().flatten().map(Codebook::dim).next()));
         if let Some(dim) = dim {
@@ -89,12 +101,13 @@ impl Reader {
     }
 
     /// A codebook, or names that wait for a dimension.
-    fn source(&self, path: &Path) -> Result<Result<Codebook, Vec<String>>> {
-        Ok(Ok(match rule90::io::read(path)? {
+    fn source(&self, input: Input, path: &Path) -> Result<Result<Codebook, Vec<String>>> {
+        Ok(Ok(match input {
             Input::Names(names) => return Ok(Err(names)),
             Input::Array(array) => Codebook::from_vectors(self.array(&array)?)?,
             Input::Saved(Object::Codebook(book)) => book,
-            Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
+            Input::Rows(vectors)
+            | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
                 Codebook::from_vectors(vectors)?
             }
             Input::Saved(_) => bail!("{}: it holds no codebook", path.display()),

@@ -11,7 +11,7 @@ use std::io::{ErrorKind, Write};
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{bind, codebook, factorize, info, plan, search, study, table, text};
+use crate::commands::{bind, codebook, export, factorize, info, plan, search, study, table, text};
 use crate::report::Report;
 
 /// Search and factorize hypervectors that are regrown from short seeds
@@ -20,7 +20,8 @@ use crate::report::Report;
     name = "rule90",
     version,
     after_help = "\
-A BOOK is a saved codebook, a .npy array of vectors, or a text file with one name a line.
+A BOOK is a saved codebook, a .npy array of vectors, or a text file with one name, or one row of
+0 and 1, a line.
 The exit status is 0, 1 when something was not found, and 2 on an error."
 )]
 struct Arguments {
@@ -49,6 +50,7 @@ enum Command {
     Plan(plan::Arguments),
     Info(info::Arguments),
     Study(study::Arguments),
+    Export(export::Arguments),
 }
 
 /// Runs the command on `arguments`, the program's name first, and returns its exit status.
@@ -90,6 +92,7 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
         Command::Text(command) => command.run(report),
         Command::Table(command) => command.run(report),
         Command::Plan(arguments) => arguments.run(report),
+        Command::Export(arguments) => arguments.run(report),
         Command::Info(arguments) => arguments.run(report),
         Command::Study(arguments) => arguments.run(report),
     }

@@ -18,7 +18,7 @@ Examples:
   rule90 codebook --random 1000000 --dim 10240 --seed 1 -o million.r9
   rule90 codebook vectors.npy --names labels.txt -o own.r9")]
 pub struct Arguments {
-    /// A list of names, a .npy array of vectors, or a saved codebook
+    /// A list of names, a .npy array of vectors, rows of 0 and 1, or a saved codebook
     #[arg(group = "source")]
     book: Option<PathBuf>,
     /// Draw this many random seeds
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Keep nothing: this many seeds follow from their indices
     #[arg(long, group = "source", value_name = "COUNT")]
     procedural: Option<usize>,
-    /// Grow the rows of this .npy array, as seeds
+    /// Grow these seeds: a .npy array, or rows of 0 and 1
     #[arg(long, group = "source", value_name = "FILE")]
     seeds: Option<PathBuf>,
     /// The seed of a random or procedural codebook [default: a fresh one]

@@ -17,7 +17,7 @@ Examples:
   rule90 info
   rule90 info colors.r9 queries.npy")]
 pub struct Arguments {
-    /// Saved objects, .npy arrays or lists of names
+    /// Saved objects, .npy arrays, rows of 0 and 1, or lists of names
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -41,6 +41,9 @@ fn describe(path: &Path) -> Result<Value> {
     let file = path.to_string_lossy();
     Ok(match rule90::io::read(path)? {
         Input::Names(names) => json!({ "file": file, "holds": "names", "size": names.len() }),
+        Input::Rows(rows) => {
+            json!({ "file": file, "holds": "rows", "size": rows.len(), "dim": rows.dim() })
+        }
         Input::Array(array) => {
             json!({ "file": file, "holds": "array", "size": array.shape().0, "dim": array.shape().1 })
         }

@@ -2,6 +2,7 @@
 
 pub mod bind;
 pub mod codebook;
+pub mod export;
 pub mod factorize;
 pub mod info;
 pub mod plan;

@@ -1,9 +1,11 @@
-//! Files: saved objects, NumPy arrays and lists of names.
+//! Files: saved objects, NumPy arrays, lists of names and memory images.
 
 pub(crate) mod container;
+mod export;
 mod npy;
 mod objects;
 mod phasors;
+mod rows;
 mod sequence;
 mod structures;
 mod text;
@@ -16,10 +18,11 @@ use std::path::Path;
 use memmap2::Mmap;
 
 pub use container::FORMAT_VERSION;
+pub use export::{Format, Image};
 pub use npy::{Array, save_npy};
 pub use objects::{Object, Save};
 
-use crate::{Error, Result};
+use crate::{Error, Hypervector, Result};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -30,6 +33,8 @@ pub enum Input {
     Array(Array),
     /// A text with one name a line.
     Names(Vec<String>),
+    /// A text with one row of 0 and 1 a line, bit 0 last, as Verilog's `$readmemb` takes it.
+    Rows(Hypervector),
 }
 
 /// Opens a file that rule90 saved.
@@ -38,7 +43,8 @@ pub fn load(path: impl AsRef<Path>) -> Result<Object> {
     Object::from_bytes(&Contents::of(path)?).map_err(|error| error.in_file(path))
 }
 
-/// Opens a saved object, a `.npy` array or a list of names, whichever the file holds.
+/// Opens a saved object, a `.npy` array, rows of 0 and 1 or a list of names, whichever the file
+/// holds.
 pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     let path = path.as_ref();
     let contents = Contents::of(path)?;
@@ -51,8 +57,15 @@ pub fn read(path: impl AsRef<Path>) -> Result<Input> {
         Object::from_bytes(&contents).map(Input::Saved)
     } else if ends_in("npy") {
         Err(invalid!("it does not start as a .npy file does"))
+    } else if ends_in("memh") || ends_in("coe") {
+        Err(invalid!("of the memory images, only memb is read: rows of 0 and 1"))
     } else {
-        text::names(&contents).map(Input::Names)
+        let text = text::Text::decode(&contents);
+        if ends_in("memb") || rows::looks_like(&text) {
+            rows::read(&text).map(Input::Rows)
+        } else {
+            text.names().map(Input::Names)
+        }
     };
     input.map_err(|error| error.in_file(path))
 }

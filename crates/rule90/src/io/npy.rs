@@ -1,6 +1,7 @@
 //! NumPy's `.npy` arrays.
 
 use std::borrow::Cow;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
@@ -151,18 +152,20 @@ impl Array {
 
 /// Saves vectors as a `.npy` array of 0 and 1, of type `uint8` and shape `(n, dim)`.
 pub fn save_npy(vectors: &Hypervector, path: impl AsRef<Path>) -> Result<()> {
-    write_atomically(path.as_ref(), |file| {
-        let shape = [vectors.len() as u64, vectors.dim() as u64];
-        let mut writer = npyz::WriteOptions::<u8>::new()
-            .default_dtype()
-            .shape(&shape)
-            .writer(file)
-            .begin_nd()?;
-        for index in 0..vectors.len() {
-            writer.extend(
-                vectors.item(index).and_then(|row| row.to_bits()).map_err(std::io::Error::other)?,
-            )?;
-        }
-        writer.finish()
-    })
+    let rows = (0..vectors.len()).map(|index| vectors.item(index));
+    write_atomically(path.as_ref(), |file| write_npy([vectors.len(), vectors.dim()], rows, file))
+}
+
+/// Writes an array of this `shape`, whose rows come in `batches`.
+pub(super) fn write_npy(
+    shape: [usize; 2],
+    batches: impl Iterator<Item = Result<Hypervector>>,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
+    let options = npyz::WriteOptions::<u8>::new().default_dtype();
+    let mut writer = options.shape(&shape.map(|size| size as u64)).writer(out).begin_nd()?;
+    for batch in batches {
+        writer.extend(batch.and_then(|rows| rows.to_bits()).map_err(std::io::Error::other)?)?;
+    }
+    writer.finish()
 }

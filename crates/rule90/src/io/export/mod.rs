@@ -1,0 +1,189 @@
+//! Seeds, vectors and prototypes in the forms that firmware and FPGA tools take.
+
+mod memory;
+mod source;
+
+use std::fmt;
+use std::io::{self, Write};
+
+use super::npy::write_npy;
+use crate::learn::{Labels, TableClassifier, TextClassifier, TextSettings};
+use crate::limits::MAX_ITEMS;
+use crate::{Codebook, Hypervector, Result, Steps};
+
+/// What the first line of every text format says.
+pub(super) const SIGNATURE: &str = "Written by rule90 export";
+/// Bits that are made at a time, so that memory does not follow the size of the image.
+const BATCH_BITS: usize = 1 << 20;
+
+/// What an [`Image`] is written as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// For Verilog's `$readmemb`: one word a line, with bit 0 as its last digit.
+    Memb,
+    /// For `$readmemh`: the same in hexadecimal.
+    Memh,
+    /// A coefficient file, for AMD's block memories.
+    Coe,
+    /// A C header.
+    C,
+    /// A Rust module, in the layout that [`rule90_core`] reads.
+    Rust,
+    /// A NumPy array of 0 and 1, with bit 0 first.
+    Npy,
+}
+named!(Format, "format", { Memb = "memb", Memh = "memh", Coe = "coe", C = "c", Rust = "rust", Npy = "npy" });
+
+/// Rows of bits for a device, with their names and the settings that it takes to use them.
+///
+/// ```
+/// use rule90::io::{Format, Image};
+/// use rule90::{Codebook, Growth};
+///
+/// let book = Codebook::from_names(["red", "green"], Growth::default(), 0)?;
+/// let mut text = Vec::new();
+/// Image::of_codebook(&book, false)?.write(Format::C, "colors", &mut text)?;
+/// assert!(String::from_utf8(text)?.contains("uint32_t colors_seeds[2][4]"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Image {
+    book: Codebook,
+    holds: Holds,
+    names: Option<Vec<String>>,
+    settings: Vec<(&'static str, Setting)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Holds {
+    Seeds,
+    Vectors,
+    Prototypes,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Setting {
+    Size(usize),
+    Seed(u64),
+    Score(f32),
+    Flag(bool),
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Size(size) => size.fmt(f),
+            Self::Seed(seed) => seed.fmt(f),
+            Self::Score(score) => write!(f, "{score:?}"),
+            Self::Flag(flag) => flag.fmt(f),
+        }
+    }
+}
+
+impl Image {
+    /// The seeds of `book`. Its vectors, if `expanded` or if it has no seeds.
+    pub fn of_codebook(book: &Codebook, expanded: bool) -> Result<Self> {
+        let names = book.names().map(|names| names.map(String::from).collect());
+        let Some(growth) = book.growth().filter(|_| !expanded) else {
+            return Self::new(book.clone(), Holds::Vectors, names, []);
+        };
+        let settings = [
+            ("SEED_BITS", Setting::Size(growth.seed_bits)),
+            ("POWERS_OF_TWO", Setting::Flag(growth.steps == Steps::PowersOfTwo)),
+        ];
+        Self::new(book.clone(), Holds::Seeds, names, settings)
+    }
+
+    /// The one-bit prototypes of a model, with all that [`rule90_core::text`] needs to use them.
+    pub fn of_text(model: &TextClassifier) -> Result<Self> {
+        let TextSettings { n, seed, min_score, .. } = model.settings();
+        // Neither C nor Rust has a literal for infinity.
+        let min_score = min_score.map_or(f32::MIN, |score| (score as f32).min(f32::MAX));
+        let settings = [
+            ("N", Setting::Size(n)),
+            ("SEED", Setting::Seed(seed)),
+            ("MIN_SCORE", Setting::Score(min_score)),
+        ];
+        Self::of_model(model.prototypes()?, model.labels(), settings)
+    }
+
+    /// The one-bit prototypes of a model, without its encoder or its labels' sizes.
+    pub fn of_table(model: &TableClassifier) -> Result<Self> {
+        Self::of_model(model.prototypes()?, model.labels(), [])
+    }
+
+    fn of_model(
+        prototypes: Hypervector,
+        labels: &Labels,
+        settings: impl IntoIterator<Item = (&'static str, Setting)>,
+    ) -> Result<Self> {
+        let names = Some(labels.names().to_vec());
+        Self::new(Codebook::from_vectors(prototypes)?, Holds::Prototypes, names, settings)
+    }
+
+    fn new(
+        book: Codebook,
+        holds: Holds,
+        names: Option<Vec<String>>,
+        more: impl IntoIterator<Item = (&'static str, Setting)>,
+    ) -> Result<Self> {
+        let len = book.len();
+        require!(
+            (1..=MAX_ITEMS).contains(&len),
+            "an image has from 1 to {MAX_ITEMS} rows, not {len}"
+        );
+        let sizes = [("COUNT", Setting::Size(len)), ("DIM", Setting::Size(book.dim()))];
+        Ok(Self { book, holds, names, settings: sizes.into_iter().chain(more).collect() })
+    }
+
+    /// `seeds`, `vectors` or `prototypes`.
+    pub fn holds(&self) -> &'static str {
+        match self.holds {
+            Holds::Seeds => "seeds",
+            Holds::Vectors => "vectors",
+            Holds::Prototypes => "prototypes",
+        }
+    }
+
+    /// The number of rows, and of bits in each.
+    pub fn shape(&self) -> [usize; 2] {
+        let growth = self.book.growth().filter(|_| self.holds == Holds::Seeds);
+        [self.book.len(), growth.map_or(self.book.dim(), |growth| growth.seed_bits)]
+    }
+
+    /// Writes the image to a buffered stream. The identifiers of a C header are made from `name`.
+    pub fn write(&self, format: Format, name: &str, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Memb => memory::verilog(self, 1, out),
+            Format::Memh => memory::verilog(self, 4, out),
+            Format::Coe => memory::coe(self, out),
+            Format::C => source::c(self, name, out),
+            Format::Rust => source::rust(self, out),
+            Format::Npy => write_npy(self.shape(), self.batches(), out),
+        }
+    }
+
+    fn title(&self) -> String {
+        let [len, bits] = self.shape();
+        format!("{SIGNATURE}: {len} {} of {bits} bits.", self.holds())
+    }
+
+    fn batches(&self) -> impl Iterator<Item = Result<Hypervector>> {
+        let [len, bits] = self.shape();
+        let size = BATCH_BITS.div_ceil(bits);
+        (0..len).step_by(size).map(move |first| {
+            let indices: Vec<_> = (first..len).take(size).collect();
+            match self.holds {
+                Holds::Seeds => self.book.seeds(&indices),
+                Holds::Vectors | Holds::Prototypes => self.book.select(&indices),
+            }
+        })
+    }
+
+    /// Visits each row: whole blocks, with zeros after the last bit.
+    fn each_row(&self, mut visit: impl FnMut(&[u64]) -> io::Result<()>) -> io::Result<()> {
+        self.batches().try_for_each(|batch| {
+            batch.map_err(io::Error::other)?.rows().iter().try_for_each(&mut visit)
+        })
+    }
+}
