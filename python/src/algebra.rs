@@ -67,16 +67,16 @@ pub fn bundle(
     Hypervector { single: true, ..bundle }.into_py_any(py)
 }
 
-/// Move bit ``i`` of each vector to ``(i + shift) % dim``, as ``np.roll`` does.
+/// Move bit ``i`` of each vector to ``(i + k) % dim``, as ``np.roll`` does.
 #[pyfunction]
-#[pyo3(signature = (vectors, shift=None), text_signature = "(vectors, shift=1)")]
+#[pyo3(signature = (vectors, k=None), text_signature = "(vectors, k=1)")]
 pub fn permute(
     py: Python,
     vectors: &Bound<PyAny>,
-    shift: Option<&Bound<PyAny>>,
+    k: Option<&Bound<PyAny>>,
 ) -> PyResult<Py<PyAny>> {
     let reduced = |dim: usize| {
-        shift.map_or(Ok(1), |shift| shift.extract().or_else(|_| shift.rem(dim)?.extract()))
+        k.map_or(Ok(1), |shift| shift.extract().or_else(|_| shift.rem(dim)?.extract()))
     };
     if is_phasor(vectors) {
         let vectors = Phasor::from_array(vectors)?;

@@ -59,6 +59,9 @@ pub fn expand(
 }
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
+///
+/// Near the decoder's limit, or with short seeds, that can be the complement or a wrong seed.
+/// ``Codebook.cleanup`` checks the seed against a codebook, and gives a verdict.
 #[pyfunction]
 #[pyo3(signature = (vectors, seed_bits=Int(107)), text_signature = "(vectors, seed_bits=107)")]
 pub fn decode<'py>(

@@ -51,3 +51,12 @@ def test_numpy_reads_what_bind_writes_and_sums_are_read_back(tmp_path):
     status, (line,), _ = command("factorize", tmp_path / "total.npy", *paths, "--sum")
     assert (status, line["indices"], line["complete"]) == (0, [[3, 4], [1, 2]], True)
     assert np.allclose(line["weights"], [2.0, 0.5])
+    np.save(tmp_path / "total.npy", 2.0 - 2 * products[0] - 2 * np.roll(products[0], 5))
+    assert command("factorize", tmp_path / "total.npy", *paths, "--sum")[0] == 1
+
+
+def test_packed_seeds(tmp_path):
+    book, saved = r9.Codebook.random(3, 2000, seed=1), tmp_path / "book.r9"
+    np.save(tmp_path / "seeds.npy", book.seeds().to_packed())
+    command("codebook", "--seeds", tmp_path / "seeds.npy", "--packed", "--dim", 2000, "-o", saved)
+    assert r9.load(saved)[:] == book[:]

@@ -238,3 +238,11 @@ def test_a_sum_with_noise_or_nothing_in_it():
     assert r9.factorize_sum(0 * noise, books).complete
     with pytest.raises(ValueError, match="inf at position 0"):
         r9.factorize_sum(np.full(10_000, np.inf), books)
+
+
+def test_set_up_that_cannot_end_within_the_time_limit_is_not_begun():
+    books = make_books("stored", [1500] * 10, 20_000)
+    query, _ = products(books, 1)
+    assert "skipped" in r9.factorize(query[0], books, "exact", time_limit=0.05).reason
+    answer = r9.factorize(query[0], books, weights="least_squares", time_limit=0.05)
+    assert "skipped" in answer.reason

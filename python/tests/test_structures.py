@@ -205,3 +205,10 @@ def test_bad_input_is_named(call, error, message):
 def test_example(name, printed, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / f"{name}.py"))
     assert printed in capsys.readouterr().out
+
+
+def test_what_needs_a_scan_refuses_a_codebook_too_large_for_one():
+    huge, roles = r9.Codebook.procedural(2**40, seed=1), r9.Codebook.random(2, seed=2)
+    for make in [lambda: r9.Sequence(huge, [1, 2]), lambda: r9.Record(roles, huge, {0: 5})]:
+        with pytest.raises(ValueError, match="too many to scan"):
+            make()

@@ -127,7 +127,7 @@ def test_bind_permute_and_hamming(dim):
     assert np.array_equal(r9.hamming(a, b), (a != b).sum(1))
     assert np.array_equal(r9.hamming(key, ~vectors), (a == key).sum(1))
     for shift in [0, 1, -1, 64, dim, -(2**63), 10**30]:
-        assert np.array_equal(r9.permute(a, shift).to_bits(), np.roll(a, shift % dim, axis=1))
+        assert np.array_equal(r9.permute(a, k=shift).to_bits(), np.roll(a, shift % dim, axis=1))
 
 
 @pytest.mark.parametrize("count", [1, 2, 10, 101, 5000])

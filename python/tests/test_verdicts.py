@@ -110,3 +110,41 @@ def test_vectors_that_all_resemble_each_other_prove_nothing_by_being_close():
     queries, truth = products(books, 20, 0.1)
     answer = r9.factorize(queries, books)
     assert answer.found.all() and np.array_equal(answer.indices, truth)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda vectors: r9.permute(vectors, 1),
+        lambda vectors: r9.permute(vectors, -777),
+        lambda vectors: vectors ^ r9.Hypervector.random(None, 2000, seed=1),
+        lambda vectors: ~vectors,
+        lambda vectors: r9.flip(vectors, 0.03, seed=1),
+    ],
+)
+def test_expansions_keep_their_limit_through_the_algebra(change):
+    books = make_books("seeded", [100] * 3, 2000)
+    assert r9.Factorizer([change(book[:]) for book in books]).limit == r9.Factorizer(books).limit
+
+
+def test_stored_expansions_by_powers_of_two_keep_their_limit():
+    book = r9.Codebook.random(100, 3000, seed=1, steps="powers_of_two")
+    assert r9.Factorizer([book[:]]).limit == r9.Factorizer([book]).limit
+
+
+@pytest.mark.parametrize("size", [1, 2, 1000])
+@pytest.mark.parametrize("density", [0.05, 0.35, 0.4, 0.45])
+def test_a_bias_towards_zeros_is_no_evidence(size, density):
+    rng = np.random.default_rng(size)
+    book = r9.Codebook.from_array(rng.random((size, 10_000)) < density)
+    assert not book.cleanup(rng.random((300, 10_000)) < density).found.any()
+    assert book.cleanup(r9.flip(book[:], 0.03, seed=1)).found.all()
+    if size == 1000 and density > 0.3:
+        assert r9.Set(book, [1, 2, 3]).members() == [1, 2, 3]
+
+
+def test_an_absent_leaf_is_not_found_for_resembling_one_that_is_there():
+    book = r9.Codebook.random(300_000, seed=2)
+    tree = r9.Tree(book, {"L": 0})
+    closest = book.nearest(book[0], 20).indices
+    assert [tree.find(int(leaf)).found for leaf in closest] == [True] + [False] * 19

@@ -8,7 +8,7 @@ use rule90::io::{Array, Input, Object};
 use rule90::{Codebook, Coding, Growth, Hypervector, Steps};
 
 /// How arrays and lists of names become vectors.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct Reader {
     /// Bits in a vector [default: that of the other files, or 10000]
@@ -60,6 +60,11 @@ impl Reader {
                 path.display()
             ),
         }
+    }
+
+    /// Seeds, which have `--seed-bits` bits if they are packed.
+    pub fn seeds(&self, path: &Path) -> Result<Hypervector> {
+        Self { dim: Some(self.seed_bits), ..self.clone() }.vectors(path)
     }
 
     /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.

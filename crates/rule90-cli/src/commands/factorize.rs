@@ -101,7 +101,7 @@ impl Arguments {
         let books = factorizer.books();
         for (query, total) in totals.chunks(dim).enumerate() {
             let found = factorizer.factorize_sum(total, None, options)?;
-            report.missed |= found.terms.is_empty() && !found.complete;
+            report.missed |= !found.complete;
             let whole = || {
                 let column = |field| {
                     found

@@ -42,7 +42,7 @@ impl Sparse {
         let others = (factors - 1).max(1) as f64;
         Self {
             seed,
-            epoch: ((1.5 * expected_iterations) as u64).max(32),
+            epoch: ((2.5 * expected_iterations) as u64).max(32),
             lift: (sigma / 2.0) as u32,
             shift: (sigma as u32).ilog2() - 3,
             noise: NOISE_SIGMAS.map(|sigmas| (sigmas * sigma) as u32),

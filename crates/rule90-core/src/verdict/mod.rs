@@ -53,6 +53,17 @@ impl Standard {
         Self { limit: self.limit.min(tails::automaton_limit(code, self.space, scratch)), ..self }
     }
 
+    /// The stricter standard for when two unrelated items lie `mean` apart, give or take `spread`.
+    ///
+    /// Among items as alike as level vectors, that would refuse any noise. So where the answer has
+    /// `rivals`, the limit stops at 30% of the bits, and [`Self::contest`] decides.
+    pub fn allowing_for_likeness(self, mean: f64, spread: f64, rivals: bool) -> Self {
+        let dim = self.dim as f64;
+        let sigmas = (dim - 2.0 * f64::from(self.chance_limit)) / libm::sqrt(dim);
+        let limit = (mean - sigmas * spread + 0.5).max(if rivals { 0.3 * dim } else { 0.0 });
+        Self { limit: self.limit.min(limit as u32), ..self }
+    }
+
     /// The distance at which a search can stop and ask for a verdict.
     #[inline]
     pub fn limit(&self) -> u32 {

@@ -12,6 +12,9 @@ use crate::{Hypervector, Result, verdict};
 ///
 /// A seed is found when the automaton's checks agree on it and its expansion is far closer than
 /// chance allows. At 10,000 bits and 107 cells, that works up to about 36% flipped bits.
+///
+/// This is no verdict. Only the first row tells a seed from its complement, and near the decoder's
+/// limit a wrong seed can pass. [`Codebook::cleanup`](crate::Codebook::cleanup) rules both out.
 pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, Vec<bool>)> {
     let expansion = Growth { dim: vectors.dim(), seed_bits, ..Growth::default() }.check()?;
     require!(

@@ -1,6 +1,7 @@
 //! Item memories: stored, seeded and procedural.
 
 mod build;
+mod character;
 mod lookup;
 mod names;
 mod symbol;
@@ -67,6 +68,7 @@ pub(crate) enum Origin {
 struct Derived {
     index: OnceLock<lookup::Index>,
     code: OnceLock<Option<Expansion>>,
+    pair_distances: OnceLock<(f64, f64)>,
     standard: OnceLock<Standard>,
     #[cfg(feature = "cuda")]
     resident: crate::search::cuda::Resident,
@@ -193,10 +195,16 @@ impl Codebook {
     pub(crate) fn code(&self) -> Option<Expansion> {
         match &self.items {
             Items::Stored(vectors) => {
-                *self.derived.code.get_or_init(|| verdict::recognize(vectors))
+                *self.derived.code.get_or_init(|| character::expansion(vectors))
             }
             Items::Grown { growth, .. } => Some(growth.expansion()),
         }
+    }
+
+    /// The mean and spread of the distance between two items, if the vectors are the user's own.
+    pub(crate) fn pair_distances(&self) -> Option<(f64, f64)> {
+        let Items::Stored(vectors) = &self.items else { return None };
+        Some(*self.derived.pair_distances.get_or_init(|| character::pair_distances(vectors)))
     }
 
     /// What a query must meet to count as a copy of one item.

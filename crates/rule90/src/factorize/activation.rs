@@ -59,8 +59,8 @@ impl resonator::Activation for Activation<'_> {
 pub(super) struct Inverse(Mat<f64>);
 
 impl Inverse {
-    /// The most items. Their matrix takes 128 MiB, and some seconds to invert.
-    const MAX_ITEMS: usize = 4096;
+    /// The most items. Their matrix takes a second to invert, which cannot be interrupted.
+    const MAX_ITEMS: usize = 2048;
 
     /// About how long the inverses of `books` take.
     pub fn nanos(books: &[Codebook]) -> f64 {

@@ -50,7 +50,7 @@ pub struct Options {
     pub method: Method,
     /// The most resonator iterations for each query. The default follows from the sizes.
     pub max_iterations: Option<u64>,
-    /// The most time for the whole call. Above the default budget of work, it also raises that.
+    /// The most time for the search of the whole batch. Above the default budget of work, it also raises that.
     /// Results that a time limit cuts short may not repeat.
     pub time_limit: Option<Duration>,
     /// Seeds the noise of the sparse resonator.
@@ -110,6 +110,13 @@ impl Deadline {
 
     pub fn after(limit: Option<Duration>) -> Self {
         Self(limit.and_then(|limit| Instant::now().checked_add(limit)))
+    }
+
+    /// Whether work of about `nanos`, which cannot be cut short, would end in time.
+    pub fn allows(self, nanos: f64) -> bool {
+        self.0.is_none_or(|deadline| {
+            deadline.saturating_duration_since(Instant::now()).as_nanos() as f64 >= nanos
+        })
     }
 
     /// Whether the time is up. Fails if the call was interrupted.

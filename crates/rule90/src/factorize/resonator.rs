@@ -5,7 +5,7 @@ use rule90_core::{inlined, seeds};
 
 use super::activation::{Activation, Inverse};
 use super::circuit::Circuit;
-use super::schedule::Run;
+use super::schedule::{Run, too_costly};
 use super::{Attempt, Batch, Deadline, Factorizer, Method, Update, Weights, lazily};
 use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
@@ -94,6 +94,15 @@ impl Factorizer {
         foreign: &[bool],
     ) -> Result<()> {
         let (tables, nanos) = (self.tables()?, self.iteration_nanos(run.weights));
+        let method = if run.weights.is_some() { Method::Resonator } else { Method::Sparse };
+        let inverting = run.weights == Some(Weights::LeastSquares) && self.inverses.get().is_none();
+        let setup =
+            self.start.get().map_or(self.iteration_nanos(Some(Weights::OuterProduct)), |_| 0.0);
+        let first = nanos + setup + if inverting { Inverse::nanos(&self.books) / 4.0 } else { 0.0 };
+        if first > 1e7 && !batch.deadline.allows(first) {
+            open.iter().for_each(|&at| batch.answers[at].give_up(method, &too_costly(first)));
+            return Ok(());
+        }
         let activation = match run.weights {
             None => Activation::sparse(self, seeds::stream(batch.options.seed, stage)),
             Some(Weights::OuterProduct) => Activation::Linear,
@@ -111,7 +120,7 @@ impl Factorizer {
             trace: batch.options.trace,
             settle: batch.options.settle,
             deadline: batch.deadline,
-            look_every: 4 * parallel::batch_size(nanos) as u64,
+            look_every: parallel::batch_size(nanos / 4.0) as u64,
         };
         let allowed: Vec<u64> = batch
             .answers
@@ -125,7 +134,6 @@ impl Factorizer {
             .collect();
         let open: Vec<usize> = open.iter().copied().filter(|&at| allowed[at] > 0).collect();
 
-        let method = if run.weights.is_some() { Method::Resonator } else { Method::Sparse };
         let queries = batch.queries;
         #[cfg(feature = "cuda")]
         let device = batch.options.device;

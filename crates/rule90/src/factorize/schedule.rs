@@ -138,7 +138,7 @@ impl Factorizer {
 pub(super) fn too_costly(nanos: f64) -> String {
     if nanos < 1e16 {
         format!(
-            "skipped, as it would take about {:.0} s (a time limit above that allows it)",
+            "skipped, as it would take about {:.1} s (a time limit above that allows it)",
             nanos / 1e9
         )
     } else {

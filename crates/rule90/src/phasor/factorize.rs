@@ -67,6 +67,7 @@ pub fn factorize(
 fn checked_method(options: &Options) -> Result<Method> {
     let plain = options.weights == Weights::OuterProduct && options.update == Update::InTurn;
     require!(plain, "phasors take outer-product weights and updates in turn");
+    require!(!options.settle, "settling is for binary vectors");
     require!(options.device == Device::Cpu, "phasors are factorized on the device \"cpu\"");
     match options.checked_method()? {
         Method::Auto => Ok(Method::Sparse),

@@ -49,7 +49,7 @@ impl Codebook {
         self.search(queries.rows(), Wanted { radius: distance, ..Wanted::nearest(usize::MAX) })
     }
 
-    fn check_scan(&self, queries: &Hypervector) -> Result<()> {
+    pub(crate) fn check_scan(&self, queries: &Hypervector) -> Result<()> {
         self.check_queries(queries)?;
         require!(
             self.len() <= MAX_ITEMS,

@@ -43,7 +43,8 @@ impl Record {
     /// The record that `vector` holds, which may be a noisy copy.
     pub fn from_vector(roles: &Codebook, fillers: &Codebook, vector: Hypervector) -> Result<Self> {
         check_vector(roles, &vector)?;
-        check_vector(fillers, &vector)?;
+        // Decoding finds any one term of a bundle. Only a scan finds the one asked for.
+        fillers.check_scan(&vector)?;
         Ok(Self { roles: roles.clone(), book: fillers.clone(), vector })
     }
 

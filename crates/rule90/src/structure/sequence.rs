@@ -40,6 +40,8 @@ impl Sequence {
     /// The sequence of `length` symbols that `vector` holds, which may be a noisy copy.
     pub fn from_vector(book: &Codebook, vector: Hypervector, length: usize) -> Result<Self> {
         check_vector(book, &vector)?;
+        // Decoding finds any one term of a bundle. Only a scan finds the one asked for.
+        book.check_scan(&vector)?;
         check_length(length, book.dim())?;
         Ok(Self { book: book.clone(), vector, length })
     }

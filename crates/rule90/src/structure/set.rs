@@ -34,7 +34,8 @@ impl Set {
         let mut set = Self::from_vector(book, vector)?;
         let farthest = set.distances(&members)?.into_iter().fold(0, u32::max);
         // Chance could bring another item this close, so a scan has to show that it did not.
-        if farthest > set.reach {
+        // So could a likeness among the user's own vectors.
+        if farthest > set.reach || (book.growth().is_none() && set.members()? != members) {
             set.reach = farthest;
             require!(
                 set.members()? == members,

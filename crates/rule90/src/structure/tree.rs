@@ -11,6 +11,7 @@ use super::{bundle_of, check_vector};
 use crate::factorize::lazily;
 use crate::limits::MAX_TREE_DEPTH;
 use crate::runtime::level;
+use crate::verdict::{self, Standard};
 use crate::{Cleanup, Codebook, Factorizer, Hypervector, Method, Options, Result, Symbol, bind};
 
 /// Levels that make one factor of a path. A search does better with a few factors of some size
@@ -117,6 +118,17 @@ impl Tree {
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
         let options = Options { method, time_limit, ..Options::default() };
         let answer = self.paths.factorizer()?.factorize(&query, &options)?.swap_remove(0);
+        // An absent leaf can also be close by chance to one that is there.
+        let leaves = Standard::new(self.book.dim(), [self.book.len().min(1000)].into_iter());
+        if answer.found
+            && answer.distance
+                > verdict::standard_among(std::slice::from_ref(&self.book), leaves).limit()
+        {
+            return Ok(FoundPath {
+                path: None,
+                reason: Some("another leaf could be that close by chance".into()),
+            });
+        }
         let turns = answer.indices.iter().flat_map(|&item| stretch(item));
         let path = answer.found.then(|| turns.map(|turn| ['L', 'R'][turn]).collect());
         Ok(FoundPath { path, reason: answer.reason })

@@ -329,7 +329,8 @@ impl Factorizer {
         foreign: &mut [bool],
     ) -> Result<()> {
         let (exact, queries, deadline) = (self.exact(), batch.queries, batch.deadline);
-        if exact.nanos() > budget {
+        let prepared = exact.keys.get().is_some() || exact.eliminated.get().is_some();
+        if exact.nanos() > budget || !(prepared || deadline.allows(exact.preparation_nanos)) {
             open.iter().for_each(|&at| {
                 batch.answers[at].give_up(Method::Exact, &too_costly(exact.nanos()))
             });
