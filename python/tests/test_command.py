@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import rule90 as r9
+import safetensors.numpy
 
 
 def command(*arguments):
@@ -60,3 +61,14 @@ def test_packed_seeds(tmp_path):
     np.save(tmp_path / "seeds.npy", book.seeds().to_packed())
     command("codebook", "--seeds", tmp_path / "seeds.npy", "--packed", "--dim", 2000, "-o", saved)
     assert r9.load(saved)[:] == book[:]
+
+
+def test_arrays_in_archives_are_picked_by_name(tmp_path):
+    book = r9.Hypervector.random(5, 300, seed=1).to_signs()
+    np.savez_compressed(tmp_path / "both.npz", queries=book[[3]], book=book)
+    safetensors.numpy.save_file({"weight": book}, tmp_path / "one.safetensors")
+    for items in ["both.npz:book", "one.safetensors"]:
+        _, (line,), _ = command("nearest", tmp_path / "both.npz:queries", tmp_path / items)
+        assert (line["indices"], line["distances"]) == ([3], [0])
+    status, _, message = command("info", tmp_path / "both.npz")
+    assert status == 2 and '["book", "queries"]' in message

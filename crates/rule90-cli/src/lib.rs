@@ -11,7 +11,9 @@ use std::io::{ErrorKind, Write};
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{bind, codebook, export, factorize, info, plan, search, study, table, text};
+use crate::commands::{
+    bind, codebook, completions, export, factorize, info, plan, search, study, table, text,
+};
 use crate::report::Report;
 
 /// Search and factorize hypervectors that are regrown from short seeds
@@ -49,6 +51,7 @@ enum Command {
     Table(table::Command),
     Plan(plan::Arguments),
     Info(info::Arguments),
+    Completions(completions::Arguments),
     Study(study::Arguments),
     Export(export::Arguments),
 }
@@ -94,6 +97,7 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
         Command::Plan(arguments) => arguments.run(report),
         Command::Export(arguments) => arguments.run(report),
         Command::Info(arguments) => arguments.run(report),
+        Command::Completions(arguments) => arguments.run(),
         Command::Study(arguments) => arguments.run(report),
     }
 }

@@ -191,7 +191,22 @@ fn a_closed_pipe_ends_it_quietly() {
 #[test]
 fn the_help_of_each_subcommand_has_an_example() {
     let folder = Folder::new();
-    for name in ["codebook", "bind", "nearest", "cleanup", "factorize", "plan", "info", "study"] {
+    for name in [
+        "codebook",
+        "bind",
+        "nearest",
+        "cleanup",
+        "factorize",
+        "plan",
+        "completions",
+        "info",
+        "study",
+    ] {
         assert!(folder.run(&format!("{name} --help"), 0).contains(&format!("\n  rule90 {name}")));
     }
+}
+
+#[test]
+fn completions_know_the_options() {
+    assert!(Folder::new().run("completions bash", 0).contains("--max-iterations"));
 }

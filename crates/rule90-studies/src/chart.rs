@@ -55,7 +55,8 @@ impl Axis {
     fn span(self, values: impl Iterator<Item = f64>) -> (f64, f64) {
         let scaled = values.map(|value| if self.log { value.ln() } else { value });
         let (low, high) = scaled.fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
-        let room = if high > low { 0.04 * (high - low) } else { 0.5 };
+        let lone = if self.log { 0.5 } else { (0.1 * high.abs()).max(0.5) };
+        let room = if high > low { 0.04 * (high - low) } else { lone };
         if self.log { ((low - room).exp(), (high + room).exp()) } else { (low - room, high + room) }
     }
 }

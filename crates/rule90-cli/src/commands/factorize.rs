@@ -133,7 +133,7 @@ impl Arguments {
     /// The numbers of all sums, and how many make one.
     fn sums(&self, path: &Path) -> Result<(Vec<f64>, usize)> {
         Ok(match rule90::io::read(path)? {
-            Input::Array(array) if !self.reader.packed => (array.values()?, array.shape().1),
+            Input::Array(array) if !self.reader.packed => (array.values()?, array.row_length()?),
             Input::Saved(Object::Accumulator(sum)) => {
                 (sum.sums().iter().map(|&sum| sum as f64).collect(), sum.dim())
             }

@@ -45,7 +45,7 @@ fn describe(path: &Path) -> Result<Value> {
             json!({ "file": file, "holds": "rows", "size": rows.len(), "dim": rows.dim() })
         }
         Input::Array(array) => {
-            json!({ "file": file, "holds": "array", "size": array.shape().0, "dim": array.shape().1 })
+            json!({ "file": file, "holds": "array", "shape": array.shape() })
         }
         Input::Saved(Object::Codebook(book)) => describe_book(path, &book),
         Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {

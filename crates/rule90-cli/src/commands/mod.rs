@@ -2,6 +2,7 @@
 
 pub mod bind;
 pub mod codebook;
+pub mod completions;
 pub mod export;
 pub mod factorize;
 pub mod info;

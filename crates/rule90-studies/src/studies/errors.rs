@@ -70,7 +70,9 @@ fn law(lab: &mut Lab, cells: usize, trials: usize) {
 
 fn one_live_cell(lab: &mut Lab, cells: usize) -> Result<()> {
     let ring = Vec::from_iter((0..cells).map(|cell| cell == cells / 2));
-    let history = automaton::evolve(&Hypervector::from_bits(&ring, cells)?, 65)?.to_bits()?;
+    let history =
+        automaton::evolve(&Hypervector::from_bits(&ring, cells)?, 65, Default::default())?
+            .to_bits()?;
     for (at, _) in history.iter().enumerate().filter(|(_, bit)| **bit == 1) {
         let (step, cell) = (at / cells, at % cells);
         let kind = if step.is_power_of_two() { "steps 2^j" } else { "other steps" };

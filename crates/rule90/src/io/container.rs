@@ -146,6 +146,15 @@ pub(super) fn looks_like(bytes: &[u8]) -> bool {
     bytes.get(4..9) == Some(b"\0\0\0\0{")
 }
 
+/// Whether `bytes` are a whole safetensors file that rule90 did not write.
+pub(super) fn is_foreign(bytes: &[u8]) -> bool {
+    let ours = |metadata: &Metadata| {
+        metadata.metadata().as_ref().is_some_and(|metadata| metadata.contains_key(KEY))
+    };
+    looks_like(bytes)
+        && SafeTensors::read_metadata(bytes).is_ok_and(|(_, metadata)| !ours(&metadata))
+}
+
 /// A file whose checksum held.
 pub(crate) struct Opened<'a> {
     pub object: String,

@@ -1,5 +1,7 @@
 //! Files: saved objects, NumPy arrays, lists of names and memory images.
 
+mod archive;
+mod array;
 pub(crate) mod container;
 mod export;
 mod npy;
@@ -17,9 +19,10 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
+pub use array::Array;
 pub use container::FORMAT_VERSION;
 pub use export::{Format, Image};
-pub use npy::{Array, save_npy};
+pub use npy::save_npy;
 pub use objects::{Object, Save};
 
 use crate::{Error, Hypervector, Result};
@@ -29,7 +32,7 @@ use crate::{Error, Hypervector, Result};
 pub enum Input {
     /// Something that rule90 saved.
     Saved(Object),
-    /// A NumPy array.
+    /// An array of numbers.
     Array(Array),
     /// A text with one name a line.
     Names(Vec<String>),
@@ -43,16 +46,27 @@ pub fn load(path: impl AsRef<Path>) -> Result<Object> {
     Object::from_bytes(&Contents::of(path)?).map_err(|error| error.in_file(path))
 }
 
-/// Opens a saved object, a `.npy` array, rows of 0 and 1 or a list of names, whichever the file
-/// holds.
+/// Opens a saved object, an array, rows of 0 and 1 or a list of names, whichever the file holds.
+///
+/// One of several arrays in a `.npz` or safetensors file is picked as `FILE:NAME`.
 pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     let path = path.as_ref();
-    let contents = Contents::of(path)?;
+    let parts = path.to_str().filter(|_| !path.exists()).and_then(|path| path.rsplit_once(':'));
+    let (file, member) = parts
+        .filter(|(file, _)| Path::new(file).is_file())
+        .map_or((path, None), |(file, member)| (Path::new(file), Some(member)));
+    let contents = Contents::of(file)?;
     // The ending counts too, so that a damaged file is reported and not taken for a text.
     let ends_in =
-        |ending| path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(ending));
-    let input = if contents.starts_with(npy::MAGIC) {
-        Array::new(contents, path).map(Input::Array)
+        |ending| file.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(ending));
+    let input = if contents.starts_with(archive::ZIP_MAGIC) || ends_in("npz") {
+        archive::from_npz(&contents, member, path).map(Input::Array)
+    } else if container::is_foreign(&contents) && !ends_in("r9") {
+        archive::from_safetensors(&contents, member, path).map(Input::Array)
+    } else if member.is_some() {
+        Err(invalid!("only a .npz file or another program's safetensors has arrays by name"))
+    } else if contents.starts_with(npy::MAGIC) {
+        npy::open(contents, path).map(Input::Array)
     } else if container::looks_like(&contents) || ends_in("r9") || ends_in("safetensors") {
         Object::from_bytes(&contents).map(Input::Saved)
     } else if ends_in("npy") {
