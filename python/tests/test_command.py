@@ -72,3 +72,24 @@ def test_arrays_in_archives_are_picked_by_name(tmp_path):
         assert (line["indices"], line["distances"]) == ([3], [0])
     status, _, message = command("info", tmp_path / "both.npz")
     assert status == 2 and '["book", "queries"]' in message
+
+
+def test_exported_seeds_come_back_as_the_same_vectors_or_not_at_all(tmp_path):
+    book, image = r9.Codebook.random(3, 2001, 1, steps="powers_of_two"), tmp_path / "seeds.memb"
+    book.save(tmp_path / "book.r9")
+    command("export", tmp_path / "book.r9", "-o", image)
+    command("codebook", "--seeds", image, "-o", tmp_path / "back.r9")
+    assert r9.load(tmp_path / "back.r9")[:] == book[:]
+    image.write_text("".join(image.read_text().splitlines(keepends=True)[:-1]))
+    assert "COUNT = 3" in command("codebook", "--seeds", image, "-o", tmp_path / "back.r9")[2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/stdout")
+def test_output_to_a_descriptor_adds_to_what_is_there(tmp_path):
+    book, log = tmp_path / "book.r9", tmp_path / "log"
+    r9.Codebook.random(3).save(book)
+    log.write_text("precious\n")
+    with log.open("a") as out:
+        export = ["export", book, "--format", "memh", "-o", "/dev/stdout"]
+        subprocess.run([sys.executable, "-m", "rule90", *export], stdout=out, check=True)
+    assert log.read_text().startswith("precious\n// Written by")

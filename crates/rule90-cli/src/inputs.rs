@@ -51,9 +51,13 @@ impl Reader {
 
     /// The vectors in a `.npy` array, rows of 0 and 1 or a saved file.
     pub fn vectors(&self, path: &Path) -> Result<Hypervector> {
-        match rule90::io::read(path)? {
+        self.vectors_in(rule90::io::read(path)?, path)
+    }
+
+    fn vectors_in(&self, input: Input, path: &Path) -> Result<Hypervector> {
+        match input {
             Input::Array(array) => self.array(&array),
-            Input::Rows(vectors)
+            Input::Rows(vectors, _)
             | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
             _ => bail!(
                 "{}: it holds no vectors: expected a .npy array, rows of 0 and 1, or saved vectors",
@@ -62,9 +66,16 @@ impl Reader {
         }
     }
 
-    /// Seeds, which have `--seed-bits` bits if they are packed.
-    pub fn seeds(&self, path: &Path) -> Result<Hypervector> {
-        Self { dim: Some(self.seed_bits), ..self.clone() }.vectors(path)
+    /// The codebook of the seeds at `path`. Packed ones have `--seed-bits` bits, and exported ones
+    /// grow as their heading says.
+    pub fn seeded_book(&self, path: &Path) -> Result<Codebook> {
+        let (input, mut growth) = (rule90::io::read(path)?, self.growth(None));
+        if let Input::Rows(_, Some(stated)) = input {
+            let steps = if self.steps == Steps::default() { stated.steps } else { self.steps };
+            growth = Growth { steps, ..self.growth(Some(stated.dim)) };
+        }
+        let seeds = Self { dim: Some(self.seed_bits), ..self.clone() }.vectors_in(input, path)?;
+        Ok(Codebook::from_seeds(&seeds, growth)?)
     }
 
     /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
@@ -111,7 +122,7 @@ impl Reader {
             Input::Names(names) => return Ok(Err(names)),
             Input::Array(array) => Codebook::from_vectors(self.array(&array)?)?,
             Input::Saved(Object::Codebook(book)) => book,
-            Input::Rows(vectors)
+            Input::Rows(vectors, _)
             | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
                 Codebook::from_vectors(vectors)?
             }

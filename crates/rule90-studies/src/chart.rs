@@ -130,8 +130,12 @@ impl Chart {
     }
 
     fn panel(self, title: String, rows: &[&Row]) -> (Vec<Plot>, Layout) {
+        let heights = rows
+            .iter()
+            .flat_map(|row| ["", "_low", "_high"].map(|end| self.y.place(row, end)))
+            .flatten();
         let (left, right) = self.x.span(rows.iter().filter_map(|row| self.x.place(row, "")));
-        let (bottom, top) = self.y.span(rows.iter().filter_map(|row| self.y.place(row, "")));
+        let (bottom, top) = self.y.span(heights.filter(|height| height.is_finite()));
         let dashes = distinct(rows.iter().map(|row| label(row, self.dashes)));
         let dash = |name: &str| match dashes.iter().skip(1).position(|each| each == name) {
             Some(at) => LineStyle::Custom(DASHES[at % DASHES.len()].into()),

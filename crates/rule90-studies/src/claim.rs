@@ -48,18 +48,21 @@ impl Claim {
     }
 
     /// Holds if two curves agree within their intervals. Those of equal curves miss each other at
-    /// about one point in 180, so one in 50 is allowed.
+    /// about one point in 180, so one in 50, rounded up, may miss narrowly.
     pub(crate) fn agrees(
         claim: impl Into<String>,
         pairs: &[[Estimate; 2]],
         quantity: &str,
     ) -> Self {
         let (count, overlaps) = (pairs.len(), pairs.iter().filter(|[a, b]| a.overlaps(*b)).count());
+        let narrowly = pairs.iter().all(|[a, b]| {
+            (a.value - b.value).abs() <= 0.75 * (a.high - a.low + b.high - b.low) || a.overlaps(*b)
+        });
         let gaps = pairs.iter().map(|[a, b]| a.value - b.value);
         let gap = brief(gaps.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(f64::NAN));
         Self::new(
             claim,
-            overlaps > 0 && count - overlaps <= count.div_ceil(50),
+            overlaps > 0 && narrowly && count - overlaps <= count.div_ceil(50),
             mean_difference(pairs),
             format!(
                 "mean difference in {quantity}; {overlaps} of {count} intervals overlap; \
@@ -91,6 +94,8 @@ mod tests {
         let apart = |gap: f64| [[Estimate::around(gap, 0.1), Estimate::around(0.0, 0.1)]; 10];
         assert!(Claim::agrees("", &apart(0.15), "").held);
         assert!(!Claim::agrees("", &apart(0.25), "").held);
+        assert!(Claim::agrees("", &[apart(0.0)[0], apart(0.25)[0]], "").held);
+        assert!(!Claim::agrees("", &[apart(0.0)[0], apart(0.35)[0]], "").held);
         assert!(Claim::exceeds("", &apart(0.05), "").held);
         assert!(!Claim::exceeds("", &apart(0.04), "").held);
     }

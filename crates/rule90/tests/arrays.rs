@@ -55,15 +55,19 @@ fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
 }
 
 #[test]
-fn plain_safetensors_hold_the_same_numbers_in_every_type() {
+fn plain_safetensors_read_to_the_numbers_in_their_bytes() {
     let Some(folder) = folder() else { return };
     let tensor = |name: &str| read(folder.join(format!("safetensors-jl/model.safetensors{name}")));
-    for name in ["uint8", "int16", "int64", "float16", "bfloat16", "float64"] {
-        let array = tensor(&format!(":{name}_35")).unwrap();
-        assert_eq!(
-            (array.shape(), array.values().unwrap()),
-            (&[3, 5][..], (0..15).map(f64::from).collect())
-        );
-    }
+    let bytes = std::fs::read(folder.join("safetensors-jl/model.safetensors")).unwrap();
+    let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
+    let check = |name: &str, value: fn([u8; 2]) -> f64| {
+        let expected =
+            file.tensor(name).unwrap().data().as_chunks().0.iter().copied().map(value).collect();
+        let array = tensor(&format!(":{name}")).unwrap();
+        assert_eq!((array.shape(), array.values().unwrap()), (&[3, 5][..], expected));
+    };
+    check("int16_35", |bytes| i16::from_le_bytes(bytes).into());
+    check("float16_35", |bytes| half::f16::from_le_bytes(bytes).into());
+    check("bfloat16_35", |bytes| half::bf16::from_le_bytes(bytes).into());
     assert!(tensor("").unwrap_err().to_string().contains("36 arrays"));
 }

@@ -52,7 +52,7 @@ impl Arguments {
         let growth = self.reader.growth(None);
         let mut book = match (&self.book, &self.seeds, self.random, self.procedural) {
             (Some(path), ..) => self.reader.book(path, None)?,
-            (_, Some(path), ..) => Codebook::from_seeds(&self.reader.seeds(path)?, growth)?,
+            (_, Some(path), ..) => self.reader.seeded_book(path)?,
             (.., Some(count), _) => Codebook::random(count, growth, self.seed)?,
             (.., count) => Codebook::procedural(count.unwrap_or(0), growth, self.seed)?,
         };

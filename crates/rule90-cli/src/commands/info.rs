@@ -41,7 +41,7 @@ fn describe(path: &Path) -> Result<Value> {
     let file = path.to_string_lossy();
     Ok(match rule90::io::read(path)? {
         Input::Names(names) => json!({ "file": file, "holds": "names", "size": names.len() }),
-        Input::Rows(rows) => {
+        Input::Rows(rows, _) => {
             json!({ "file": file, "holds": "rows", "size": rows.len(), "dim": rows.dim() })
         }
         Input::Array(array) => {

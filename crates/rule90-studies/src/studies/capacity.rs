@@ -208,7 +208,7 @@ pub(super) fn baselines(lab: &mut Lab) -> Result<()> {
             lab.claim(Claim::above(claim, ratio, 1.0, "times the best one's search space"));
         }
     }
-    let chart = Chart::new(log("size", "codebook size M"), named("method"));
+    let chart = Chart::new(linear("size", "codebook size M"), named("method"));
     lab.chart(chart.panels(&["factors", "dim"]).series(&["source"]).dots());
     Ok(())
 }

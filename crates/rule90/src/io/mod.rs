@@ -25,7 +25,7 @@ pub use export::{Format, Image};
 pub use npy::save_npy;
 pub use objects::{Object, Save};
 
-use crate::{Error, Hypervector, Result};
+use crate::{Error, Growth, Hypervector, Result};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -37,7 +37,8 @@ pub enum Input {
     /// A text with one name a line.
     Names(Vec<String>),
     /// A text with one row of 0 and 1 a line, bit 0 last, as Verilog's `$readmemb` takes it.
-    Rows(Hypervector),
+    /// Seeds that rule90 exported come with their growth.
+    Rows(Hypervector, Option<Growth>),
 }
 
 /// Opens a file that rule90 saved.
@@ -76,7 +77,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     } else {
         let text = text::Text::decode(&contents);
         if ends_in("memb") || rows::looks_like(&text) {
-            rows::read(&text).map(Input::Rows)
+            rows::read(&text).map(|rows| Input::Rows(rows, rows::growth(&text)))
         } else {
             text.names().map(Input::Names)
         }
@@ -127,8 +128,11 @@ pub fn write_atomically(
         // A link is followed, and a device or pipe is written to, not replaced.
         let (target, old) =
             (path.canonicalize().unwrap_or_else(|_| path.into()), path.metadata().ok());
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            let mut stream = BufWriter::new(File::create(path)?);
+        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|start| path.starts_with(start));
+        if descriptor || old.as_ref().is_some_and(|old| !old.is_file()) {
+            let mut stream = BufWriter::new(File::options().append(true).open(path)?);
             return write(&mut stream).and_then(|()| stream.flush());
         }
         let folder = target

@@ -26,8 +26,15 @@ pub(super) fn open(contents: Contents, path: &Path) -> Result<Array> {
     let brackets =
         contents.iter().skip(10).take(length).filter(|byte| b"([{".contains(byte)).count();
     require!(brackets <= 3, "it holds records, not plain numbers");
-    let mut data = &contents[..];
-    let header = NpyHeader::from_reader(&mut data)
+    // Python 2 wrote a length as `2L`.
+    let mut head = contents[..contents.len().min(12 + length)].to_vec();
+    for at in 11..head.len().saturating_sub(2) {
+        if head[at] == b'L' && head[at - 1].is_ascii_digit() {
+            head[at] = b' ';
+        }
+    }
+    let mut rest = &head[..];
+    let header = NpyHeader::from_reader(&mut rest)
         .map_err(|cause| invalid!("its .npy header is damaged: {cause}"))?;
     let DType::Plain(kind) = header.dtype() else {
         return Err(invalid!("it holds records, not plain numbers"));
@@ -41,7 +48,7 @@ pub(super) fn open(contents: Contents, path: &Path) -> Result<Array> {
         _ => return Err(invalid!("it holds values of type {kind}, not real numbers")),
     };
     let layout = Layout {
-        start: contents.len() - data.len(),
+        start: head.len() - rest.len(),
         dtype,
         shape: header.shape().iter().map(|&length| length as usize).collect(),
         big_endian: kind.endianness() == Endianness::Big,

@@ -4,7 +4,7 @@ use rule90_core::bits;
 
 use super::export::SIGNATURE;
 use super::text::Text;
-use crate::{Hypervector, Result};
+use crate::{Growth, Hypervector, Result, Steps};
 
 /// Fewer digits than this may well be a name.
 const TELLTALE_DIGITS: usize = 32;
@@ -34,7 +34,11 @@ pub(super) fn read(text: &Text) -> Result<Hypervector> {
         let len = digits(word).count();
         require!(len == dim, "line {number} has {len} digits, and line {first_number} has {dim}");
     }
-    let mut rows = Hypervector::zeros(words(text).count(), dim)?;
+    let count = words(text).count();
+    if let Some(stated) = setting::<usize>(text, "COUNT") {
+        require!(stated == count, "it has {count} rows, but its heading says COUNT = {stated}");
+    }
+    let mut rows = Hypervector::zeros(count, dim)?;
     for (index, (word, _)) in words(text).enumerate() {
         let row = rows.row_mut(index);
         for (at, one) in digits(word).rev().enumerate() {
@@ -44,6 +48,23 @@ pub(super) fn read(text: &Text) -> Result<Hypervector> {
         }
     }
     Ok(rows)
+}
+
+/// How the rows grow, if they are seeds under the heading that `export` writes.
+pub(super) fn growth(text: &Text) -> Option<Growth> {
+    let steps =
+        if setting(text, "POWERS_OF_TWO")? { Steps::PowersOfTwo } else { Steps::Consecutive };
+    Some(Growth {
+        seed_bits: setting(text, "SEED_BITS")?,
+        steps,
+        ..Growth::to(setting(text, "DIM")?)
+    })
+}
+
+fn setting<T: std::str::FromStr>(text: &Text, name: &str) -> Option<T> {
+    let mut heading = text.lines().map_while(|(line, _)| line.strip_prefix("// "));
+    heading.next().filter(|title| title.contains(SIGNATURE))?;
+    heading.find_map(|line| line.strip_prefix(name)?.strip_prefix(" = ")?.parse().ok())
 }
 
 /// The lines without their comments, and their numbers.
