@@ -8,7 +8,7 @@
 use rule90::Result;
 
 use super::grid;
-use crate::chart::{Chart, linear, log, named};
+use crate::chart::{Chart, linear, named};
 use crate::estimate::brief;
 use crate::fit::{self, Errors};
 use crate::lab::Lab;
