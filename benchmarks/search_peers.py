@@ -30,8 +30,9 @@ def searches(items: Packed) -> Callable[[Packed], dict[str, Callable[[], Any]]]:
             return distances.argmin(axis=1)
 
         def by_rows() -> Any:
-            numkong.cdist(queries, items, metric="hamming", dtype="uint1", out=distances)
-            return distances.argmin(axis=1)
+            # Passing `out` makes this call over ten times slower.
+            found = numkong.cdist(queries, items, metric="hamming", dtype="uint1")
+            return np.asarray(found).argmin(axis=1)
 
         def by_usearch() -> Any:
             metric = usearch.index.MetricKind.Hamming
