@@ -1,74 +1,16 @@
 //! Drives the real binary.
 
-use std::fs;
+mod common;
+
 use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
+use common::Folder;
 use serde_json::{Value, json};
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    /// A folder with a copy of the quick start's files.
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for file in
-            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/quickstart"))
-                .unwrap()
-                .flatten()
-        {
-            fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
-        }
-        Self(folder)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rule90"));
-        command.current_dir(&self.0).args(line.split(' '));
-        command
-    }
-
-    /// Standard output, after checking the exit status.
-    fn run(&self, line: &str, status: i32) -> String {
-        let output = self.command(line).output().unwrap();
-        assert_eq!(
-            (output.status.code(), String::from_utf8_lossy(&output.stderr)),
-            (Some(status), "".into()),
-            "{line}"
-        );
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn json(&self, line: &str, status: i32) -> Vec<Value> {
-        self.run(&format!("{line} --json"), status)
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
-    }
-
-    fn refuses(&self, line: &str, cause: &str) {
-        let output = self.command(line).output().unwrap();
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(2) && output.stdout.is_empty() && message.contains(cause),
-            "{line}: {message}"
-        );
-    }
-}
 
 #[test]
 fn the_quick_start_recovers_its_names_by_every_method() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     for method in ["auto", "resonator", "sparse", "exact", "enumerate"] {
         let lines = folder.json(
             &format!(
@@ -90,7 +32,7 @@ fn the_quick_start_recovers_its_names_by_every_method() {
 
 #[test]
 fn what_is_not_found_shows_no_answer() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     for line in ["factorize query.npy colors.txt shapes.txt", "cleanup query.npy colors.txt"] {
         let first = &folder.json(line, 1)[0];
         assert_eq!(
@@ -110,7 +52,7 @@ fn what_is_not_found_shows_no_answer() {
 
 #[test]
 fn codebooks_are_made_bound_and_searched() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     let made = folder.json("codebook --procedural 1099511627776 --seed 1 -o huge.r9", 0);
     assert_eq!((&made[0]["nbytes"], &folder.json("info huge.r9", 0)), (&json!(0), &made));
     folder.run("bind huge.r9 --items 999999999999 --flip 0.3 --seed 1 -o noisy.r9", 0);
@@ -125,7 +67,7 @@ fn codebooks_are_made_bound_and_searched() {
 
 #[test]
 fn lists_as_people_save_them_give_the_clean_result() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     let saved = |bytes: &[u8]| {
         folder.write("list.txt", bytes);
         folder.run("codebook list.txt -o list.r9", 0);
@@ -144,7 +86,7 @@ fn lists_as_people_save_them_give_the_clean_result() {
 
 #[test]
 fn bad_input_names_its_cause_and_leaves_the_output_whole() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     folder.write("out.r9", "precious");
     folder.write("latin1.txt", b"tea\ncaf\xe9\n");
     folder.write("twice.txt", "a\n\nb\na\n");
@@ -172,14 +114,14 @@ fn bad_input_names_its_cause_and_leaves_the_output_whole() {
 
 #[test]
 fn names_cannot_steer_the_terminal() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     folder.write("odd.txt", "a\u{1b}[2Jb\n");
     assert!(folder.run("bind odd.txt -o odd.npy", 0).contains("a\\u{1b}[2Jb"));
 }
 
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     folder.run("codebook --random 50000 -o many.r9", 0);
     let mut command = folder.command("nearest query.npy many.r9 -k 50000");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -190,7 +132,7 @@ fn a_closed_pipe_ends_it_quietly() {
 
 #[test]
 fn the_help_of_each_subcommand_has_an_example() {
-    let folder = Folder::new();
+    let folder = Folder::quickstart();
     for name in [
         "codebook",
         "bind",
@@ -208,5 +150,5 @@ fn the_help_of_each_subcommand_has_an_example() {
 
 #[test]
 fn completions_know_the_options() {
-    assert!(Folder::new().run("completions bash", 0).contains("--max-iterations"));
+    assert!(Folder::quickstart().run("completions bash", 0).contains("--max-iterations"));
 }

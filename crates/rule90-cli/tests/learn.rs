@@ -1,50 +1,12 @@
 //! `rule90 text` and `rule90 table`, on files as people save them.
 
-use std::fs;
+mod common;
+
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rule90"));
-        command.current_dir(&self.0).args(line.split(' '));
-        command
-    }
-
-    /// What a command prints, to standard error if its `status` is 2.
-    fn run(&self, line: &str, status: i32) -> String {
-        let output = self.command(line).output().unwrap();
-        let errors = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{line}: {errors}");
-        if status == 2 { errors } else { String::from_utf8(output.stdout).unwrap() }
-    }
-
-    fn objects(&self, line: &str, status: i32) -> Vec<Value> {
-        let output = self.run(&format!("{line} --json"), status);
-        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
+use common::Folder;
+use serde_json::json;
 
 fn languages() -> Folder {
     let folder = Folder::with(&[
@@ -54,7 +16,7 @@ fn languages() -> Folder {
         ("texts/.DS_Store", "\0\0"),
         ("lines.txt", "DIE KATZE\r\n\r\nthe dog\n12345"),
     ]);
-    assert_eq!(folder.objects("text train texts -o model", 0)[0]["labels"], json!(["de", "en"]));
+    assert_eq!(folder.json("text train texts -o model", 0)[0]["labels"], json!(["de", "en"]));
     folder
 }
 
@@ -67,9 +29,9 @@ fn text_gets_a_label_a_line_or_none() {
     }
     folder.write("blank.txt", "the cat\n \n");
     assert_eq!(folder.run("text predict model blank.txt", 0), "en\n-\n");
-    let objects = folder.objects("text predict model lines.txt", 1);
+    let objects = folder.json("text predict model lines.txt", 1);
     assert_eq!(objects[1], json!({ "line": 2, "label": null, "score": null }));
-    assert_eq!(folder.objects("info tiny", 0)[0]["keeps"], "one_bit");
+    assert_eq!(folder.json("info tiny", 0)[0]["keeps"], "one_bit");
     assert!(folder.read("tiny").len() < 2 * 1250 + 500);
 }
 
@@ -97,7 +59,7 @@ fn resumed_training_equals_training_at_once() {
     folder.run("text train more --resume model -o model", 0);
     folder.run("text train texts -o whole", 0);
     assert_eq!(folder.read("model"), folder.read("whole"));
-    assert!(folder.run("text train more --resume model -n 3 -o model", 2).contains("--resume"));
+    folder.refuses("text train more --resume model -n 3 -o model", "--resume");
 }
 
 #[test]
@@ -105,11 +67,11 @@ fn bad_texts_are_named_and_the_old_model_survives() {
     let folder = languages();
     let before = folder.read("model");
     folder.write("texts/fr.txt", b"bon\nd\xe9j\xe0");
-    assert!(folder.run("text train texts -o model", 2).contains("fr.txt: line 2 is not UTF-8"));
+    folder.refuses("text train texts -o model", "fr.txt: line 2 is not UTF-8");
     folder.write("texts/fr.txt", "\n");
-    assert!(folder.run("text train texts -o model", 2).contains("no text to learn \"fr\""));
+    folder.refuses("text train texts -o model", "no text to learn \"fr\"");
     assert_eq!(folder.read("model"), before);
-    assert!(folder.run("table predict model lines.txt", 2).contains("no table classifier"));
+    folder.refuses("table predict model lines.txt", "no table classifier");
 }
 
 const FRUIT: &str = "\
@@ -122,16 +84,18 @@ grams,skin,price,fruit
 7.25,,0.5,cherry
 ";
 
-fn train(csv: impl AsRef<[u8]>, status: i32) -> (Folder, String) {
+const TRAIN: &str = "table train data.csv --label fruit --holdout 0.4 -o model";
+
+fn train(csv: impl AsRef<[u8]>) -> (Folder, String) {
     let folder = Folder::with(&[("clean.csv", FRUIT)]);
     folder.write("data.csv", csv);
-    let output = folder.run("table train data.csv --label fruit --holdout 0.4 -o model", status);
+    let output = folder.run(TRAIN, 0);
     (folder, output)
 }
 
 #[test]
 fn a_table_is_learned_and_its_accuracy_shown() {
-    let (folder, output) = train(FRUIT, 0);
+    let (folder, output) = train(FRUIT);
     let table = "true \\ predicted  cherry  melon\ncherry            1       0\nmelon             0       1\n";
     assert!(output.ends_with(table), "{output}");
     folder.write("new.csv", "id,PRICE,Skin,grams\n1,0.5,red,9\n2,,blue,1300\n");
@@ -140,16 +104,16 @@ fn a_table_is_learned_and_its_accuracy_shown() {
         "row  label\n1    cherry\n2    melon\n"
     );
     folder.write("new.csv", FRUIT.replace("6,red,0.5,cherry", "6,red,0.5,plum"));
-    let summary = folder.objects("table predict model new.csv", 0).pop().unwrap();
+    let summary = folder.json("table predict model new.csv", 0).pop().unwrap();
     assert_eq!(summary["accuracy"], 0.8333);
     assert_eq!(summary["confusion"]["counts"], json!([[2, 0, 0], [0, 3, 0], [1, 0, 0]]));
-    assert!(folder.run("table predict model new.csv -o new.csv", 2).contains("it is the data"));
+    folder.refuses("table predict model new.csv -o new.csv", "it is the data");
 }
 
 #[test]
 fn files_as_people_save_them_give_the_same_scores() {
-    let (folder, _) = train(FRUIT, 0);
-    let expected = folder.objects("table predict model clean.csv", 0);
+    let (folder, _) = train(FRUIT);
+    let expected = folder.json("table predict model clean.csv", 0);
     let european = FRUIT.replace(',', ";").replace('.', ",");
     let texts = [
         format!("\u{feff}{}", FRUIT.replace('\n', "\r\n")),
@@ -165,9 +129,9 @@ fn files_as_people_save_them_give_the_same_scores() {
     ];
     let utf16 = format!("\u{feff}{FRUIT}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
-        let ((own, _), shown) = (train(&bytes, 0), String::from_utf8_lossy(&bytes));
-        assert_eq!(own.objects("table predict model clean.csv", 0), expected, "{shown}");
-        assert_eq!(own.objects("table predict model data.csv", 0), expected, "{shown}");
+        let ((own, _), shown) = (train(&bytes), String::from_utf8_lossy(&bytes));
+        assert_eq!(own.json("table predict model clean.csv", 0), expected, "{shown}");
+        assert_eq!(own.json("table predict model data.csv", 0), expected, "{shown}");
     }
 }
 
@@ -223,8 +187,7 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
         (String::new(), "it is empty"),
     ];
     for (csv, expected) in cases {
-        let (_, message) = train(csv, 2);
-        assert!(message.contains(expected), "{message}");
+        Folder::with(&[("data.csv", &csv)]).refuses(TRAIN, expected);
     }
 }
 
@@ -240,7 +203,7 @@ fn labels_are_taken_as_written_on_request() {
         ("signs.csv", json!(["+", "-"])),
         ("spaces.csv", json!(["red fig"])),
     ] {
-        let facts = folder.objects(&format!("table train {data} --label y -o model"), 0);
+        let facts = folder.json(&format!("table train {data} --label y -o model"), 0);
         assert_eq!(facts[0]["labels"], labels);
     }
 }
@@ -253,11 +216,11 @@ fn later_files_may_spell_the_labels_otherwise() {
         ("test.csv", "x;y\n1;yes\n5;2,0\n5;N/A\n"),
     ]);
     folder.run("table train first.csv --label y -o model", 0);
-    let facts = folder.objects("table train later.csv --label y --resume model -o model", 0);
+    let facts = folder.json("table train later.csv --label y --resume model -o model", 0);
     assert_eq!(facts[0]["labels"], json!(["Yes", "2.0"]));
-    let summary = folder.objects("table predict model test.csv", 0).pop().unwrap();
+    let summary = folder.json("table predict model test.csv", 0).pop().unwrap();
     assert_eq!((&summary["labelled"], &summary["accuracy"]), (&json!(2), &json!(1.0)));
-    assert!(folder.run("table predict model test.csv -o model", 2).contains("it is the model"));
+    folder.refuses("table predict model test.csv -o model", "it is the model");
 }
 
 #[test]
