@@ -1,6 +1,5 @@
 """Saving, loading and pickling."""
 
-import copy
 import json
 import os
 import pickle
@@ -15,42 +14,6 @@ import safetensors
 import xxhash
 
 FIXTURES = Path(__file__).parents[2] / "tests/fixtures"
-
-
-def accumulator():
-    stream = r9.Accumulator(70)
-    stream.add(r9.Hypervector.random(3, 70, seed=1), [1, -2, 4])
-    return stream
-
-
-OBJECTS = {
-    "vector": lambda: r9.Hypervector.random(None, 70, seed=1),
-    "vectors": lambda: r9.Hypervector.random(3, 70, seed=1),
-    "no-vectors": lambda: r9.Hypervector.random(0, 70, seed=1),
-    "accumulator": accumulator,
-    "random": lambda: r9.Codebook.random(3, 300, seed=2**64 - 1),
-    "named": lambda: r9.Codebook.from_names(["red", "gr\u00fcn", 'a "b"\n'], 300, seed=5),
-    "seeded": lambda: r9.Codebook.from_seeds(
-        r9.Hypervector.random(3, 16, seed=1), 300, steps="powers_of_two", unchecked=True
-    ),
-    "stored": lambda: r9.Codebook.from_array(r9.Hypervector.random(2, 70, seed=1), ["a", "b"]),
-    "procedural": lambda: r9.Codebook.procedural(2**63 - 1, 300, seed=1),
-}
-
-
-def contents(thing):
-    if isinstance(thing, r9.Accumulator):
-        return thing.count, thing.sums.tolist()
-    return thing, thing[:3]
-
-
-@pytest.mark.parametrize("name", OBJECTS)
-def test_released_files_open_and_are_written_again_byte_for_byte(name, tmp_path):
-    thing, released = OBJECTS[name](), FIXTURES / f"{name}.r9"
-    for same in [r9.load(released), pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing)]:
-        assert contents(same) == contents(thing)
-        same.save(tmp_path / "again.r9")
-        assert (tmp_path / "again.r9").read_bytes() == released.read_bytes()
 
 
 def test_a_reader_can_be_written_from_the_manual(tmp_path):

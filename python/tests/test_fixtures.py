@@ -1,0 +1,203 @@
+"""Files that a release saved go on opening, whole, with the same results.
+
+`tests/fixtures/` holds one of each kind, and `results.json` what that release made of each. Running
+this file adds those that are missing. It never replaces one.
+"""
+
+import copy
+import json
+import pickle
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rule90 as r9
+from tools import rule90
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests/fixtures"
+RESULTS = FIXTURES / "results.json"
+
+WORDS = ["ant", "bee", "cat", "doe", "elk"]
+STREAM = [at * at // 7 % 3 for at in range(300)]
+TEXTS = ["the cat sat on the mat", "die Katze saß auf der Matte", "猫がいる"]
+ROWS = [[150, "green", 1], [170, "red", None], [8, "red", 3], [6.5, "dark red", 4], [90, "7", 2]]
+
+
+def words():
+    return r9.Codebook.from_names(WORDS, 2000, seed=3)
+
+
+def accumulator():
+    stream = r9.Accumulator(70)
+    stream.add(r9.Hypervector.random(3, 70, seed=1), [1, -2, 4])
+    return stream
+
+
+def memory(clip, readouts=False):
+    made = r9.SequenceMemory(r9.Codebook.random(3, 37, seed=1), clip)
+    if readouts:
+        made.train(STREAM, delays=[0, 2])
+        made.fit(STREAM, np.array([STREAM, np.roll(STREAM, 1)]).T)
+    made.push(STREAM)
+    return made
+
+
+def text(labels, **settings):
+    return r9.TextClassifier(n=3, dim=300, seed=2, **settings).fit(TEXTS, labels)
+
+
+def table_by_the_command():
+    with tempfile.TemporaryDirectory() as folder:
+        data, model = Path(folder, "fruit.csv"), Path(folder, "fruit.r9")
+        rows = [["grams", "skin", "days"], *ROWS]
+        labels = ["kind", "apple", "apple", "cherry", "cherry", "plum"]
+        lines = ([*row, label] for row, label in zip(rows, labels, strict=True))
+        data.write_text("".join(",".join(str(c or "") for c in line) + "\n" for line in lines))
+        rule90("table", "train", data, "--label", "kind", "--dim", 200, "--holdout", 0, "-o", model)
+        return r9.load(model)
+
+
+#: Made of whole numbers alone, so that every release makes the same bytes on every processor.
+EXACT = {
+    "vector": lambda: r9.Hypervector.random(None, 70, seed=1),
+    "vectors": lambda: r9.Hypervector.random(3, 70, seed=1),
+    "no-vectors": lambda: r9.Hypervector.random(0, 70, seed=1),
+    "accumulator": accumulator,
+    "random": lambda: r9.Codebook.random(3, 300, seed=2**64 - 1),
+    "named": lambda: r9.Codebook.from_names(["red", "gr\u00fcn", 'a "b"\n'], 300, seed=5),
+    "seeded": lambda: r9.Codebook.from_seeds(
+        r9.Hypervector.random(3, 16, seed=1), 300, steps="powers_of_two", unchecked=True
+    ),
+    "stored": lambda: r9.Codebook.from_array(r9.Hypervector.random(2, 70, seed=1), ["a", "b"]),
+    "procedural": lambda: r9.Codebook.procedural(2**63 - 1, 300, seed=1),
+    "memory": lambda: memory(3),
+    "memory-wide": lambda: memory(200),
+    "set": lambda: r9.Set(words(), ["bee", "doe"]),
+    "record": lambda: r9.Record(r9.Codebook.random(2, 2000, seed=1), words(), {0: "elk", 1: "ant"}),
+    "sequence": lambda: r9.Sequence(words(), ["cat", "ant", "cat"]),
+    "ngrams": lambda: r9.Ngrams(words(), ["ant", "bee", "cat", "doe"], n=2),
+    "tree": lambda: r9.Tree(words(), {"LL": "ant", "LRR": "bee", "R": "cat"}, seed=4),
+    "phasor-codebook-grown": lambda: r9.PhasorCodebook.from_names(WORDS[:2], 9, seed=1),
+}
+REAL = {
+    "memory-trained": lambda: memory(3, readouts=True),
+    "text-training": lambda: text(["en", "de", "ja"]),
+    "text-prediction": lambda: text([7, -1, 3], min_score=None).shrink("prediction"),
+    "text-one-bit": lambda: text([1.0, 2.0, 0.0], max_ngrams=1000).shrink("one_bit"),
+    "table-training": table_by_the_command,
+    "table-one-bit": lambda: (
+        r9.TableClassifier(dim=200, seed=2, bandwidth=0.7)
+        .fit(ROWS, [True, True, False, False, True])
+        .shrink("one_bit")
+    ),
+    "phasor": lambda: r9.Phasor.random(None, 5, seed=1),
+    "phasors": lambda: r9.Phasor.random(2, 5, seed=1) + r9.Phasor.random(None, 5, seed=2),
+    "phasor-codebook-stored": lambda: r9.PhasorCodebook.from_array(
+        r9.Phasor.random(2, 5, seed=1), WORDS[:2]
+    ),
+    "scene-model": lambda: r9.SceneModel(
+        [np.eye(3), [[1, 0.5, 1, 1], [1, 0, 0, 0]]], [[1, 0, 0], [0, 0.5, 1]], size=(8, 9)
+    ),
+}
+#: What has no file of its own, and what a pickle wraps.
+PICKLED = {
+    "level": lambda: r9.LevelEncoder(0, 10, 70, seed=1),
+    "thermometer": lambda: r9.ThermometerEncoder(0, 10, 70),
+    "circular": lambda: r9.CircularEncoder(24, 70, seed=1),
+    "projection": lambda: r9.ProjectionEncoder(3, 70, seed=1),
+    "bandwidth": lambda: r9.ProjectionEncoder(3, 70, seed=1, bandwidth=2.0),
+    "factorizer": lambda: r9.Factorizer([words(), r9.Codebook.random(4, 2000, seed=1)]),
+    "estimator": REAL["text-one-bit"],
+}
+FILES = {f"{name}.r9": make for name, make in (EXACT | REAL).items()}
+FILES |= {f"{name}.pickle": make for name, make in PICKLED.items()}
+
+
+def load(file):
+    path = FIXTURES / file
+    return r9.load(path) if path.suffix == ".r9" else pickle.loads(path.read_bytes())
+
+
+def results(thing):
+    """What using an object gives, as a list of arrays and plain values."""
+    match thing:
+        case r9.Hypervector():
+            return [thing.shape, thing.to_packed().tobytes().hex()]
+        case r9.Accumulator():
+            return [thing.count, thing.sums, *results(thing.bundle())]
+        case r9.Codebook():
+            return [str(len(thing)), thing.names, *results(thing[:3])]
+        case r9.Factorizer():
+            return [r9.factorize(thing.books[0][3] ^ thing.books[1][2], thing).indices]
+        case r9.SequenceMemory():
+            thing.push([2, 1])
+            outputs = thing.run([0, 1]) if thing.trained_delays else None
+            return [thing.steps, thing.state, thing.scores(0), thing.scores(2), outputs]
+        case r9.Set():
+            return [thing.members()]
+        case r9.Record():
+            return [thing.get(0).names, thing.role_of("ant").indices]
+        case r9.Sequence():
+            return [thing[:].names]
+        case r9.Ngrams():
+            return [thing.after(["bee"]).names, thing.score(["cat", "doe"])]
+        case r9.Tree():
+            return [thing.get("R").names, thing.find("bee").path]
+        case r9.TextClassifier() | r9.TableClassifier():
+            inputs = [*TEXTS, "THE MAT", ""] if isinstance(thing, r9.TextClassifier) else ROWS
+            settings, labels = repr(thing.get_params()), repr(thing.predict(inputs).tolist())
+            return [settings, labels, thing.decision_function(inputs), *results(thing.prototypes_)]
+        case r9.Phasor():
+            return [thing.to_array().real, thing.to_array().imag]
+        case r9.PhasorCodebook():
+            return [thing.names, thing.seed, *results(thing[:])]
+        case r9.SceneModel():
+            image = thing.render([(1, 0, 4, 2)])
+            places = [
+                [each.template, each.color, each.x, each.y] for each in thing.decompose(image)
+            ]
+            return [thing.size, thing.colors, places, *results(thing.encode(image))]
+        case r9.ProjectionEncoder():
+            return results(thing.encode([[1, -2, 0.5], [0, 3, 3]]))
+        case _:
+            return results(thing.encode([0, 2.5, 7]))
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_a_released_file_gives_the_released_results(file):
+    released = json.loads(RESULTS.read_text())[file]
+    for actual, expected in zip(results(load(file)), released, strict=True):
+        if np.asarray(expected).dtype.kind == "f":
+            np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
+        else:
+            assert np.asarray(actual).tolist() == expected
+
+
+@pytest.mark.parametrize("name", EXACT | REAL)
+def test_it_is_written_again_byte_for_byte(name, tmp_path):
+    thing = load(f"{name}.r9")
+    made = [EXACT[name]()] if name in EXACT else []
+    for same in [thing, pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing), *made]:
+        same.save(tmp_path / "again.r9")
+        assert (tmp_path / "again.r9").read_bytes() == (FIXTURES / f"{name}.r9").read_bytes()
+
+
+def test_there_is_a_file_of_every_kind():
+    classes = {
+        each for each in vars(r9).values() if hasattr(each, "save") or hasattr(each, "encode")
+    }
+    classes = {each for each in classes if isinstance(each, type)} - {r9.Structure}
+    assert classes <= {type(load(file)) for file in FILES}
+    assert {path.name for path in FIXTURES.iterdir()} == {*FILES, RESULTS.name}
+
+
+if __name__ == "__main__":
+    known = json.loads(RESULTS.read_text())
+    for file, make in FILES.items():
+        if not (path := FIXTURES / file).exists():
+            make().save(path) if path.suffix == ".r9" else path.write_bytes(pickle.dumps(make(), 4))
+        known.setdefault(file, [np.asarray(each).tolist() for each in results(load(file))])
+    lines = (f"{json.dumps(file)}: {json.dumps(each)}" for file, each in known.items())
+    RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
