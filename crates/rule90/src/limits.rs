@@ -1,6 +1,8 @@
 //! Sizes past which input is refused at once.
 
-use crate::Result;
+use memmap2::MmapMut;
+
+use crate::{Error, Result};
 
 /// The most bits in a vector.
 pub const MAX_DIM: usize = 1 << 24;
@@ -27,5 +29,20 @@ pub const MAX_THREADS: usize = 1024;
 
 pub(crate) fn check_dim(dim: usize) -> Result<()> {
     require!((1..=MAX_DIM).contains(&dim), "the dimension must be from 1 to {MAX_DIM}, not {dim}");
+    Ok(())
+}
+
+/// Fails unless the system would grant `count` times `each` bytes now.
+///
+/// This goes before work whose own allocations would abort the process: one that is made of many
+/// small ones, or that another library does.
+#[inline]
+pub fn check_memory(count: usize, each: usize) -> Result<()> {
+    /// Asking takes a few microseconds, which would show in smaller work.
+    const WORTH_ASKING: usize = 1 << 20;
+    let bytes = count.saturating_mul(each);
+    if bytes >= WORTH_ASKING && MmapMut::map_anon(bytes).is_err() {
+        return Err(Error::OutOfMemory(count as u128 * each as u128));
+    }
     Ok(())
 }
