@@ -6,6 +6,7 @@ pub const BLOCK_WORDS: usize = 8;
 pub const BLOCK_BITS: usize = 64 * BLOCK_WORDS;
 
 /// Words that hold `bits` bits, rounded up to whole blocks.
+#[inline]
 pub const fn padded_words(bits: usize) -> usize {
     bits.div_ceil(BLOCK_BITS) * BLOCK_WORDS
 }

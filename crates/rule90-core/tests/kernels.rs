@@ -9,12 +9,16 @@ use rule90_core::kernels::{self, Seen, WeightedSum};
 use rule90_core::scan::{Hits, Scanner};
 use rule90_core::{Expansion, Level, Rows, Steps};
 
-/// Keeps everything within a fixed bound.
-struct Within(u32, Vec<Vec<(u32, usize)>>);
+/// Keeps all that it is offered, under a fixed bound and a fixed number of items wanted.
+struct Within(u32, Vec<Vec<(u32, usize)>>, usize);
 
 impl Hits for Within {
     fn bound(&self, _: usize) -> u32 {
         self.0
+    }
+
+    fn most(&self) -> usize {
+        self.2
     }
 
     fn offer(&mut self, query: usize, item: usize, distance: u32) {
@@ -37,19 +41,21 @@ fn check_scan(
         let heads: Vec<_> = vectors.iter().map(|vector| vector[..bits].to_vec()).collect();
         let rankings: Vec<_> =
             queries.iter().map(|query| plain::ranking(&heads, &query[..bits])).collect();
-        for level in Level::available() {
-            let scanner = Scanner::new(
-                level,
-                Rows::new(&packed, padded_words(dim)),
-                bits,
-                expansion,
-                items.len(),
-            );
-            for bound in [0, bits as u32 / 4, bits as u32 * 12 / 25, u32::MAX] {
-                let mut hits = Within(bound, vec![Vec::new(); queries.len()]);
+        // A scan that is told of a million items reads them as it would from main memory.
+        for (level, told) in
+            Level::available().flat_map(|level| [(level, items.len()), (level, 1 << 20)])
+        {
+            let scanner =
+                Scanner::new(level, Rows::new(&packed, padded_words(dim)), bits, expansion, told);
+            let bounds = [0, bits as u32 / 4, bits as u32 * 12 / 25, u32::MAX];
+            let wanted = bounds.map(|bound| (bound, usize::MAX)).into_iter();
+            for (bound, most) in wanted.chain([(u32::MAX, 1), (bits as u32 / 2, 20)]) {
+                let mut hits = Within(bound, vec![Vec::new(); queries.len()], most);
                 scanner.scan(items, &mut hits);
                 for (mut found, ranking) in hits.1.into_iter().zip(&rankings) {
                     found.sort_unstable();
+                    found.truncate(most);
+                    let ranking = &ranking[..most.min(ranking.len())];
                     let expected = &ranking[..ranking.partition_point(|hit| hit.0 <= bound)];
                     assert_eq!(
                         found, expected,
@@ -64,9 +70,16 @@ fn check_scan(
 #[test]
 fn scans_of_stored_vectors_find_exactly_what_is_within_the_bound() {
     let mut rng = Rng(1);
-    for (dim, items, queries) in
-        [(1, 9, 1), (37, 1100, 25), (513, 7, 3), (512, 1024, 24), (2100, 1031, 2), (2100, 1031, 26)]
-    {
+    for (dim, items, queries) in [
+        (1, 9, 1),
+        (37, 1500, 45),
+        (513, 7, 3),
+        (512, 1024, 44),
+        (2100, 1031, 5),
+        (2100, 1001, 46),
+        (1100, 1536, 60),
+        (2100, 27, 9),
+    ] {
         let vectors: Vec<_> = (0..items).map(|_| rng.bits(dim)).collect();
         let packed = pack_all(&vectors, padded_words(dim));
         check_scan(Rows::new(&packed, padded_words(dim)), &vectors, None, queries, &mut rng);
@@ -120,9 +133,9 @@ fn scans_count_to_the_full_dimension() {
     // All ones against all zeros and all ones fills every counter, at a power of two.
     let vectors = [vec![true; 1024], vec![false; 1024]];
     let items = pack_all(&vectors, 16).repeat(512);
-    let queries = pack_all(&vectors, 16).repeat(12);
+    let queries = pack_all(&vectors, 16).repeat(32);
     for level in Level::available() {
-        let mut hits = Within(u32::MAX, vec![Vec::new(); 24]);
+        let mut hits = Within(u32::MAX, vec![Vec::new(); 64], usize::MAX);
         Scanner::new(level, Rows::new(&queries, 16), 1024, None, 1024)
             .scan(Rows::new(&items, 16), &mut hits);
         for (query, hits) in hits.1.iter().enumerate() {
@@ -192,6 +205,20 @@ proptest! {
             let mut found = vec![0; count];
             kernels::distances(level, Rows::new(&pack_all(&rows, words), words), &pack(&query, words), &mut found);
             prop_assert_eq!(&found, &expected);
+        }
+    }
+
+    #[test]
+    fn expansions_side_by_side(seed_bits in 1..300_usize, dim in 1..2100_usize, count in 0..20_usize, state: u64) {
+        let (mut rng, stride) = (Rng(state), padded_words(dim) + state as usize % 2 * 8);
+        let expansion = Expansion { seed_bits, dim, steps: Steps::Consecutive };
+        let seeds: Vec<_> = (0..count).map(|_| rng.bits(seed_bits)).collect();
+        let expected: Vec<_> = seeds.iter().map(|seed| plain::expand(seed, dim)).collect();
+        let seeds = pack_all(&seeds, expansion.seed_words());
+        for level in Level::available() {
+            let mut vectors = vec![!0; count * stride];
+            kernels::expand(level, expansion, Rows::new(&seeds, expansion.seed_words()), &mut vectors, stride);
+            prop_assert_eq!(&vectors, &pack_all(&expected, stride));
         }
     }
 

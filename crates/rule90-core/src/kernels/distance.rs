@@ -37,7 +37,7 @@ fn to_each<S: Simd>(simd: S, rows: Rows, query: &[u64], out: &mut [u32]) {
     let (grouped, rest) = out.split_at_mut(if streamed { 0 } else { out.len() / 8 * 8 });
     let mut first = 0;
     for group in grouped.as_chunks_mut::<8>().0 {
-        *group = to_eight(simd, rows.slice(first..first + 8), query);
+        [*group] = to_eight(simd, rows.slice(first..first + 8).words(), [query]);
         first += 8;
     }
     for (index, out) in rest.iter_mut().enumerate() {
@@ -45,22 +45,41 @@ fn to_each<S: Simd>(simd: S, rows: Rows, query: &[u64], out: &mut [u32]) {
     }
 }
 
-/// Eight rows share each load of the query, and one tree of additions across the lanes.
+/// The eight rows of `words` share each load of a query, and the queries each load of a row.
 #[inline(always)]
 #[allow(unsafe_code)]
-pub(crate) fn to_eight<S: Simd>(simd: S, rows: Rows, query: &[u64]) -> [u32; 8] {
-    let (words, stride) = (rows.words(), rows.stride());
-    assert!(words.len() / 8 == stride && query.len() <= stride);
-    let mut sums = [splat(simd, 0); 8];
-    for (step, query) in query.chunks_exact(lanes::<S>()).enumerate() {
-        let query = load(simd, query, 0);
+pub(crate) fn to_eight<S: Simd, const QUERIES: usize>(
+    simd: S,
+    words: &[u64],
+    queries: [&[u64]; QUERIES],
+) -> [[u32; 8]; QUERIES] {
+    let (stride, len) = (words.len() / 8, queries[0].len());
+    assert!(len <= stride);
+    assert!(queries.iter().all(|query| query.len() == len));
+    // SAFETY: a register ends within the queries' length, so within a query or one of eight rows.
+    let register = inlined!(|words: &[u64], at: usize| unsafe {
+        load(simd, words.get_unchecked(at..at + lanes::<S>()), 0)
+    });
+    let mut sums = [[splat(simd, 0); 8]; QUERIES];
+    for step in 0..len / lanes::<S>() {
         for row in 0..8 {
-            let at = row * stride + step * lanes::<S>();
-            // SAFETY: the register ends within the query's length, so within row `row` of eight.
-            let item = unsafe { words.get_unchecked(at..at + lanes::<S>()) };
-            sums[row] += (load(simd, item, 0) ^ query).count_ones();
+            let item = register(words, row * stride + step * lanes::<S>());
+            for query in 0..QUERIES {
+                sums[query][row] +=
+                    (item ^ register(queries[query], step * lanes::<S>())).count_ones();
+            }
         }
     }
+    let mut distances = [[0; 8]; QUERIES];
+    for query in 0..QUERIES {
+        distances[query] = totals::<S>(sums[query]);
+    }
+    distances
+}
+
+/// Adds up the lanes of eight registers, in one tree.
+#[inline(always)]
+fn totals<S: Simd>(sums: [V<S>; 8]) -> [u32; 8] {
     // Distances fit 32 bits, so a lane can carry two of them through the tree.
     let mut pairs: [V<S>; 4] = [sums[0]; 4];
     for pair in 0..4 {

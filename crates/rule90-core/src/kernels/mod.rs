@@ -2,6 +2,8 @@
 
 pub(crate) mod adder;
 pub(crate) mod distance;
+#[cfg(feature = "alloc")]
+mod expand;
 pub mod gram;
 mod pack;
 mod real;
@@ -11,6 +13,8 @@ pub(crate) mod transpose;
 mod weighted_sum;
 
 pub use distance::{distance, distances};
+#[cfg(feature = "alloc")]
+pub use expand::expand;
 pub use pack::{Seen, add_signs, pack, unpack};
 pub use real::{add_real_signs, dot_real_signs};
 pub use sparse_sum::signs_of_sparse_sum;

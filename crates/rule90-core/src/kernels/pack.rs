@@ -26,18 +26,21 @@ pub fn pack(level: Level, values: &[i8], words: &mut [u64], seen: &mut Seen) {
 #[inline(always)]
 fn pack_ones<S: Simd>(simd: S, values: &[i8], words: &mut [u64], seen: &mut Seen) {
     let (chunks, rest) = values.as_chunks::<64>();
-    let mut last = [1; 64];
-    last[..rest.len()].copy_from_slice(rest);
-    let last = i8x64::load_array(simd, last);
-    if !rest.is_empty() {
-        words[chunks.len()] = last.simd_eq(1).to_bitmask() & crate::bits::low_mask(rest.len());
-    }
-    let (mut least, mut most, mut smallest) = (last, last, last.cast_unsigned());
-    for (chunk, word) in chunks.iter().zip(words) {
+    let ones = i8x64::splat(simd, 1);
+    let (mut least, mut most, mut smallest) = (ones, ones, ones.cast_unsigned());
+    let mut visit = inlined!(|chunk: &[i8; 64]| {
         let chunk = i8x64::load_array_ref(simd, chunk);
-        *word = chunk.simd_eq(1).to_bitmask();
         (least, most) = (least.min(chunk), most.max(chunk));
         smallest = smallest.min(chunk.cast_unsigned());
+        chunk.simd_eq(1).to_bitmask()
+    });
+    for (chunk, word) in chunks.iter().zip(&mut *words) {
+        *word = visit(chunk);
+    }
+    if !rest.is_empty() {
+        let mut last = [1; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        words[chunks.len()] = visit(&last) & crate::bits::low_mask(rest.len());
     }
     seen.zero |= smallest.simd_eq(0).any_true();
     seen.minus_one |= least.simd_eq(-1).any_true();

@@ -8,7 +8,7 @@ use alloc::{vec, vec::Vec};
 
 use fearless_simd::prelude::*;
 
-use super::{Hits, likely_past, tally, tile};
+use super::{Hits, Lookahead, likely_past, tally, tile};
 use crate::kernels::adder::{fold, fold16, ripple};
 use crate::simd::{V, dispatch, is_zero, lanes, splat};
 use crate::{BLOCK_BITS, BLOCK_WORDS, Expansion, Level, Rows, bits};
@@ -38,11 +38,15 @@ impl Lists {
     #[inline(always)]
     fn build<S: Simd>(simd: S, queries: Rows, bits: usize) -> Self {
         let (counters, lanes) = (queries.len() + 1, S::u16s::LEN);
-        let (mut entries, mut ends, mut end) = (Vec::new(), Vec::new(), 0);
+        let mut most = bits + GROUP * counters * bits.div_ceil(CHUNK) + lanes;
+        for query in queries.iter() {
+            most += bits::count(&query[..bits.div_ceil(64)]) as usize;
+        }
+        let (mut entries, mut end) = (vec![0; most], 0);
+        let mut ends = Vec::with_capacity(counters * bits.div_ceil(CHUNK));
         let mut ones = vec![0; counters];
         let places = S::u16s::from_fn(simd, |lane| 8 * lane as u16);
         for chunk in (0..bits).step_by(CHUNK) {
-            entries.resize(end + counters * CHUNK + lanes, 0);
             for (counter, ones) in ones.iter_mut().enumerate() {
                 let start = end;
                 for bit in (chunk..bits.min(chunk + CHUNK)).step_by(lanes) {
@@ -94,14 +98,12 @@ fn scan_tiles<S: Simd>(
     let mut counts = vec![zeros; lists.counters * digits];
     let mut distances = vec![zeros; digits];
     let mut running = Vec::new();
-    // A scan of the rows' heads alone should not fetch the rest.
-    let lines_ahead = if bits::padded_words(lists.bits) < items.stride() { 0 } else { 2 };
 
     for (first, tile) in tile::tiles::<S>(items) {
         let present = tile::present(simd, tile.len());
         let mut reaches = expansion.map(Expansion::reaches).into_iter().flatten();
         counts.fill(zeros);
-        let mut lookahead = tile::Lookahead::after(tile);
+        let mut lookahead = Lookahead::after(tile);
         running.clear();
         running
             .extend((0..lists.counters - 1).map(|query| (query, likely_past(hits.bound(query)))));
@@ -118,7 +120,15 @@ fn scan_tiles<S: Simd>(
             let (item_ones, counts) = counts.split_at_mut(digits);
             count(simd, &planes, lists.get(chunk, 0).0, item_ones);
 
-            let mut kept = 0;
+            // The next block of these vectors is wanted soonest, and then the first of the next tile.
+            if expansion.is_none() && (chunk * CHUNK).is_multiple_of(BLOCK_BITS) {
+                let next = chunk * CHUNK + BLOCK_BITS;
+                lookahead = Lookahead::column(
+                    tile,
+                    if next < lists.bits { next / 64 } else { tile.words().len() },
+                );
+            }
+            let (mut kept, lines_ahead) = (0, tile.len().div_ceil(2 * running.len()).min(16));
             for at in 0..running.len() {
                 let (query, first_look) = running[at];
                 let (list, query_ones) = lists.get(chunk, query + 1);

@@ -8,6 +8,7 @@
 //! - `batch` turns a tile of items into planes once, for many queries to share.
 
 mod batch;
+mod lookahead;
 mod regrow;
 mod rows;
 mod tally;
@@ -15,6 +16,7 @@ mod tile;
 
 use alloc::vec::Vec;
 
+use self::lookahead::Lookahead;
 use crate::kernels::distance::STREAMED_WORDS;
 use crate::{BLOCK_BITS, Expansion, Level, Rows, Steps, bits};
 
@@ -23,7 +25,13 @@ pub trait Hits {
     /// The greatest distance still of interest to `query`. It may shrink during the scan.
     fn bound(&self, query: usize) -> u32;
 
-    /// Takes an item that was within the bound, in no particular order.
+    /// How many of its nearest items a query is after. A scan may leave out those that cannot be
+    /// among them.
+    fn most(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Takes an item that was within the bound a moment ago, in no particular order.
     fn offer(&mut self, query: usize, item: usize, distance: u32);
 }
 
@@ -56,7 +64,7 @@ impl<'a> Scanner<'a> {
         assert!(bits > 0 && bits::padded_words(bits) <= queries.stride());
         let expansion = expansion.map(|expansion| Expansion { dim: bits, ..expansion });
         let method = match expansion {
-            None if queries.len() < 24 || items < 2 * BLOCK_BITS => {
+            None if !planes_pay(level, queries.len(), items, bits) => {
                 Method::Rows { streamed: items.saturating_mul(queries.stride()) > STREAMED_WORDS }
             }
             Some(expansion) if queries.len() < 8 && expansion.steps == Steps::Consecutive => {
@@ -80,6 +88,17 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+}
+
+/// Whether it is quicker to turn stored vectors into planes than to count along them.
+fn planes_pay(level: Level, queries: usize, items: usize, bits: usize) -> bool {
+    // Measured nanoseconds for 512 bits: of one pair along rows, of a pair in planes, and of an item
+    // that is turned. Only AVX-512 counts bits as fast as it adds them.
+    let (along, across, turning) =
+        if level.name() == "avx512" { (0.47, 0.33, 7.0) } else { (1.45, 0.55, 17.0) };
+    let along = along + 1.1 / bits.div_ceil(BLOCK_BITS) as f32;
+    let (queries, places) = (queries as f32, items.div_ceil(BLOCK_BITS) as f32 * BLOCK_BITS as f32);
+    (turning + across * queries) * places + 50.0 * queries < along * queries * items as f32
 }
 
 /// After how many bits a whole tile of unrelated items has probably passed `bound`. Looking before

@@ -12,7 +12,7 @@ use alloc::{vec, vec::Vec};
 
 use fearless_simd::prelude::*;
 
-use super::{Hits, likely_past, tally, tile};
+use super::{Hits, Lookahead, likely_past, tally, tile};
 use crate::kernels::adder::{fold8, ripple};
 use crate::simd::{V, carry_between, dispatch, is_zero, splat, xor3};
 use crate::{Expansion, Level, Rows, automaton, bits, kernels};
@@ -75,7 +75,7 @@ fn scan_tiles<S: Simd>(simd: S, seeds: Rows, queries: &[Syndromes], hits: &mut d
     for (first, tile) in tile::tiles::<S>(seeds) {
         tile::to_planes(simd, tile, 0, &mut planes);
         let present = tile::present(simd, tile.len());
-        let mut lookahead = tile::Lookahead::after(tile);
+        let mut lookahead = Lookahead::after(tile);
         'queries: for (index, query) in queries.iter().enumerate() {
             let (mut ring, mut next) = rings.split_at_mut(apart);
             for ((cell, &plane), &mask) in

@@ -2,13 +2,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Hits, likely_past};
+use super::{Hits, Lookahead, likely_past};
 use crate::kernels::distance::{between, to_eight};
 use crate::simd::dispatch;
 use crate::{BLOCK_WORDS, Level, Rows, bits};
 
 /// Words of items that all queries visit before moving on, so that they are read from memory once.
-const CACHED_WORDS: usize = 1 << 15;
+const CACHED_WORDS: usize = 1 << 14;
 
 pub(super) fn scan(
     level: Level,
@@ -19,51 +19,92 @@ pub(super) fn scan(
     hits: &mut dyn Hits,
 ) {
     let words = bits::padded_words(bits);
-    let span = (CACHED_WORDS / words).max(1).next_multiple_of(8);
-    for first in (0..items.len()).step_by(span) {
-        let span = first..items.len().min(first + span);
-        for (index, query) in queries.iter().enumerate() {
-            // The first query pulls the span into the cache.
-            let in_order =
-                streamed && index == 0 && words == items.stride() && words > 2 * BLOCK_WORDS;
-            let (span, query) = (span.clone(), &query[..words]);
-            dispatch!(level, simd => scan_span(simd, items, span, (index, query), in_order, hits));
+    let size = (CACHED_WORDS / words).max(1).next_multiple_of(8);
+    let (whole_rows, few) = (words == items.stride(), items.len() <= size);
+    // Many queries fetch the next span as they take turns on this one, or the next queries if there
+    // is only one span. From main memory, a few do better if the first pulls the span in as one
+    // stream.
+    let ahead = match queries.len() / 2 {
+        1.. if few => (2 * queries.stride()).div_ceil(items.len().max(1)),
+        pairs @ 1.. if whole_rows && (pairs >= 6 || !streamed) => words.div_ceil(pairs),
+        _ => 0,
+    };
+    let pulls = streamed && whole_rows && ahead == 0 && words > 2 * BLOCK_WORDS;
+    let query = |index: usize| (index, &queries.row(index)[..words]);
+    for first in (0..items.len()).step_by(size) {
+        let items = items.slice(first..items.len().min(first + size));
+        let mut span =
+            Span { items, first, in_order: false, lookahead: Lookahead::after(items), ahead };
+        let mut next = 0;
+        while next < queries.len() {
+            span.in_order = pulls && next == 0;
+            if span.in_order || next + 1 == queries.len() {
+                dispatch!(level, simd => span.scan(simd, [query(next)], hits));
+                next += 1;
+                continue;
+            } else if few {
+                span.lookahead = Lookahead::after(queries.slice(next..next + 2));
+            }
+            dispatch!(level, simd => span.scan(simd, [query(next), query(next + 1)], hits));
+            next += 2;
         }
     }
 }
 
-#[inline(always)]
-fn scan_span<S: Simd>(
-    simd: S,
-    items: Rows,
-    span: core::ops::Range<usize>,
-    (index, query): (usize, &[u64]),
+/// A run of items that starts at index `first`.
+struct Span<'a> {
+    items: Rows<'a>,
+    first: usize,
+    /// Whether to read each row to its end before the next.
     in_order: bool,
-    hits: &mut dyn Hits,
-) {
-    // Only the head of a row is read, unless the item is still in the running after it.
-    let mut bound = hits.bound(index);
-    let head = if in_order { usize::MAX } else { likely_past(bound) };
-    let (head, tail) = query.split_at(bits::padded_words(head.clamp(1, 64 * query.len())));
-    for first in span.clone().step_by(8) {
-        let count = (span.end - first).min(8);
-        let mut distances = [u32::MAX; 8];
-        if count == 8 && !in_order {
-            distances = to_eight(simd, items.slice(first..first + 8), head);
-        } else {
-            for at in 0..count {
-                distances[at] = between(simd, items.row(first + at), head);
+    lookahead: Lookahead<'a>,
+    /// Cache lines to ask for with every eight items.
+    ahead: usize,
+}
+
+impl Span<'_> {
+    #[inline(always)]
+    fn scan<S: Simd, const QUERIES: usize>(
+        &mut self,
+        simd: S,
+        queries: [(usize, &[u64]); QUERIES],
+        hits: &mut dyn Hits,
+    ) {
+        // Only the head of a row is read, unless the item is still in the running after it.
+        let (items, mut bounds) = (self.items, queries.map(|(index, _)| hits.bound(index)));
+        let widest = if self.in_order { u32::MAX } else { bounds.into_iter().fold(0, u32::max) };
+        let head = bits::padded_words(likely_past(widest).clamp(1, 64 * queries[0].1.len()));
+        let heads = queries.map(|(_, query)| &query[..head]);
+        let (stride, grouped) =
+            (items.stride(), if self.in_order { 0 } else { items.len() / 8 * 8 });
+        // Takes the distances of one query to the heads of the items from `first` on.
+        let mut settle = inlined!(|query: usize, first: usize, distances: &[u32]| {
+            let ((index, query), bound) = (queries[query], &mut bounds[query]);
+            if distances.iter().fold(false, |any, distance| any | (distance <= bound)) {
+                for (item, mut distance) in (first..).zip(distances.iter().copied()) {
+                    if distance <= *bound && head < query.len() {
+                        distance += between(simd, &items.row(item)[head..], &query[head..]);
+                    }
+                    if distance <= *bound {
+                        hits.offer(index, self.first + item, distance);
+                        *bound = hits.bound(index);
+                    }
+                }
+            }
+        });
+        for (group, words) in items.words()[..grouped * stride].chunks_exact(8 * stride).enumerate()
+        {
+            if QUERIES > 1 {
+                self.lookahead.advance(simd, self.ahead);
+            }
+            let distances = to_eight(simd, words, heads);
+            for query in 0..QUERIES {
+                settle(query, 8 * group, &distances[query]);
             }
         }
-        if distances.iter().fold(false, |any, &distance| any | (distance <= bound)) {
-            for (item, mut distance) in (first..first + count).zip(distances) {
-                if distance <= bound {
-                    distance += between(simd, &items.row(item)[head.len()..], tail);
-                }
-                if distance <= bound {
-                    hits.offer(index, item, distance);
-                    bound = hits.bound(index);
-                }
+        for item in grouped..items.len() {
+            for query in 0..QUERIES {
+                settle(query, item, &[between(simd, items.row(item), heads[query])]);
             }
         }
     }

@@ -38,31 +38,47 @@ pub(super) fn at_most<S: Simd>(simd: S, digits: &[V<S>], bound: u32) -> V<S> {
     !above
 }
 
+/// Of the `marked` counts, the `wanted` least and all that tie with them. From the top digit down,
+/// those with a zero are taken whole, unless they are already too many.
+#[inline(always)]
+fn least<S: Simd>(simd: S, digits: &[V<S>], mut marked: V<S>, mut wanted: u64) -> V<S> {
+    let mut taken = splat(simd, 0);
+    for &digit in digits.iter().rev() {
+        let lower = marked & !digit;
+        let count = lower.count_ones().reduce_sum();
+        let fits = u64::from(count < wanted).wrapping_neg();
+        taken |= lower & fits;
+        marked &= digit ^ !fits;
+        wanted -= count & fits;
+    }
+    taken | marked
+}
+
 /// Offers the items of a tile whose `distances` are within the query's bound.
 #[inline(always)]
 pub(super) fn offer<S: Simd>(
     simd: S,
     distances: &[V<S>],
-    mut waiting: V<S>,
+    present: V<S>,
     (query, first): (usize, usize),
     hits: &mut dyn Hits,
 ) {
+    let mut waiting = present & at_most(simd, distances, hits.bound(query));
+    if is_zero::<S>(waiting) {
+        return;
+    }
+    let wanted = hits.most() as u64;
+    if waiting.count_ones().reduce_sum() > wanted.saturating_add(3) {
+        waiting = least(simd, distances, waiting, wanted);
+    }
     for lane in 0..lanes::<S>() {
-        let mut bound = hits.bound(query);
-        waiting &= at_most(simd, distances, bound);
-        if is_zero::<S>(waiting) {
-            return;
-        }
         let mut marked = waiting[lane];
         while marked != 0 {
             let bit = marked.trailing_zeros();
             marked &= marked - 1;
             let digit = |sum, digit: &V<S>| 2 * sum + (digit[lane] >> bit & 1) as u32;
             let distance = distances.iter().rev().fold(0, digit);
-            if distance <= bound {
-                hits.offer(query, first + bit as usize * lanes::<S>() + lane, distance);
-                bound = hits.bound(query);
-            }
+            hits.offer(query, first + bit as usize * lanes::<S>() + lane, distance);
         }
     }
 }

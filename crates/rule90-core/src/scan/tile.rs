@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 
 use crate::kernels::transpose::{deal_words, transpose_bits};
-use crate::simd::{V, lanes, load, prefetch, splat};
+use crate::simd::{V, lanes, load, splat};
 use crate::{BLOCK_WORDS, Rows, bits};
 
 /// Each tile of `items`, with the index of its first item.
@@ -14,29 +14,6 @@ pub(super) fn tiles<S: Simd>(items: Rows) -> impl Iterator<Item = (usize, Rows)>
     (0..items.len())
         .step_by(size)
         .map(move |first| (first, items.slice(first..items.len().min(first + size))))
-}
-
-/// Asks for the tile after this one, a few cache lines at a time, while this one is counted.
-pub(super) struct Lookahead<'a> {
-    tile: &'a [u64],
-    done: usize,
-}
-
-impl<'a> Lookahead<'a> {
-    #[inline(always)]
-    pub(super) fn after(tile: Rows<'a>) -> Self {
-        Self { tile: tile.words(), done: 0 }
-    }
-
-    #[inline(always)]
-    pub(super) fn advance<S: Simd>(&mut self, simd: S, lines: usize) {
-        if self.done < self.tile.len() {
-            for line in 0..lines {
-                prefetch(simd, self.tile, self.tile.len() + self.done + line * BLOCK_WORDS);
-            }
-            self.done += lines * BLOCK_WORDS;
-        }
-    }
 }
 
 /// The plane that marks the items present in a tile of `count`.

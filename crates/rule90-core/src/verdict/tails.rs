@@ -54,20 +54,25 @@ pub(super) fn automaton_limit(code: Expansion, space: f64, scratch: &mut [u64]) 
     // The sparse row can be any row, and mostly ones as well as mostly zeros.
     let surprise = surprise_needed(space) + libm::log(2.0 * rows as f64);
 
+    // Few weights occur. They move to the front, each beside its count.
+    let mut kinds = 0;
+    for weight in 0..bits_by_weight.len() {
+        if bits_by_weight[weight] > 0 {
+            bits_by_weight[kinds] = bits_by_weight[weight] << 32 | weight as u64;
+            kinds += 1;
+        }
+    }
+    let terms = bits_by_weight[..kinds].iter().map(|&both| ((both >> 32) as f64, both as u32));
+
     const SPLITS: u32 = 128;
     let similarities = |share: f64| {
-        let bits_by_weight = &*bits_by_weight;
+        let terms = terms.clone();
         (0..=SPLITS).map_while(move |split| {
             let mean = f64::from(split) / f64::from(SPLITS);
             let nats = |odds: f64| if odds > 0.0 { odds * libm::log(2.0 * odds) } else { 0.0 };
             let rest =
                 surprise - share * cells * (nats((1.0 + mean) / 2.0) + nats((1.0 - mean) / 2.0));
-            let sparse: f64 = bits_by_weight
-                .iter()
-                .zip(0_u32..)
-                .filter(|&(&bits, _)| bits > 0)
-                .map(|(&bits, weight)| bits as f64 * libm::pow(mean, weight.into()))
-                .sum();
+            let sparse: f64 = terms.clone().map(|(bits, weight)| bits * power(mean, weight)).sum();
             (rest >= 0.0).then(|| {
                 share * sparse
                     + libm::sqrt(dim) * (libm::sqrt(2.0 * rest) + SKEW_SHARE * skew * rest)
@@ -78,6 +83,13 @@ pub(super) fn automaton_limit(code: Expansion, space: f64, scratch: &mut [u64]) 
     let shares =
         (0..=code.seed_bits.trailing_zeros()).map(|halvings| 1.0 / f64::from(1 << halvings));
     ((dim - shares.flat_map(similarities).fold(0.0, f64::max)) / 2.0) as u32
+}
+
+/// By squaring, which takes a tenth of the time of `pow`.
+fn power(base: f64, exponent: u32) -> f64 {
+    (0..32 - exponent.leading_zeros()).rfold(1.0, |power, place| {
+        power * power * if exponent >> place & 1 == 1 { base } else { 1.0 }
+    })
 }
 
 /// How much each nat of fluctuation gains from the skew. A gamma distribution would give a third:

@@ -1,0 +1,81 @@
+//! Expansion of several seeds at once, one in each lane. Every lane shifts by the same amounts, so
+//! the rows of all of them are joined into vectors with the instructions that one would take.
+
+use alloc::vec;
+
+use fearless_simd::prelude::*;
+
+use super::transpose::deal_words;
+use crate::simd::{V, dispatch, lanes, splat, store};
+use crate::{Expansion, Level, Rows, Steps, bits};
+
+/// Overwrites rows of `vectors`, `stride` words apart, with the expansions of `seeds`.
+pub fn expand(level: Level, expansion: Expansion, seeds: Rows, vectors: &mut [u64], stride: usize) {
+    assert!(bits::padded_words(expansion.dim) <= stride && seeds.len() * stride == vectors.len());
+    let alone = seeds.len() == 1 && expansion.seed_words() <= 2;
+    if alone || expansion.steps == Steps::PowersOfTwo {
+        for (seed, vector) in seeds.iter().zip(vectors.chunks_exact_mut(stride)) {
+            expansion.expand(seed, vector);
+        }
+    } else {
+        dispatch!(level, simd => in_lanes(simd, expansion, seeds, vectors, stride))
+    }
+}
+
+#[inline(always)]
+fn in_lanes<S: Simd>(
+    simd: S,
+    expansion: Expansion,
+    seeds: Rows,
+    vectors: &mut [u64],
+    stride: usize,
+) {
+    let (lanes, words) = (lanes::<S>(), bits::padded_words(expansion.dim));
+    let mut memory = vec![splat(simd, 0); words + 2 * expansion.seed_words() + 1];
+    let (ring, grown) = memory.split_at_mut(expansion.seed_words());
+    for (group, vectors) in vectors.chunks_mut(lanes * stride).enumerate() {
+        for (word, cells) in ring.iter_mut().enumerate() {
+            let seed = |lane: usize| seeds.row((group * lanes + lane).min(seeds.len() - 1));
+            *cells = V::<S>::from_fn(simd, |lane| seed(lane)[word]);
+        }
+        // A ring of a known size stays in registers.
+        match *ring {
+            [only] => grow(simd, expansion, &mut [only], grown),
+            [low, high] => grow(simd, expansion, &mut [low, high], grown),
+            _ => grow(simd, expansion, ring, grown),
+        }
+        let mut square = [splat(simd, 0); 8];
+        for (at, columns) in grown[..words].chunks_exact(lanes).enumerate() {
+            square[..lanes].copy_from_slice(columns);
+            deal_words::<S>(&mut square, lanes);
+            for lane in 0..lanes {
+                if lane * stride < vectors.len() {
+                    store::<S>(square[lane], vectors, lane * stride + at * lanes);
+                }
+            }
+        }
+        vectors.chunks_exact_mut(stride).for_each(|vector| bits::truncate(vector, expansion.dim));
+    }
+}
+
+/// Writes the rows that `ring` goes through to `grown`, end to end.
+#[inline(always)]
+fn grow<S: Simd>(simd: S, expansion: Expansion, ring: &mut [V<S>], grown: &mut [V<S>]) {
+    let (cells, last) = (expansion.seed_bits, ring.len() - 1);
+    let top = (cells - 1 - 64 * last) as u32;
+    grown[0] = splat(simd, 0);
+    for start in (0..expansion.dim).step_by(cells) {
+        let (row, used) = (&mut grown[start / 64..][..=ring.len()], (start % 64) as u32);
+        let (first, mut below, mut pending) = (ring[0], ring[last] >> top, row[0]);
+        for at in 0..ring.len() {
+            let word = ring[at];
+            row[at] = pending | word << used;
+            pending = word >> 1 >> (63 - used);
+            let above = if at < last { ring[at + 1] << 63 } else { first << top };
+            ring[at] = (word << 1 | below) ^ (word >> 1 | above);
+            below = word >> 63;
+        }
+        row[ring.len()] = pending;
+        ring[last] &= splat(simd, bits::low_mask(top as usize + 1));
+    }
+}
