@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-@dataclass(frozen=True, eq=False)
+# The results of searches are not frozen: freezing takes longer than a small search.
+@dataclass(eq=False)
 class Matches:
     """Items near each query, the nearest first."""
 
@@ -22,7 +23,7 @@ class Matches:
     """Their names in the same shape, if the codebook has names."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Cleanup:
     """The item that each query is a noisy copy of. Each field has shape ``(n,)``."""
 
@@ -38,7 +39,7 @@ class Cleanup:
     """Its name, or ``None`` where nothing was found or the codebook has no names."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Factorization:
     """The items that each query was bound from. Fields have shape ``(n,)`` unless they say."""
 
@@ -62,7 +63,7 @@ class Factorization:
     """If asked for: for each codebook, the similarities from -1 to 1, ``(iterations, size)``."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Decomposition(Factorization):
     """The ``n`` products that were found in a sum, the heaviest first."""
 

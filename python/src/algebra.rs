@@ -11,20 +11,19 @@ use pyo3::sync::MutexExt;
 use pyo3::types::PyTuple;
 use rule90::io::Save;
 
-use crate::arguments::{self, Array, Int, optional};
-use crate::call::{OrRaise, run, run_sized};
+use crate::arguments::{self, Array, Given, Int, optional};
+use crate::call::{OrRaise, collect, room_for, run, run_sized};
 use crate::files;
 use crate::phasor::{self, Phasor, is_phasor};
 use crate::results::Axis;
 use crate::vector::Hypervector;
 
-pub fn product(py: Python, factors: &[&Hypervector]) -> PyResult<Hypervector> {
-    let bytes = factors.iter().map(|factor| factor.inner.nbytes()).sum();
-    let inner = run_sized(py, bytes, || match factors {
-        [a, b] => rule90::bind(&[&a.inner, &b.inner]),
-        _ => rule90::bind(&factors.iter().map(|factor| &*factor.inner).collect::<Vec<_>>()),
-    })?;
-    Ok(Hypervector::new(inner, factors.iter().all(|factor| factor.single)))
+/// The product of two, which is the common case and needs no list.
+#[inline]
+pub fn pair(py: Python, a: &Hypervector, b: &Hypervector) -> PyResult<Hypervector> {
+    let bytes = a.inner.nbytes() + b.inner.nbytes();
+    let inner = run_sized(py, bytes, || rule90::bind(&[&a.inner, &b.inner]))?;
+    Ok(Hypervector::new(inner, a.single && b.single))
 }
 
 /// The product of the vectors: their XOR. One vector pairs with every vector of a batch.
@@ -32,16 +31,28 @@ pub fn product(py: Python, factors: &[&Hypervector]) -> PyResult<Hypervector> {
 /// Binding is its own inverse, and the product is unlike any of its factors. Phasors are
 /// multiplied instead, and ``unbind`` undoes that.
 #[pyfunction]
-#[pyo3(signature = (*vectors))]
-pub fn bind(py: Python, vectors: &Bound<PyTuple>) -> PyResult<Py<PyAny>> {
-    if vectors.iter().any(|factor| is_phasor(&factor)) {
-        return phasor::product(vectors)?.into_py_any(py);
+#[pyo3(signature = (first=Given(None), second=Given(None), /, *rest), text_signature = "(*vectors)")]
+pub fn bind<'py>(
+    py: Python<'py>,
+    first: Given<'py>,
+    second: Given<'py>,
+    rest: &Bound<'py, PyTuple>,
+) -> PyResult<Py<PyAny>> {
+    // Naming the first two spares the common call a tuple, which takes as long as the XOR.
+    if let (Some(a), Some(b), true) = (&first.0, &second.0, rest.is_empty())
+        && let (Ok(a), Ok(b)) = (a.cast_exact::<Hypervector>(), b.cast_exact::<Hypervector>())
+    {
+        return pair(py, a.get(), b.get())?.into_py_any(py);
     }
-    let factors = vectors
-        .iter()
-        .map(|factor| arguments::vectors(&factor, None))
-        .collect::<PyResult<Vec<_>>>()?;
-    product(py, &factors.iter().collect::<Vec<_>>())?.into_py_any(py)
+    let vectors = collect(first.0.into_iter().chain(second.0).chain(rest).map(Ok))?;
+    if vectors.iter().any(is_phasor) {
+        return phasor::product(&PyTuple::new(py, vectors)?)?.into_py_any(py);
+    }
+    let factors = collect(vectors.iter().map(|factor| arguments::vectors(factor, None)))?;
+    let inner = collect(factors.iter().map(|factor| Ok(&*factor.inner)))?;
+    let product =
+        run_sized(py, inner.iter().map(|each| each.nbytes()).sum(), || rule90::bind(&inner))?;
+    Hypervector::new(product, factors.iter().all(|factor| factor.single)).into_py_any(py)
 }
 
 /// The majority of a batch, bit by bit: one vector that is close to each member.
@@ -151,17 +162,15 @@ impl Accumulator {
         weights: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
         let vectors = arguments::vectors(vectors, None)?.inner;
-        let mut weights =
+        let weights =
             weights.map_or(Ok(vec![1.0]), |weights| Array::new(weights)?.list("weights"))?;
         if let Some(weight) = weights.iter().find(|&&weight| f64::from(weight as i32) != weight) {
             return Err(PyValueError::new_err(format!(
                 "weights must be whole numbers up to 2^30, not {weight}: bundle takes real ones"
             )));
         }
-        if let [weight] = weights[..] {
-            weights.resize(vectors.len(), weight);
-        }
-        let weights: Vec<i32> = weights.into_iter().map(|weight| weight as i32).collect();
+        let count = if weights.len() == 1 { vectors.len() } else { weights.len() };
+        let weights = collect(weights.iter().cycle().take(count).map(|&weight| Ok(weight as i32)))?;
         let sum = &mut *self.lock(py);
         run_sized(py, vectors.nbytes(), || sum.add_weighted(&vectors, &weights))
     }
@@ -185,8 +194,9 @@ impl Accumulator {
 
     /// A copy of the sum of signs at each position.
     #[getter]
-    fn sums<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        PyArray1::from_slice(py, self.lock(py).sums())
+    fn sums<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        room_for(self.dim(py), size_of::<i64>())?;
+        Ok(PyArray1::from_slice(py, self.lock(py).sums()))
     }
 
     /// Write the sums to one file, which ``load`` opens.

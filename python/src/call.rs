@@ -47,6 +47,24 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
+/// Raises `MemoryError` unless there is room for `count` things of `bytes` each. It goes before work
+/// that would abort the process instead.
+pub fn room_for(count: usize, bytes: usize) -> PyResult<()> {
+    rule90::limits::check_memory(count, bytes).or_raise()
+}
+
+/// The list of `entries`, or the first error, or `MemoryError`.
+pub fn collect<T>(entries: impl Iterator<Item = PyResult<T>>) -> PyResult<Vec<T>> {
+    let mut list = Vec::new();
+    for entry in entries {
+        if list.try_reserve(1).is_err() {
+            return Err(exception(Error::OutOfMemory(2 * size_of_val(&*list) as u128)));
+        }
+        list.push(entry?);
+    }
+    Ok(list)
+}
+
 /// Runs `work` without the GIL, and stops it when a signal handler raises.
 pub fn run<T: Send>(py: Python, work: impl FnOnce() -> rule90::Result<T> + Send) -> PyResult<T> {
     py.detach(|| {

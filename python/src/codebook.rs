@@ -8,12 +8,12 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyIterator, PyList, PySlice, PyString};
 use rule90::io::Save;
-use rule90::{Kind, Match};
+use rule90::{Device, Kind, Match};
 
 use crate::arguments::{self, Int, growth, optional};
-use crate::call::{OrRaise, run, run_sized};
+use crate::call::{OrRaise, collect, room_for, run, run_sized};
 use crate::files;
-use crate::results::{self, Axis};
+use crate::results::{self, Axis, string_bytes};
 use crate::vector::{Hypervector, each_item};
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
@@ -55,7 +55,9 @@ impl Codebook {
     ) -> PyResult<Self> {
         let names = names.map(arguments::names).transpose()?;
         run(py, || {
-            build().and_then(|book| names.map_or(Ok(book.clone()), |names| book.with_names(names)))
+            build().and_then(|book| {
+                names.as_ref().map_or(Ok(book.clone()), |names| book.with_names(names))
+            })
         })
         .map(Self::from)
     }
@@ -76,9 +78,8 @@ pub fn pick_by(
         return Ok((vec![index_of(name.to_str()?).or_raise()?], true));
     }
     if starts_with_a_name(key) {
-        let indices =
-            arguments::names(key)?.iter().map(|name| index_of(name)).collect::<rule90::Result<_>>();
-        return Ok((indices.or_raise()?, false));
+        let names = arguments::names(key)?;
+        return Ok((collect(names.iter().map(|name| index_of(name).or_raise()))?, false));
     }
     arguments::indices(key, len)
 }
@@ -88,17 +89,31 @@ fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
     listed && key.get_item(0).is_ok_and(|first| first.is_instance_of::<PyString>())
 }
 
+/// About what a result object and its arrays take.
+const RESULT_BYTES: usize = 768;
+
+fn scanned_bytes(book: &rule90::Codebook, queries: &Hypervector) -> usize {
+    book.len().saturating_mul(queries.inner.nbytes())
+}
+
 fn matches<'py>(
     axis: Axis<'py>,
     book: &rule90::Codebook,
     found: &[Vec<Match>],
     width: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let column =
-        |field: fn(&Match) -> i64| axis.rows(found.iter().flatten().map(field).collect(), width);
+    let all = || found.iter().flatten();
+    let named = book.names().is_some();
+    let name_bytes = all().map_while(|each| book.name(each.index)).map(string_bytes).sum::<usize>();
+    room_for(1, found.len() * (16 * width + if named { 96 } else { 0 }) + name_bytes)?;
+    let column = |field: fn(&Match) -> i64| {
+        let mut values = Vec::with_capacity(found.len() * width);
+        values.extend(all().map(field));
+        axis.rows(values, width)
+    };
     let names =
         found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
-    let names = axis.objects_if(book.names().is_some(), names)?;
+    let names = axis.objects_if(named, names)?;
     results::instance(
         axis.py,
         "Matches",
@@ -112,6 +127,7 @@ pub fn cleanups<'py>(
     answers: &[rule90::Cleanup],
 ) -> PyResult<Bound<'py, PyAny>> {
     let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
+    room_for(1, 32 * answers.len() + names.clone().flatten().map(string_bytes).sum::<usize>())?;
     let fields = vec![
         axis.numbers(answers.iter().map(|answer| answer.found))?,
         axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
@@ -192,7 +208,7 @@ impl Codebook {
             growth(dim, seed_bits, steps, unchecked)?,
             arguments::seed_or_fresh(seed)?,
         );
-        Self::build(py, None, || rule90::Codebook::from_names(names, growth, seed))
+        Self::build(py, None, || rule90::Codebook::from_names(&names, growth, seed))
     }
 
     /// An item for each row of ``bits``, which has the shape ``(size, seed_bits)``.
@@ -267,7 +283,9 @@ impl Codebook {
     /// The items' names in order, if they have names.
     #[getter]
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
-        self.snapshot(py).names().map(|names| PyList::new(py, names)).transpose()
+        let book = self.snapshot(py);
+        room_for(1, book.names().into_iter().flatten().map(string_bytes).sum())?;
+        book.names().map(|names| PyList::new(py, names)).transpose()
     }
 
     /// The index of the item called ``name``.
@@ -307,6 +325,8 @@ impl Codebook {
         };
         if matches!(kind, Kind::Stored | Kind::Seeded) {
             let rows = arguments::vectors(items, None)?.inner;
+            let names: Option<Vec<_>> =
+                names.map(|names| names.iter().map(|name| name.to_string()).collect());
             change(&|book| book.extend(&rows, names.as_deref()))
         } else if names.is_some() {
             Err(PyTypeError::new_err(
@@ -334,7 +354,8 @@ impl Codebook {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
         let (k, device) = (k.get("k")?, arguments::device(py, device)?);
-        let found = run(py, || book.nearest_on(device, &queries.inner, k))?;
+        let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
+        let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
         matches(queries.axis(py), &book, &found, k.min(book.len()))
     }
 
@@ -347,10 +368,13 @@ impl Codebook {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
         let distance = Int(distance.0.min(u32::MAX.into())).get("distance")?;
-        let found = run(py, || book.within(&queries.inner, distance))?;
+        let found = run_sized(py, scanned_bytes(&book, &queries), || {
+            book.within(&queries.inner, distance)
+        })?;
         let each =
             found.chunks(1).map(|row| matches(Axis { py, single: true }, &book, row, row[0].len()));
-        queries.axis(py).objects(each.collect::<PyResult<Vec<_>>>()?)
+        room_for(found.len(), RESULT_BYTES)?;
+        queries.axis(py).objects(collect(each)?)
     }
 
     /// The item that each query is a noisy copy of, as ``Cleanup``.
@@ -359,7 +383,9 @@ impl Codebook {
     /// the number of items. What does not decode is scanned for. A bundle may give any member.
     fn cleanup<'py>(&self, py: Python<'py>, queries: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
-        cleanups(queries.axis(py), &book, &run(py, || book.cleanup(&queries.inner))?)
+        let answers =
+            run_sized(py, scanned_bytes(&book, &queries), || book.cleanup(&queries.inner))?;
+        cleanups(queries.axis(py), &book, &answers)
     }
 
     /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.

@@ -11,11 +11,11 @@ use rule90::{Factorization, Options};
 
 use crate::algebra::Accumulator;
 use crate::arguments::{self, Array, Int, optional};
-use crate::call::{OrRaise, run};
+use crate::call::{OrRaise, room_for, run};
 use crate::codebook::Codebook;
 use crate::phasor::{Phasor, is_phasor};
 use crate::phasor_codebook::PhasorCodebook;
-use crate::results::{self, Axis};
+use crate::results::{self, Axis, string_bytes};
 use crate::vector::Hypervector;
 
 /// Codebooks, with the work that depends on them alone.
@@ -129,6 +129,15 @@ fn fields<'py, B: Book>(
                 .collect::<Vec<_>>()
         })
     });
+    let each = |answer: &Factorization<_>| {
+        let names =
+            books.iter().zip(&answer.indices).filter_map(|(book, &index)| book.label(index));
+        let texts = names.chain(answer.reason.as_deref()).map(string_bytes).sum::<usize>();
+        256 + 24 * books.len()
+            + texts
+            + if traced { 256 * books.len() + 8 * answer.trace.len() } else { 0 }
+    };
+    room_for(1, answers.iter().map(each).sum())?;
     let traces =
         answers.iter().filter(|_| traced).map(|answer| split_trace(axis.py, books, &answer.trace));
     Ok(vec![

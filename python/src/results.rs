@@ -1,10 +1,13 @@
 //! From the library's results to arrays and the classes of `_results.py`.
 
-use numpy::{Element, PyArray1, PyArrayMethods};
+use numpy::ndarray::Array2;
+use numpy::{Element, PyArray1, PyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
+
+use crate::call::room_for;
 
 /// Makes an instance of the result class `name`.
 pub fn instance<'py>(
@@ -15,6 +18,23 @@ pub fn instance<'py>(
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     let module = MODULE.get_or_try_init(py, || py.import("rule90._results").map(Bound::unbind))?;
     module.bind(py).getattr(name)?.call1(PyTuple::new(py, fields)?)
+}
+
+/// A list that fails with `MemoryError`, not with a panic.
+pub fn list<'py, T: IntoPyObject<'py>>(
+    py: Python<'py>,
+    values: impl Iterator<Item = T>,
+) -> PyResult<Bound<'py, PyList>> {
+    let list = PyList::empty(py);
+    for value in values {
+        list.append(value)?;
+    }
+    Ok(list)
+}
+
+/// Bytes that a Python string takes at most, with its place in a list.
+pub fn string_bytes(text: &str) -> usize {
+    96 + if text.is_ascii() { text.len() } else { 4 * text.len() }
 }
 
 /// Whether results get a batch axis. One query gives results without it.
@@ -34,14 +54,18 @@ impl<'py> Axis<'py> {
         if self.single {
             values.next().into_bound_py_any(self.py)
         } else {
+            room_for(values.size_hint().0, size_of::<T>())?;
             Ok(PyArray1::from_iter(self.py, values).into_any())
         }
     }
 
     /// A row of `width` numbers a query, which are given end to end.
     pub fn rows<T: Element>(self, values: Vec<T>, width: usize) -> PyResult<Bound<'py, PyAny>> {
-        let (count, array) = (values.len() / width.max(1), PyArray1::from_vec(self.py, values));
-        Ok(if self.single { array.into_any() } else { array.reshape([count, width])?.into_any() })
+        if self.single {
+            return Ok(PyArray1::from_vec(self.py, values).into_any());
+        }
+        let rows = Array2::from_shape_vec((values.len() / width.max(1), width), values);
+        Ok(PyArray2::from_owned_array(self.py, rows.expect("the rows are whole")).into_any())
     }
 
     /// One object a query: a list, or the object.
@@ -53,7 +77,7 @@ impl<'py> Axis<'py> {
         if self.single {
             values.next().into_bound_py_any(self.py)
         } else {
-            Ok(PyList::new(self.py, values.collect::<Vec<_>>())?.into_any())
+            Ok(list(self.py, values)?.into_any())
         }
     }
 

@@ -3,16 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use numpy::{PyArrayDyn, PyArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple};
-use rule90::Dtype;
 use rule90::io::{Object, Save};
+use rule90::{Coding, Dtype};
 
 use crate::arguments::{self, Array, Int, optional};
 use crate::call::{OrRaise, run, run_sized};
 use crate::results::Axis;
 use crate::{algebra, files};
+
+/// From this size on, vectors are unpacked into NumPy's own memory. Its huge pages fill five times
+/// as fast.
+const LARGE_BYTES: usize = 1 << 18;
 
 /// One binary vector, or a batch of them, packed 64 bits to the word. It never changes.
 ///
@@ -47,6 +52,13 @@ impl Hypervector {
         work: impl FnOnce(&rule90::Hypervector) -> rule90::Result<rule90::Hypervector> + Send,
     ) -> PyResult<Self> {
         Ok(Self::new(run_sized(py, self.inner.nbytes(), || work(&self.inner))?, self.single))
+    }
+
+    fn unpacked<'py>(&self, py: Python<'py>, coding: Coding) -> PyResult<Bound<'py, PyAny>> {
+        let array = py.import("numpy")?.call_method1("empty", (self.shape(py)?, "int8"))?;
+        let mut values = array.cast::<PyArrayDyn<i8>>()?.try_readwrite()?;
+        let values = values.as_slice_mut()?;
+        run(py, || self.inner.unpack_into(coding, values)).map(|()| array)
     }
 }
 
@@ -119,12 +131,18 @@ impl Hypervector {
 
     /// The bits, as ``uint8`` values of 0 and 1.
     pub fn to_bits<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.axis(py).rows(run_sized(py, self.nbytes(), || self.inner.to_bits())?, self.dim())
+        match self.nbytes() {
+            LARGE_BYTES.. => self.unpacked(py, Coding::Bits)?.call_method1("view", ("uint8",)),
+            _ => self.axis(py).rows(self.inner.to_bits().or_raise()?, self.dim()),
+        }
     }
 
     /// The signs, as ``int8`` values of +1 and -1.
     fn to_signs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.axis(py).rows(run_sized(py, self.nbytes(), || self.inner.to_signs())?, self.dim())
+        match self.nbytes() {
+            LARGE_BYTES.. => self.unpacked(py, Coding::Signs),
+            _ => self.axis(py).rows(self.inner.to_signs().or_raise()?, self.dim()),
+        }
     }
 
     /// The packed bytes, where bit ``i`` is bit ``i % 8`` of byte ``i // 8``, as FAISS has them.
@@ -192,7 +210,10 @@ impl Hypervector {
     }
 
     fn __xor__(&self, py: Python, other: &Bound<PyAny>) -> PyResult<Self> {
-        algebra::product(py, &[self, &arguments::vectors(other, None)?])
+        match other.cast_exact::<Self>() {
+            Ok(other) => algebra::pair(py, self, other.get()),
+            Err(_) => algebra::pair(py, self, &arguments::vectors(other, None)?),
+        }
     }
 
     fn __rxor__(&self, py: Python, other: &Bound<PyAny>) -> PyResult<Self> {

@@ -114,3 +114,14 @@ def test_a_refused_extension_changes_nothing():
         with pytest.raises(ValueError):
             book.extend(addition)
     assert book == r9.Codebook.from_names(["a", "b"])
+
+
+def test_many_names_are_found_and_a_late_repeat_is_refused():
+    names = [f"é{number}" for number in range(3000)]
+    book = r9.Codebook.from_names(names[:2000], 1000)
+    shared = r9.Factorizer([book])
+    book.extend(names[2000:])
+    assert [book.index(name) for name in names] == list(range(3000))
+    assert book.names == names and shared.books[0].names == names[:2000]
+    with pytest.raises(ValueError, match="twice, for items 5 and 3000"):
+        r9.Codebook.from_names([*names, "e\u03015"], 1000)

@@ -122,3 +122,25 @@ def test_a_bundle_gives_one_of_its_members():
         book.cleanup(bundles[:1]),
         type(answer)(*(each if each is None else each[:1] for each in vars(answer).values())),
     )
+
+
+def test_small_codebooks_are_searched_as_they_are_now():
+    books = [r9.Codebook.random(20, 1000, seed=seed) for seed in range(12)]
+    for size in (20, 21, 22):
+        for book in books + books[::-1]:
+            found = book.nearest(book[-1])
+            assert (found.indices[0], found.distances[0]) == (size - 1, 0)
+        for book in books:
+            book.extend(1)
+
+
+@pytest.mark.parametrize("k", [1, 7, 100])
+def test_ties_among_many_copies_go_to_the_lower_index(k):
+    few = r9.Codebook.random(5, 1100, seed=1)
+    copies = np.random.default_rng(0).integers(5, size=3000)
+    queries = r9.flip(few[np.arange(80) % 5], 0.2, seed=1)
+    order = np.argsort(plain.distances(queries.to_bits(), few[:].to_bits())[:, copies], 1, "stable")
+    seeded = r9.Codebook.from_seeds(few.seeds(copies), 1100)
+    for book in (seeded, r9.Codebook.from_array(few[copies])):
+        for count in (1, 3, 80):
+            assert np.array_equal(book.nearest(queries[:count], k).indices, order[:count, :k])

@@ -1,6 +1,7 @@
 """Conversion and the algebra, against NumPy."""
 
 import numpy as np
+import plain
 import pytest
 import rule90 as r9
 
@@ -207,3 +208,31 @@ def test_impossible_sizes_are_errors_not_aborts():
         r9.Hypervector.random(-1)
     with pytest.raises(ValueError, match="16777216"):
         r9.Hypervector.random(1, 2**24 + 1)
+
+
+@pytest.mark.parametrize("count", [1, 9, 5000])
+def test_results_keep_no_trace_of_memory_that_was_used_before(count):
+    a, b, dim = bits(count, 7700), bits(count, 7700, seed=1), 7700
+    left, right = r9.Hypervector.from_array(a), r9.Hypervector.from_array(b)
+    book = r9.Codebook.random(count, dim, seed=1)
+    for make, expected in [
+        (lambda: left ^ right, a ^ b),
+        (lambda: r9.bind(left, right, left), b),
+        (lambda: r9.bind(left), a),
+        (lambda: r9.permute(left, 70), np.roll(a, 70, axis=1)),
+        (lambda: left[::-1], a[::-1]),
+        (lambda: r9.Hypervector.from_packed(np.packbits(a, 1, bitorder="little"), dim), a),
+        (lambda: book[:], plain.expand(book.seeds().to_bits(), dim)),
+    ]:
+        r9.Hypervector.from_packed(np.full((count, 1024), 255, np.uint8))  # As large, and dropped.
+        made = make()
+        assert made == r9.Hypervector.from_array(expected)
+        assert np.array_equal(made.to_bits(), expected) and made.to_bits().dtype == np.uint8
+        assert np.array_equal(made.to_signs(), signs(expected))
+
+
+def test_none_is_no_factor():
+    with pytest.raises(TypeError):
+        r9.bind(r9.Hypervector.random(), None)
+    with pytest.raises(ValueError, match="nothing to bind"):
+        r9.bind()

@@ -9,7 +9,7 @@ mod evolve;
 mod growth;
 mod period;
 
-use rule90_core::automaton;
+use rule90_core::{automaton, bits, kernels};
 
 pub use decode::decode;
 pub(crate) use decode::{decoding_nanos, seed_reader};
@@ -18,6 +18,7 @@ pub(crate) use growth::check_name_collisions;
 pub use growth::{Growth, Plan, Steps, plan};
 pub use period::{MAX_PERIOD_CELLS, cycle_length, randomization_period};
 
+use crate::runtime::level;
 use crate::{Hypervector, Result};
 
 /// Each ring after `steps` steps, in time that follows the digits of `steps`, not its size.
@@ -31,7 +32,9 @@ pub fn jump(rings: &Hypervector, steps: u128) -> Result<Hypervector> {
 /// The vectors that `seeds` grow into. The seeds' own length stands for `growth.seed_bits`.
 pub fn expand(seeds: &Hypervector, growth: Growth) -> Result<Hypervector> {
     let expansion = Growth { seed_bits: seeds.dim(), ..growth }.check()?;
-    Hypervector::from_fn(seeds.len(), growth.dim, 1.0, |index, row| {
-        expansion.expand(seeds.row(index), row)
+    let stride = bits::padded_words(growth.dim);
+    Hypervector::from_runs(seeds.len(), growth.dim, 0.5, |first, rows| {
+        let seeds = seeds.rows().slice(first..first + rows.len() / stride);
+        kernels::expand(level(), expansion, seeds, rows, stride);
     })
 }

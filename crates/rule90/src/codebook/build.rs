@@ -163,25 +163,32 @@ impl Codebook {
         if self.kind() != Kind::Procedural {
             check_len(total)?;
         }
+        if let (Some(old), Some(new)) = (&mut self.names, &names) {
+            memory::unshared(old, |old| Names::new(old.iter()))?.reserve_for(new)?;
+        }
         match &mut self.items {
             Items::Stored(vectors) => {
-                rows.map_or(Ok(()), |rows| Arc::make_mut(vectors).append(rows))?
+                let vectors = memory::unshared(vectors, |all| Hypervector::concat(&[all]))?;
+                rows.map_or(Ok(()), |rows| vectors.append(rows))?
             }
             Items::Grown { growth, len, origin, seeds } => {
                 let more = new_seeds(*growth, *origin, *len..total, rows, names.as_ref())?;
                 if seeds.is_empty() {
                     *seeds = Arc::new(more);
                 } else {
-                    memory::reserve(Arc::make_mut(seeds), more.len())?;
-                    Arc::make_mut(seeds).extend(more);
+                    let seeds =
+                        memory::unshared(seeds, |all| memory::collect(all.iter().copied()))?;
+                    memory::reserve(seeds, more.len())?;
+                    seeds.extend(more);
                 }
                 *len = total;
             }
         }
-        if let Some(names) = names {
-            Arc::make_mut(self.names.get_or_insert_default()).append(names);
-        }
         self.derived = Arc::default();
+        match (&mut self.names, names) {
+            (Some(old), Some(new)) => Arc::make_mut(old).append(&new)?,
+            (none, new) => *none = new.map(Arc::new),
+        }
         Ok(())
     }
 }

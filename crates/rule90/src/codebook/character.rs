@@ -60,47 +60,79 @@ pub(crate) fn expansion(vectors: &Hypervector) -> Option<Expansion> {
     if 5 * (bits::count(&sample) as usize) < 2 * dim {
         return None;
     }
-    let code = |seed_bits, steps| Expansion { seed_bits, dim, steps };
+    let (mut best, most_cells) = (None, (dim / 2).min(MOST_CELLS).min(dim.saturating_sub(65)));
     level().vectorize(inlined!(|| {
-        let mut best = None;
-        for cells in 3..=(dim / 2).min(MOST_CELLS) {
-            // Rule 90 makes bit `i + cells` the XOR of bits `i - 1` and `i + 1`.
-            let broken = inlined!(|at: usize| {
-                bits::window(&sample, at)
-                    ^ bits::window(&sample, at + 2)
-                    ^ bits::window(&sample, at + 1 + cells)
-            });
-            let Some(last) = dim.checked_sub(cells + 65) else { break };
-            if broken(0) & bits::low_mask(cells - 2) == 0
-                && grows(&sample, code(cells, Steps::PowersOfTwo))
-            {
-                return Some(code(cells, Steps::PowersOfTwo));
-            }
-            // Most lengths are ruled out by a look at four places.
-            if [0, last / 3, 2 * last / 3, last]
-                .into_iter()
-                .map(|at| broken(at).count_ones())
-                .sum::<u32>()
-                < 100
-            {
-                let (mut checks, mut failed) = (0.0, 0.0);
-                for at in (0..=last).step_by(64) {
-                    (checks, failed) = (checks + 64.0, failed + f64::from(broken(at).count_ones()));
+        for shortest in (0..=most_cells).step_by(64) {
+            // Most lengths are ruled out by a look at four places, for 64 lengths at a time.
+            let longest = most_cells.min(shortest + 63);
+            let last = dim.saturating_sub(longest + 65);
+            let (first, mut failed) = (broken_by_length(&sample, 0, shortest), [0; 64]);
+            for at in [0, last / 3, 2 * last / 3, last] {
+                for (failed, broken) in
+                    failed.iter_mut().zip(broken_by_length(&sample, at, shortest))
+                {
+                    *failed += broken.count_ones();
                 }
-                let sigmas: f64 = (checks - 2.0 * failed) / f64::sqrt(checks);
-                if failed < 0.38 * checks && sigmas > best.map_or(6.0, |(_, sigmas)| sigmas) {
-                    best = Some((cells, sigmas));
+            }
+            for cells in shortest.max(3)..=longest {
+                let code = |steps| Expansion { seed_bits: cells, dim, steps };
+                if first[cells - shortest] & bits::low_mask(cells - 2) == 0
+                    && grows(&sample, code(Steps::PowersOfTwo))
+                {
+                    return Some(code(Steps::PowersOfTwo));
+                }
+                if failed[cells - shortest] < 100
+                    && let Some(sigmas) = obedience(&sample, dim, cells)
+                    && sigmas > best.map_or(6.0, |(_, sigmas)| sigmas)
+                {
+                    best = Some((code(Steps::Consecutive), sigmas));
                 }
             }
         }
-        best.map(|(cells, _)| code(cells, Steps::Consecutive))
+        best.map(|(code, _)| code)
     }))
+}
+
+/// What rule 90 makes of the 64 bits after bit `at`: bit `i + cells` is the XOR of bits `i - 1` and
+/// `i + 1`.
+#[inline(always)]
+fn stepped(vector: &[u64], at: usize) -> u64 {
+    bits::window(vector, at) ^ bits::window(vector, at + 2)
+}
+
+/// For each of 64 ring lengths, which of those bits break the rule.
+#[inline(always)]
+fn broken_by_length(vector: &[u64], at: usize, shortest: usize) -> [u64; 64] {
+    let (expected, mut broken) = (stepped(vector, at), [0; 64]);
+    let (low, high) =
+        (bits::window(vector, at + 1 + shortest), bits::window(vector, at + 65 + shortest));
+    for (shift, broken) in broken.iter_mut().enumerate() {
+        *broken = expected ^ (low >> shift | high << 1 << (63 - shift));
+    }
+    broken
+}
+
+/// By how many standard deviations `vector` obeys the rule on a ring of `cells`, if it mostly does.
+#[inline(always)]
+fn obedience(vector: &[u64], dim: usize, cells: usize) -> Option<f64> {
+    let (mut checks, mut failed) = (0.0, 0.0);
+    for at in (0..dim - cells - 64).step_by(64) {
+        let broken = stepped(vector, at) ^ bits::window(vector, at + 1 + cells);
+        (checks, failed) = (checks + 64.0, failed + f64::from(broken.count_ones()));
+    }
+    (failed < 0.38 * checks).then(|| (checks - 2.0 * failed) / f64::sqrt(checks))
 }
 
 /// Whether `vector` is the expansion of its own first row.
 fn grows(vector: &[u64], code: Expansion) -> bool {
-    let (mut seed, mut grown) = (vector[..code.seed_words()].to_vec(), vec![0; vector.len()]);
+    let mut seed = vector[..code.seed_words()].to_vec();
     bits::truncate(&mut seed, code.seed_bits);
-    code.expand(&seed, &mut grown);
-    grown == vector
+    // The first rows turn down nearly all that do not.
+    [code.dim.min(2 * code.seed_bits + 64), code.dim].into_iter().all(|dim| {
+        let (mut grown, mut start) =
+            (vec![0; dim.div_ceil(64)], vector[..dim.div_ceil(64)].to_vec());
+        Expansion { dim, ..code }.expand(&seed, &mut grown);
+        bits::truncate(&mut start, dim);
+        grown == start
+    })
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod character;
+mod expanded;
 mod lookup;
 mod names;
 mod symbol;
@@ -11,7 +12,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rule90_core::seeds::SeedMix;
-use rule90_core::{Expansion, Rows, bits, inlined};
+use rule90_core::{Expansion, Rows, bits, inlined, kernels};
 
 pub(crate) use names::Names;
 pub use symbol::Symbol;
@@ -161,8 +162,18 @@ impl Codebook {
     /// The vectors of the items at `indices`, in that order.
     pub fn select(&self, indices: &[usize]) -> Result<Hypervector> {
         check_indices(indices, self.len())?;
-        Hypervector::from_fn(indices.len(), self.dim(), 1.0, |at, row| {
-            self.write_vector(indices[at], row)
+        self.vectors(indices.len(), |at| indices[at])
+    }
+
+    /// The vectors of all items.
+    pub(crate) fn select_all(&self) -> Result<Hypervector> {
+        self.vectors(self.len(), |index| index)
+    }
+
+    fn vectors(&self, len: usize, index: impl Fn(usize) -> usize + Sync) -> Result<Hypervector> {
+        let stride = bits::padded_words(self.dim());
+        Hypervector::from_runs(len, self.dim(), 0.5, |first, rows| {
+            self.write_vectors((first..).map(&index), rows, stride);
         })
     }
 
@@ -241,6 +252,27 @@ impl Codebook {
         match self.expansion() {
             Some(expansion) => expansion.expand(source, row),
             None => row.copy_from_slice(source),
+        }
+    }
+
+    /// Overwrites `rows`, which lie `stride` words apart, with the vectors of as many `indices`.
+    pub(crate) fn write_vectors(
+        &self,
+        indices: impl Iterator<Item = usize>,
+        rows: &mut [u64],
+        stride: usize,
+    ) {
+        let (mut seeds, mut scratch) = (Vec::new(), Vec::new());
+        for (row, index) in rows.chunks_exact_mut(stride).zip(indices) {
+            let source = self.source(index..index + 1, &mut scratch).row(0);
+            match self.items {
+                Items::Stored(_) => row[..source.len()].copy_from_slice(source),
+                Items::Grown { .. } => seeds.extend_from_slice(source),
+            }
+        }
+        if let Some(expansion) = self.expansion() {
+            let seeds = Rows::new(&seeds, expansion.seed_words());
+            kernels::expand(level(), expansion, seeds, rows, stride);
         }
     }
 

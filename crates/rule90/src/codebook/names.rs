@@ -1,20 +1,47 @@
 //! The names of a codebook's items.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::hash::BuildHasher;
 
-use foldhash::HashMap;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::limits::MAX_NAME_BYTES;
+use crate::limits::{MAX_ITEMS, MAX_NAME_BYTES};
+use crate::runtime::memory::{self, refused};
 use crate::{Error, Result};
 
 /// Unique names in normal form C, in the order of the items.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
-    list: Vec<Arc<str>>,
-    indices: HashMap<Arc<str>, usize>,
-    text_bytes: usize,
+    list: List,
+    /// Indices into the list, by the hash of their names.
+    indices: HashTable<u32>,
+    hasher: foldhash::fast::RandomState,
+}
+
+/// Names end to end, which spares each an allocation of its own.
+#[derive(Clone, Debug, Default)]
+struct List {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl List {
+    fn get(&self, index: usize) -> &str {
+        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
+    fn reserve(&mut self, names: usize, bytes: usize) -> Result<()> {
+        require!(self.ends.len() + names <= MAX_ITEMS, "there can be at most {MAX_ITEMS} names");
+        memory::reserve(&mut self.ends, names)?;
+        self.text.try_reserve(bytes).map_err(|_| refused::<u8>((self.text.len() + bytes) as u128))
+    }
+
+    fn push(&mut self, name: &str) {
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+    }
 }
 
 fn normalized(name: &str) -> Cow<'_, str> {
@@ -27,70 +54,97 @@ fn normalized(name: &str) -> Cow<'_, str> {
 
 impl Names {
     pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let (mut all, names) = (Self::default(), names.into_iter());
-        all.indices.reserve(names.size_hint().0.min(1 << 24));
-        for name in names {
-            let (name, at) = (name.as_ref(), all.len());
+        let mut all = Self::default();
+        for (at, name) in names.into_iter().enumerate() {
+            let name = name.as_ref();
             require!(!name.is_empty(), "the name of item {at} is empty");
             require!(
                 name.len() <= MAX_NAME_BYTES,
                 "the name of item {at} has {} bytes; the limit is {MAX_NAME_BYTES}",
                 name.len()
             );
-            if let Some(first) = all.push(normalized(name).into()) {
-                return Err(invalid!(
-                    "the name {name:?} is given twice, for items {first} and {at}"
-                ));
+            let name = normalized(name);
+            all.list.reserve(1, name.len())?;
+            all.list.push(&name);
+            // Looking early stops an endless list that repeats itself. Later, the table is better
+            // built at its final size.
+            if at == 1 << 10 {
+                all.index()?;
             }
         }
-        Ok(all)
+        all.index().map(|()| all)
     }
 
-    /// Adds a name, and returns the index that it already had.
-    fn push(&mut self, name: Arc<str>) -> Option<usize> {
-        self.text_bytes += name.len();
-        self.list.push(name.clone());
-        self.indices.insert(name, self.list.len() - 1)
+    /// Enters the names that the table lacks, and refuses one that is there already.
+    fn index(&mut self) -> Result<()> {
+        self.reserve_indices(self.len() - self.indices.len())?;
+        let Self { list, indices, hasher } = self;
+        for at in indices.len()..list.ends.len() {
+            let (name, text) = (list.get(at), |index: &u32| list.get(*index as usize));
+            match indices.entry(
+                hasher.hash_one(name),
+                |other| text(other) == name,
+                |other| hasher.hash_one(text(other)),
+            ) {
+                Entry::Vacant(place) => drop(place.insert(at as u32)),
+                Entry::Occupied(first) => {
+                    let first = first.get();
+                    return Err(invalid!(
+                        "the name {name:?} is given twice, for items {first} and {at}"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn reserve_indices(&mut self, more: usize) -> Result<()> {
+        let hash = |index: &u32| self.hasher.hash_one(self.list.get(*index as usize));
+        let total = self.indices.len() + more;
+        self.indices.try_reserve(more, hash).map_err(|_| refused::<u64>(total as u128))
+    }
+
+    fn find(&self, normal: &str) -> Option<usize> {
+        let same = |index: &u32| self.list.get(*index as usize) == normal;
+        self.indices.find(self.hasher.hash_one(normal), same).map(|&index| index as usize)
     }
 
     pub fn check_apart(&self, more: &Self) -> Result<()> {
-        match more.iter().find(|name| self.indices.contains_key(*name)) {
+        match more.iter().find(|name| self.find(name).is_some()) {
             Some(name) => Err(invalid!("the codebook already has an item named {name:?}")),
             None => Ok(()),
         }
     }
 
+    /// Makes room for `more`, so that [`Self::append`] needs no memory.
+    pub fn reserve_for(&mut self, more: &Self) -> Result<()> {
+        self.list.reserve(more.len(), more.list.text.len())?;
+        self.reserve_indices(more.len())
+    }
+
     /// Adds names that [`Self::check_apart`] passed.
-    pub fn append(&mut self, more: Self) {
-        if self.list.is_empty() {
-            *self = more;
-        } else {
-            for name in more.list {
-                self.push(name);
-            }
-        }
+    pub fn append(&mut self, more: &Self) -> Result<()> {
+        more.iter().for_each(|name| self.list.push(name));
+        self.index()
     }
 
     pub fn len(&self) -> usize {
-        self.list.len()
+        self.list.ends.len()
     }
 
     pub fn get(&self, index: usize) -> Option<&str> {
-        self.list.get(index).map(|name| &**name)
+        (index < self.len()).then(|| self.list.get(index))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.list.iter().map(|name| &**name)
+        (0..self.len()).map(|index| self.list.get(index))
     }
 
     pub fn index_of(&self, name: &str) -> Result<usize> {
-        self.indices.get(&*normalized(name)).copied().ok_or_else(|| Error::UnknownName(name.into()))
+        self.find(&normalized(name)).ok_or_else(|| Error::UnknownName(name.into()))
     }
 
     pub fn nbytes(&self) -> usize {
-        // Each name has a pointer in the list and two reference counts before its text.
-        self.text_bytes
-            + 32 * self.len()
-            + self.indices.capacity() * (size_of::<(Arc<str>, usize)>() + 1)
+        self.list.text.len() + size_of_val(&*self.list.ends) + self.indices.allocation_size()
     }
 }

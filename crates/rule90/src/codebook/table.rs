@@ -6,6 +6,7 @@ use rule90_core::scan::{Hits, Scanner};
 use rule90_core::{BLOCK_WORDS, Rows, bits};
 
 use super::{Codebook, Items};
+use crate::limits::check_memory;
 use crate::runtime::level;
 use crate::runtime::memory::Words;
 use crate::{Accumulator, Hypervector, Result};
@@ -35,12 +36,12 @@ impl Table {
         // them over all sets of the cache.
         let words = bits::padded_words(book.dim());
         let stride = if words > 4 * BLOCK_WORDS { words | BLOCK_WORDS } else { words };
+        // What a weighted sum lists of each item.
+        check_memory(book.len(), 48)?;
         let mut cache = None;
         if book.len() <= CACHE_BYTES / (8 * stride) {
             let mut vectors = Words::zeros(book.len(), stride)?;
-            for (index, row) in vectors.chunks_exact_mut(stride).enumerate() {
-                book.write_vector(index, &mut row[..words]);
-            }
+            book.write_vectors(0.., &mut vectors, stride);
             cache = Some((vectors, stride));
         }
         Ok(Self { book: book.clone(), cache })

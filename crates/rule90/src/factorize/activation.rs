@@ -5,7 +5,8 @@ use rule90_core::kernels;
 use rule90_core::resonator::{self, Linear, Sparse};
 
 use super::Factorizer;
-use crate::runtime::{level, memory};
+use crate::limits::check_memory;
+use crate::runtime::level;
 use crate::{Codebook, Hypervector, Result};
 
 pub(super) enum Activation<'a> {
@@ -74,12 +75,13 @@ impl Inverse {
             Self::MAX_ITEMS,
             book.len()
         );
-        Self::of(&book.select(&(0..book.len()).collect::<Vec<_>>())?)
+        Self::of(&book.select_all()?)
     }
 
     pub fn of(vectors: &Hypervector) -> Result<Self> {
         let count = vectors.len();
-        let mut distances = memory::zeros(count, count)?;
+        check_memory(count * count, 8 * size_of::<f64>())?;
+        let mut distances = vec![0; count * count];
         for (row, distances) in vectors.rows().iter().zip(distances.chunks_exact_mut(count)) {
             kernels::distances(level(), vectors.rows(), row, distances);
         }

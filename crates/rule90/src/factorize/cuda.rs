@@ -32,11 +32,8 @@ impl Factorizer {
     ) -> Result<Vec<Attempt>> {
         let card = Card::get()?;
         let network = lazily(&self.network, || {
-            let books = self
-                .books
-                .iter()
-                .map(|book| book.select(&(0..book.len()).collect::<Vec<_>>()))
-                .collect::<Result<Vec<_>>>()?;
+            let books =
+                self.books.iter().map(crate::Codebook::select_all).collect::<Result<Vec<_>>>()?;
             Ok(Network::new(
                 card,
                 self.dim(),

@@ -27,7 +27,7 @@ use self::activation::Inverse;
 use self::exact::Exact;
 use self::schedule::Stage;
 use crate::codebook::Table;
-use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
+use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS, check_memory};
 use crate::runtime::parallel;
 use crate::verdict::{self, Standard};
 use crate::{Codebook, Device, Hypervector, Result};
@@ -141,6 +141,7 @@ impl Factorizer {
             #[cfg(feature = "cuda")]
             self.check_card()?;
         }
+        check_memory(queries.len(), 768 + 32 * self.books.len())?;
         let first = vec![0; self.books.len()];
         let distances = queries.hamming(&self.product(&first)?)?;
         let mut answers: Vec<_> =

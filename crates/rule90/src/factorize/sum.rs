@@ -4,6 +4,7 @@ use rule90_core::{bits, seeds};
 
 use super::activation::Inverse;
 use super::{Deadline, Factorization, Factorizer, Method, Options};
+use crate::limits::check_memory;
 use crate::{Accumulator, Device, Hypervector, Result, verdict};
 
 /// Quick looks at the residual, each through other noise, before a full search.
@@ -51,6 +52,7 @@ impl Factorizer {
         if let Some(at) = total.iter().position(|value| !value.is_finite()) {
             return Err(invalid!("the sum holds {} at position {at}", total[at]));
         }
+        check_memory(total.len(), 5 * size_of::<f64>())?;
         let deadline = Deadline::after(options.time_limit);
         let mut fit = Fit::new(total)?;
         let mut found: Vec<Factorization> = Vec::new();

@@ -1,20 +1,15 @@
 //! Allocation that fails with an error, where the standard library's would abort.
 
-use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
-use memmap2::MmapMut;
-use rule90_core::BLOCK_WORDS;
-
+pub(crate) use super::words::Words;
 use crate::{Error, Result};
 
-/// From this size on, huge pages save a scan most of its misses in the page tables.
-const HUGE_BYTES: usize = 4 << 20;
-
-fn refused<T>(count: u128) -> Error {
+pub(crate) fn refused<T>(count: u128) -> Error {
     Error::OutOfMemory(count.saturating_mul(size_of::<T>() as u128))
 }
 
-fn product<T>(rows: usize, each: usize) -> Result<usize> {
+pub(super) fn product<T>(rows: usize, each: usize) -> Result<usize> {
     rows.checked_mul(each).ok_or_else(|| refused::<T>(rows as u128 * each as u128))
 }
 
@@ -29,65 +24,21 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
     list.try_reserve(more).map_err(|_| refused::<T>(list.len() as u128 + more as u128))
 }
 
-/// Words that start on a cache line.
-#[derive(Debug)]
-pub(crate) enum Words {
-    Heap { words: Vec<u64>, start: usize },
-    Mapped(MmapMut),
+/// The list of `entries`.
+pub(crate) fn collect<T>(entries: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    reserve(&mut list, entries.len())?;
+    list.extend(entries);
+    Ok(list)
 }
 
-impl Words {
-    /// `rows * each` zeros.
-    #[inline]
-    pub fn zeros(rows: usize, each: usize) -> Result<Self> {
-        super::simd_level()?;
-        let count = product::<u64>(rows, each)?;
-        let bytes = product::<u8>(count, 8)?;
-        if bytes < HUGE_BYTES {
-            return Ok(Self::on_heap(count));
-        }
-        let map = MmapMut::map_anon(bytes).map_err(|_| refused::<u8>(bytes as u128))?;
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage); // Advice only: small pages work too.
-        Ok(Self::Mapped(map))
+/// As [`Arc::make_mut`], with a `copy` that can fail.
+pub(crate) fn unshared<T>(
+    shared: &mut Arc<T>,
+    copy: impl FnOnce(&T) -> Result<T>,
+) -> Result<&mut T> {
+    if Arc::get_mut(shared).is_none() {
+        *shared = Arc::new(copy(shared)?);
     }
-
-    /// `count` zeros, for a size that is bounded by the limit on the dimension.
-    #[inline]
-    pub fn on_heap(count: usize) -> Self {
-        let mut words = vec![0; count + BLOCK_WORDS - 1];
-        let start = words.as_ptr().addr().wrapping_neg() / 8 % BLOCK_WORDS;
-        words.truncate(start + count);
-        Self::Heap { words, start }
-    }
-}
-
-impl Clone for Words {
-    fn clone(&self) -> Self {
-        let mut copy = Self::on_heap(self.len());
-        copy.copy_from_slice(self);
-        copy
-    }
-}
-
-impl Deref for Words {
-    type Target = [u64];
-
-    #[inline]
-    fn deref(&self) -> &[u64] {
-        match self {
-            Self::Heap { words, start } => &words[*start..],
-            Self::Mapped(map) => bytemuck::cast_slice(map),
-        }
-    }
-}
-
-impl DerefMut for Words {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [u64] {
-        match self {
-            Self::Heap { words, start } => &mut words[*start..],
-            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
-        }
-    }
+    Ok(Arc::get_mut(shared).expect("it has no other owner now"))
 }

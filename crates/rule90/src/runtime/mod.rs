@@ -3,6 +3,7 @@
 pub(crate) mod memory;
 pub(crate) mod parallel;
 mod watch;
+mod words;
 
 use std::sync::LazyLock;
 

@@ -147,7 +147,7 @@ pub(crate) fn map<S: Send, R: Send>(
             Ok(())
         },
     )?;
-    Ok(results.into_iter().flatten().collect())
+    memory::collect(results.into_iter().map(|result| result.expect("every task has run")))
 }
 
 /// The results of `run` on `0..count`, in order, from the library's threads.

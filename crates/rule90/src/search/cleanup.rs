@@ -5,7 +5,7 @@ use rule90_core::cleanup::{Lookup, SCANNED_FIRST};
 
 use super::{Cleanup, Match};
 use crate::automaton::{decoding_nanos, seed_reader};
-use crate::limits::MAX_ITEMS;
+use crate::limits::{MAX_ITEMS, check_memory};
 use crate::runtime::parallel;
 use crate::{Codebook, Hypervector, Result, verdict};
 
@@ -18,21 +18,20 @@ impl Codebook {
     pub fn cleanup(&self, queries: &Hypervector) -> Result<Vec<Cleanup>> {
         self.check_queries(queries)?;
         let expansion = self.expansion().filter(|expansion| expansion.seed_bits <= expansion.dim);
+        check_memory(queries.len(), 256)?;
         let mut answers = vec![None; queries.len()];
         if self.len() > SCANNED_FIRST {
             self.decode_open(expansion, queries, &mut answers)?;
         }
 
         let open: Vec<usize> = (0..queries.len()).filter(|&at| answers[at].is_none()).collect();
-        let unsolved = queries.select(&open)?;
+        let some = (open.len() < queries.len()).then(|| queries.select(&open)).transpose()?;
+        let unsolved = some.as_ref().unwrap_or(queries);
         let contenders = if self.len() <= MAX_ITEMS {
             self.search(unsolved.rows(), verdict::contenders(self.standard()))?
         } else {
-            self.item(0)?
-                .hamming(&unsolved)?
-                .into_iter()
-                .map(|distance| vec![Match { distance, index: 0 }])
-                .collect()
+            let distances = self.item(0)?.hamming(unsolved)?.into_iter();
+            distances.map(|distance| vec![Match { distance, index: 0 }]).collect()
         };
         let apart = |a, b| ByLookup(self).apart(a, b, &mut vec![0; 2 * queries.stride()]);
         for (at, contenders) in open.into_iter().zip(contenders) {

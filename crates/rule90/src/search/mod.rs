@@ -11,8 +11,7 @@ pub use rule90_core::cleanup::Cleanup;
 pub(crate) use scan::pair_nanos;
 pub(crate) use shortlist::{Shortlist, Wanted};
 
-use crate::limits::MAX_ITEMS;
-use crate::runtime::memory;
+use crate::limits::{MAX_ITEMS, check_memory};
 use crate::{Codebook, Device, Hypervector, Result};
 
 impl Codebook {
@@ -33,7 +32,7 @@ impl Codebook {
         self.check_scan(queries)?;
         let k = k.min(self.len());
         // Results that cannot fit are refused now, not after the scan has filled the memory.
-        memory::reserve(&mut Vec::<Match>::new(), k.saturating_mul(queries.len()))?;
+        check_memory(queries.len(), k * size_of::<Match>())?;
         match device {
             Device::Cpu => self.search(queries.rows(), Wanted::nearest(k)),
             #[cfg(feature = "cuda")]

@@ -1,18 +1,22 @@
 //! Drives the core's scans over a codebook, on all threads.
 
 use rule90_core::scan::{Hits, Scanner};
-use rule90_core::{BLOCK_BITS, Rows, kernels};
+use rule90_core::{BLOCK_BITS, Expansion, Rows, kernels};
 
 use super::{Match, Shortlist, Wanted};
 use crate::automaton::seed_reader;
+use crate::limits::check_memory;
 use crate::runtime::memory::Words;
-use crate::runtime::{level, memory, parallel};
+use crate::runtime::{level, parallel};
 use crate::{Codebook, Result, threads};
 
 /// The most queries that share a pass over the items. Their counters stay in the second-level cache.
 const GROUP: usize = 512;
 /// Bits that are ranked first, to guess at the nearest items.
 const PROBE_BITS: usize = BLOCK_BITS;
+
+/// Searches that are shorter than this are not worth sharing out.
+const BRIEF_NANOS: f64 = 10_000.0;
 
 /// About how long one query and one item take.
 pub(crate) fn pair_nanos(dim: usize) -> f64 {
@@ -22,36 +26,39 @@ pub(crate) fn pair_nanos(dim: usize) -> f64 {
 impl Codebook {
     /// For each query, the matches that are `wanted`, the nearest first.
     pub(crate) fn search(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
-        // A tile of seeds costs the same however empty it is, so a few items are cheaper whole.
-        let few = (48 * queries.len()).min(320).min((1 << 23) / self.dim());
-        if self.growth().is_some() && self.len() <= few {
-            let all: Vec<usize> = (0..self.len()).collect();
-            return Self::from_vectors(self.select(&all)?)?.search(queries, wanted);
+        if queries.is_empty() {
+            return Ok(Vec::new());
+        } else if let Some(stored) = self.expanded()? {
+            return stored.search(queries, wanted);
         }
         // Threads split the queries when the items are too few to split.
         let nanos = pair_nanos(self.dim()) * self.len() as f64 * queries.len() as f64;
+        if nanos < BRIEF_NANOS && queries.len() <= GROUP {
+            return self.search_group(queries, wanted);
+        }
         let by_queries = self.len() < 16 * BLOCK_BITS * threads();
         let most = if by_queries { queries.len().div_ceil(threads()).max(32) } else { GROUP };
         let groups = queries.len().div_ceil(most.min(GROUP).min((1 << 26) / self.dim()));
-        let size = queries.len().div_ceil(groups.max(1)).max(1);
+        let size = queries.len().div_ceil(groups);
 
-        let mut results = Vec::new();
-        memory::reserve(&mut results, queries.len())?;
-        results.resize(queries.len(), Vec::new());
+        // A scan's tables take up to four bytes for each bit of its queries, and a result has a list.
+        check_memory(1, 5 * self.dim() * (size + 1) * threads().min(groups) + 128 * queries.len())?;
+        let mut results = vec![Vec::new(); queries.len()];
         parallel::for_each(
             results.chunks_mut(size).enumerate(),
             if by_queries { nanos } else { 0.0 },
             |(at, results)| {
                 let queries = queries.slice(at * size..at * size + results.len());
-                let lists = self.scan(queries, self.dim(), &self.first_bounds(queries, wanted)?)?;
-                results
-                    .iter_mut()
-                    .zip(lists)
-                    .for_each(|(result, list)| *result = list.into_sorted());
+                results.swap_with_slice(&mut self.search_group(queries, wanted)?);
                 Ok(())
             },
         )?;
         Ok(results)
+    }
+
+    /// Searches for queries that share one pass over the items.
+    fn search_group(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
+        self.scan(queries, self.dim(), self.first_bounds(queries, wanted)?)
     }
 
     /// Empty lists, with bounds that the wanted matches are sure to meet.
@@ -61,17 +68,14 @@ impl Codebook {
     fn first_bounds(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Shortlist>> {
         let mut lists = vec![Shortlist::new(wanted); queries.len()];
         let one_sets_the_bound = wanted.count == 1 || wanted.slack < u32::MAX;
-        if one_sets_the_bound && self.dim() >= 8 * PROBE_BITS && self.len() >= 8 * BLOCK_BITS {
+        if one_sets_the_bound && self.dim() >= 8 * PROBE_BITS && self.len() >= 2 * BLOCK_BITS {
             let mut vector = Words::on_heap(queries.stride());
             for ((list, guess), query) in
                 lists.iter_mut().zip(self.guesses(queries)?).zip(queries.iter())
             {
                 if let Some(index) = guess {
                     self.write_vector(index, &mut vector);
-                    list.offer(Match {
-                        distance: kernels::distance(level(), &vector, query),
-                        index,
-                    })?;
+                    list.expect(kernels::distance(level(), &vector, query));
                 }
             }
         }
@@ -93,47 +97,51 @@ impl Codebook {
                 };
                 Ok(queries.iter().map(decode).collect())
             }
+            // Turning long seeds into planes twice costs a few queries more than a bound saves.
+            Some(Expansion { seed_bits, dim, .. }) if 32 * seed_bits > queries.len() * dim => {
+                Ok(Vec::new())
+            }
             _ => {
-                let lists = self.scan(
-                    queries,
-                    PROBE_BITS,
-                    &vec![Shortlist::new(Wanted::nearest(1)); queries.len()],
-                )?;
-                Ok(lists
-                    .into_iter()
-                    .map(|list| list.into_sorted().pop().map(|best| best.index))
-                    .collect())
+                let lists = vec![Shortlist::new(Wanted::nearest(1)); queries.len()];
+                let nearest = self.scan(queries, PROBE_BITS, lists)?.into_iter();
+                Ok(nearest.map(|mut matches| matches.pop().map(|best| best.index)).collect())
             }
         }
     }
 
-    /// Compares the first `bits` of every query and item, starting from the bounds of `lists`.
-    fn scan(&self, queries: Rows, bits: usize, lists: &[Shortlist]) -> Result<Vec<Shortlist>> {
+    /// Compares the first `bits` of every query and item, starting from the bounds of the empty
+    /// `lists`.
+    fn scan(
+        &self,
+        queries: Rows,
+        bits: usize,
+        mut lists: Vec<Shortlist>,
+    ) -> Result<Vec<Vec<Match>>> {
         let scanner = Scanner::new(level(), queries, bits, self.expansion(), self.len());
         let item_nanos = pair_nanos(bits) * queries.len() as f64;
         let span = (4 * parallel::batch_size(item_nanos)).next_multiple_of(BLOCK_BITS).min(1 << 16);
-        let start = || Ok((lists.iter().map(Shortlist::emptied).collect::<Vec<_>>(), Vec::new()));
-        let spans = (0..self.len()).step_by(span);
-        let mut parts = parallel::fold(
-            spans,
-            item_nanos * self.len() as f64,
-            start,
-            |(lists, scratch), first| {
-                let mut collector = Collector { lists, first, outcome: Ok(()) };
-                scanner.scan(
-                    self.source(first..self.len().min(first + span), scratch),
-                    &mut collector,
-                );
-                collector.outcome
-            },
-        )?;
-        let (mut merged, _) = parts.swap_remove(0);
-        for (lists, _) in parts {
-            for (merged, list) in merged.iter_mut().zip(lists) {
-                list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
+        let visit = |lists: &mut [Shortlist], scratch: &mut Vec<u64>, first: usize| {
+            let mut collector = Collector { lists, first, outcome: Ok(()) };
+            scanner.scan(self.source(first..self.len().min(first + span), scratch), &mut collector);
+            collector.outcome
+        };
+        if self.len() <= span {
+            visit(&mut lists, &mut Vec::new(), 0)?;
+        } else {
+            let mut parts = parallel::fold(
+                (0..self.len()).step_by(span),
+                item_nanos * self.len() as f64,
+                || Ok((lists.clone(), Vec::new())),
+                |(lists, scratch), first| visit(lists, scratch, first),
+            )?;
+            (lists, _) = parts.swap_remove(0);
+            for (part, _) in parts {
+                for (merged, list) in lists.iter_mut().zip(part) {
+                    list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
+                }
             }
         }
-        Ok(merged)
+        Ok(lists.into_iter().map(Shortlist::into_sorted).collect())
     }
 }
 
@@ -147,6 +155,10 @@ struct Collector<'a> {
 impl Hits for Collector<'_> {
     fn bound(&self, query: usize) -> u32 {
         self.lists[query].bound()
+    }
+
+    fn most(&self) -> usize {
+        self.lists[0].wanted.count
     }
 
     fn offer(&mut self, query: usize, item: usize, distance: u32) {

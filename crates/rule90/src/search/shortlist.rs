@@ -1,7 +1,5 @@
 //! The best matches that a scan has met so far.
 
-use std::collections::BinaryHeap;
-
 use super::Match;
 use crate::Result;
 use crate::runtime::memory;
@@ -23,55 +21,65 @@ impl Wanted {
     }
 }
 
+/// Matches pile up in any order, and are cut down to the best now and then. That costs far less
+/// than keeping them in a heap.
 #[derive(Clone, Debug)]
 pub(crate) struct Shortlist {
-    wanted: Wanted,
-    /// The worst match is on top.
-    heap: BinaryHeap<Match>,
+    pub wanted: Wanted,
+    matches: Vec<Match>,
     /// No match past this distance can make the list.
     bound: u32,
+    /// The length at which the list is next cut down.
+    full: usize,
+}
+
+/// The order of matches as one number, which compares without a branch. Scanned indices fit 32 bits.
+fn rank(each: &Match) -> u64 {
+    u64::from(each.distance) << 32 | each.index as u64
 }
 
 impl Shortlist {
     pub fn new(wanted: Wanted) -> Self {
-        Self { wanted, heap: BinaryHeap::new(), bound: wanted.radius }
-    }
-
-    /// An empty list that starts from this one's bound.
-    pub fn emptied(&self) -> Self {
-        Self { heap: BinaryHeap::new(), ..*self }
+        Self { wanted, matches: Vec::new(), bound: wanted.radius, full: wanted.count }
     }
 
     pub fn bound(&self) -> u32 {
         self.bound
     }
 
+    /// Takes note that there is an item at `distance`, which will be offered later.
+    pub fn expect(&mut self, distance: u32) {
+        let slack = if self.wanted.count == 1 { 0 } else { self.wanted.slack };
+        self.bound = self.bound.min(distance.saturating_add(slack));
+    }
+
+    #[inline]
     pub fn offer(&mut self, new: Match) -> Result<()> {
-        if new.distance > self.bound {
-            return Ok(());
-        }
-        if self.heap.len() < self.wanted.count {
-            if self.heap.len() == self.heap.capacity() {
-                let mut list = std::mem::take(&mut self.heap).into_vec();
-                memory::reserve(&mut list, 1)?;
-                self.heap = list.into();
+        if new.distance <= self.bound {
+            if self.matches.len() == self.matches.capacity() {
+                memory::reserve(&mut self.matches, self.wanted.count.min(12) * 2)?;
             }
-            self.heap.push(new);
-        } else if let Some(mut worst) = self.heap.peek_mut() {
-            *worst = new.min(*worst);
-        }
-        self.bound = self.bound.min(new.distance.saturating_add(self.wanted.slack));
-        if let Some(worst) = self.heap.peek().filter(|_| self.heap.len() == self.wanted.count) {
-            self.bound = self.bound.min(worst.distance);
+            self.matches.push(new);
+            self.expect(new.distance);
+            if self.matches.len() == self.full {
+                self.cut();
+            }
         }
         Ok(())
     }
 
+    fn cut(&mut self) {
+        let count = self.wanted.count;
+        let (_, last, _) = self.matches.select_nth_unstable_by_key(count - 1, rank);
+        (self.bound, self.full) = (self.bound.min(last.distance), count + 8 + count / 2);
+        self.matches.truncate(count);
+    }
+
     /// The matches, the nearest first.
-    pub fn into_sorted(self) -> Vec<Match> {
-        let mut matches = self.heap.into_vec();
-        matches.retain(|each| each.distance <= self.bound);
-        matches.sort_unstable();
-        matches
+    pub fn into_sorted(mut self) -> Vec<Match> {
+        self.matches.retain(|each| each.distance <= self.bound);
+        self.matches.sort_unstable_by_key(rank);
+        self.matches.truncate(self.wanted.count);
+        self.matches
     }
 }

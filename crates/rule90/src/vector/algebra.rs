@@ -9,22 +9,28 @@ use crate::runtime::{level, memory};
 /// The product of `factors`: their XOR, vector by vector. A batch of one pairs with every vector.
 ///
 /// Binding is its own inverse, and the product is unlike any of its factors.
+#[inline]
 pub fn bind(factors: &[&Hypervector]) -> Result<Hypervector> {
     let [first, rest @ ..] = factors else { return Err(invalid!("there is nothing to bind")) };
     let len = rest.iter().try_fold(first.len, |len, factor| {
         first.check_same_dim(factor)?;
         paired_len(len, factor.len)
     })?;
-    let level = level();
-    Hypervector::from_fn(len, first.dim, factors.len() as f64 / 2.0, |index, row| {
-        level.vectorize(inlined!(|| {
-            for factor in factors {
-                bits::xor(row, factor.paired_row(index));
+    let [second, others @ ..] = rest else { return Hypervector::concat(factors) };
+    Hypervector::from_runs(len, first.dim, factors.len() as f64 / 4.0, |start, rows| {
+        level().vectorize(inlined!(|| {
+            for (index, row) in (start..).zip(rows.chunks_mut(first.stride())) {
+                let pairs = first.paired_row(index).iter().zip(second.paired_row(index));
+                row.iter_mut().zip(pairs).for_each(|(word, (a, b))| *word = a ^ b);
+                for factor in others {
+                    bits::xor(row, factor.paired_row(index));
+                }
             }
         }));
     })
 }
 
+#[inline]
 fn paired_len(a: usize, b: usize) -> Result<usize> {
     require!(a == b || a == 1 || b == 1, "the batches differ in length: {a} and {b}");
     Ok(if a == 1 { b } else { a })

@@ -3,7 +3,7 @@
 use rule90_core::kernels::{self, Seen};
 use rule90_core::{bits, inlined};
 
-use super::Hypervector;
+use super::{Dtype, Hypervector};
 use crate::runtime::{level, memory, parallel};
 use crate::{Result, limits};
 
@@ -16,85 +16,6 @@ pub enum Coding {
     Signs,
 }
 named!(Coding, "coding", { Bits = "bits", Signs = "signs" });
-
-/// The type of the numbers in an array, with its size in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dtype {
-    /// One byte, where anything but zero is true.
-    Bool,
-    /// Unsigned integers of 1, 2, 4 or 8 bytes.
-    Unsigned(usize),
-    /// Signed integers of 1, 2, 4 or 8 bytes.
-    Signed(usize),
-    /// IEEE floats of 2, 4 or 8 bytes.
-    Float(usize),
-}
-
-/// What a number becomes when it is none of 0, 1 and -1.
-const OTHER: i8 = 2;
-
-impl Dtype {
-    /// Bytes in a number.
-    pub fn size(self) -> usize {
-        match self {
-            Self::Bool => 1,
-            Self::Unsigned(size) | Self::Signed(size) | Self::Float(size) => size,
-        }
-    }
-
-    pub(crate) fn check(self) -> Result<()> {
-        let known = matches!(self.size(), 1 | 2 | 4 | 8) && self != Self::Float(1);
-        require!(known, "numbers of {} bytes cannot be read: convert them to float64", self.size());
-        Ok(())
-    }
-
-    /// Writes 0, 1, -1 or `OTHER` for each number, by its bit pattern.
-    #[inline(always)]
-    fn classify(self, bytes: &[u8], codes: &mut [i8]) {
-        macro_rules! by_pattern {
-            ($type:ty, $one:expr, $minus_one:expr, $minus_zero:expr) => {
-                for (code, bytes) in codes.iter_mut().zip(bytes.as_chunks().0) {
-                    let value = <$type>::from_le_bytes(*bytes);
-                    let zero = (value == 0) | (value == $minus_zero);
-                    *code = OTHER
-                        - 2 * i8::from(zero)
-                        - i8::from(value == $one)
-                        - 3 * i8::from(Some(value) == $minus_one);
-                }
-            };
-        }
-        let signed = matches!(self, Self::Signed(_));
-        match (self, self.size()) {
-            (Self::Bool, _) => {
-                codes.iter_mut().zip(bytes).for_each(|(code, &byte)| *code = (byte != 0).into())
-            }
-            (Self::Float(_), 2) => by_pattern!(u16, 0x3c00, Some(0xbc00), 0x8000),
-            (Self::Float(_), 4) => {
-                by_pattern!(u32, 1_f32.to_bits(), Some((-1_f32).to_bits()), 1 << 31)
-            }
-            (Self::Float(_), _) => {
-                by_pattern!(u64, 1_f64.to_bits(), Some((-1_f64).to_bits()), 1 << 63)
-            }
-            (_, 1) => by_pattern!(u8, 1, signed.then_some(!0), 0),
-            (_, 2) => by_pattern!(u16, 1, signed.then_some(!0), 0),
-            (_, 4) => by_pattern!(u32, 1, signed.then_some(!0), 0),
-            _ => by_pattern!(u64, 1, signed.then_some(!0), 0),
-        }
-    }
-
-    /// The value of one little-endian number.
-    pub(crate) fn value(self, bytes: &[u8]) -> f64 {
-        let pattern = bytes.iter().rev().fold(0, |pattern, &byte| pattern << 8 | u64::from(byte));
-        match self {
-            Self::Bool => f64::from(pattern != 0),
-            Self::Unsigned(_) => pattern as f64,
-            Self::Signed(size) => ((pattern << (64 - 8 * size)) as i64 >> (64 - 8 * size)) as f64,
-            Self::Float(2) => half::f16::from_bits(pattern as u16).into(),
-            Self::Float(4) => f32::from_bits(pattern as u32).into(),
-            Self::Float(_) => f64::from_bits(pattern),
-        }
-    }
-}
 
 impl Hypervector {
     /// Vectors from `dim` bits each, end to end.
@@ -178,20 +99,23 @@ impl Hypervector {
             "{} bytes do not make rows of {each}, which {dim} bits need",
             bytes.len()
         );
-        Self::from_fn(bytes.len() / each, dim, 1.0, |index, row| {
-            bytemuck::cast_slice_mut(row)[..each].copy_from_slice(&bytes[index * each..][..each]);
-            bits::truncate(row, dim);
+        Self::from_runs(bytes.len() / each, dim, 0.5, |first, rows| {
+            let rows = rows.chunks_exact_mut(bits::padded_words(dim));
+            for (row, bytes) in rows.zip(bytes[first * each..].chunks_exact(each)) {
+                bytemuck::cast_slice_mut(row)[..each].copy_from_slice(bytes);
+                bits::truncate(row, dim);
+            }
         })
     }
 
     /// Each bit as 0 or 1, vector after vector.
     pub fn to_bits(&self) -> Result<Vec<u8>> {
-        self.unpack([0, 1]).map(bytemuck::cast_vec)
+        self.unpacked(Coding::Bits).map(bytemuck::cast_vec)
     }
 
     /// Each bit as +1 or -1, vector after vector.
     pub fn to_signs(&self) -> Result<Vec<i8>> {
-        self.unpack([1, -1])
+        self.unpacked(Coding::Signs)
     }
 
     /// The bytes that [`Self::from_packed`] reads, with zeros for padding.
@@ -204,12 +128,32 @@ impl Hypervector {
         Ok(bytes)
     }
 
-    fn unpack(&self, symbols: [i8; 2]) -> Result<Vec<i8>> {
-        let mut values = memory::zeros(self.len, self.dim)?;
-        for (row, values) in self.rows().iter().zip(values.chunks_exact_mut(self.dim)) {
-            kernels::unpack(level(), row, symbols, values);
+    /// Writes each bit as a number into an array of your own, vector after vector.
+    pub fn unpack_into(&self, coding: Coding, values: &mut [i8]) -> Result<()> {
+        let (len, dim, level) = (self.len, self.dim, level());
+        require!(
+            values.len() == len * dim,
+            "{} values do not make {len} rows of {dim}",
+            values.len()
+        );
+        let symbols = if coding == Coding::Bits { [0, 1] } else { [1, -1] };
+        let (batch, nanos) = (parallel::batch_size(dim as f64 / 16.0), values.len() as f64 / 16.0);
+        let unpack = |(at, values): (usize, &mut [i8])| {
+            for (values, index) in values.chunks_exact_mut(dim).zip(at * batch..) {
+                kernels::unpack(level, self.row(index), symbols, values);
+            }
+            Ok(())
+        };
+        if len == 1 {
+            unpack((0, values))
+        } else {
+            parallel::for_each(values.chunks_mut(batch * dim).enumerate(), nanos, unpack)
         }
-        Ok(values)
+    }
+
+    fn unpacked(&self, coding: Coding) -> Result<Vec<i8>> {
+        let mut values = memory::zeros(self.len, self.dim)?;
+        self.unpack_into(coding, &mut values).map(|()| values)
     }
 }
 

@@ -1,17 +1,20 @@
 //! Batches of packed binary vectors, and their algebra.
 
+mod accumulator;
 mod algebra;
 mod bundle;
 mod convert;
+mod dtype;
 mod random;
 
 use std::ops::Range;
 
 use rule90_core::{Rows, bits};
 
+pub use accumulator::Accumulator;
 pub use algebra::bind;
-pub use bundle::Accumulator;
-pub use convert::{Coding, Dtype};
+pub use convert::Coding;
+pub use dtype::Dtype;
 
 use crate::runtime::memory::Words;
 use crate::runtime::parallel;
@@ -45,25 +48,41 @@ impl Hypervector {
         nanos_a_word: f64,
         fill: impl Fn(usize, &mut [u64]) + Sync,
     ) -> Result<Self> {
-        let mut vectors = Self::zeros(len, dim)?;
-        let stride = vectors.stride();
+        Self::from_runs(len, dim, nanos_a_word, |first, rows| {
+            for (row, index) in rows.chunks_exact_mut(bits::padded_words(dim)).zip(first..) {
+                row.fill(0);
+                fill(index, row);
+            }
+        })
+    }
+
+    /// Makes runs of vectors with `write`, which gets the index of the first and their words. Those
+    /// hold anything, and it has to overwrite them all.
+    #[inline]
+    pub(crate) fn from_runs(
+        len: usize,
+        dim: usize,
+        nanos_a_word: f64,
+        write: impl Fn(usize, &mut [u64]) + Sync,
+    ) -> Result<Self> {
+        limits::check_dim(dim)?;
+        let stride = bits::padded_words(dim);
+        let mut words = Words::stale(len, stride)?;
         if len == 1 {
-            fill(0, &mut vectors.words);
-            return Ok(vectors);
+            write(0, &mut words);
+        } else {
+            let batch = parallel::batch_size(nanos_a_word * stride as f64).next_multiple_of(8);
+            let nanos = nanos_a_word * words.len() as f64;
+            parallel::for_each(
+                words.chunks_mut(batch * stride).enumerate(),
+                nanos,
+                |(at, rows)| {
+                    write(at * batch, rows);
+                    Ok(())
+                },
+            )?;
         }
-        let batch = parallel::batch_size(nanos_a_word * stride as f64);
-        let nanos = nanos_a_word * vectors.words.len() as f64;
-        parallel::for_each(
-            vectors.words.chunks_mut(batch * stride).enumerate(),
-            nanos,
-            |(at, rows)| {
-                rows.chunks_exact_mut(stride)
-                    .zip(at * batch..)
-                    .for_each(|(row, index)| fill(index, row));
-                Ok(())
-            },
-        )?;
-        Ok(vectors)
+        Ok(Self { words, dim, len })
     }
 
     /// Bits in each vector.
@@ -96,8 +115,10 @@ impl Hypervector {
     /// The vectors at `indices`, in that order.
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
         check_indices(indices, self.len)?;
-        Self::from_fn(indices.len(), self.dim, 1.0, |at, row| {
-            row.copy_from_slice(self.row(indices[at]))
+        Self::from_runs(indices.len(), self.dim, 1.0, |first, rows| {
+            for (row, &index) in rows.chunks_exact_mut(self.stride()).zip(&indices[first..]) {
+                row.copy_from_slice(self.row(index));
+            }
         })
     }
 

@@ -5,22 +5,20 @@
 //! `hash(target) ^ hash(a) ^ hash(b) = hash(c) ^ hash(d)` for entries of the four lists. So a table
 //! of the `a ^ b` is built, one bucket at a time, and the `c ^ d` of every query look into it.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use rule90_core::seeds;
-
+use super::lists::{LinearHash, List};
 use super::plan::JoinPlan;
 use super::span::{Fuel, Span, Visit};
+use super::table::Table;
 use crate::factorize::{Deadline, digits};
-use crate::runtime::{memory, parallel};
+use crate::runtime::parallel;
 use crate::{Result, threads};
 
 /// The most tasks that a search is cut into.
 const TASKS: u64 = 4096;
-/// Entries at which a table is used and emptied, however unevenly the keys fill the buckets.
-const MAX_TABLE: usize = 1 << 22;
 
 /// How the search for one target ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,11 +115,11 @@ impl Join<'_> {
         let mut waiting = outer.hashes.iter().zip(0..).peekable();
         while waiting.peek().is_some() {
             table.clear((outer.hashes.len() * inner.hashes.len()) >> self.plan.bucket_bits);
-            while let Some((&hash, entry)) = waiting.next_if(|_| table.entries.len() < MAX_TABLE) {
+            while let Some((&hash, entry)) = waiting.next_if(|_| !table.is_full()) {
                 table.insert(hash, entry, inner, inner.bucket(bucket, hash))?;
             }
             for (at, &(number, target)) in open.iter().enumerate() {
-                if at % parallel::batch_size(table.entries.len() as f64 + 50.0) == 0
+                if at % parallel::batch_size(table.len() as f64 + 50.0) == 0
                     && self.deadline.passed()?
                 {
                     open[at..]
@@ -225,176 +223,5 @@ impl Step {
             List::new(keys, &hash, if at % 2 == 1 { plan.bucket_bits } else { 0 })
         };
         Ok(Self { number, lists: [list(0)?, list(1)?, list(2)?, list(3)?], span, hash })
-    }
-}
-
-/// A random linear map to 64 bits that sends a span to zero, as a table for each byte.
-struct LinearHash(Box<[[u64; 256]; 16]>);
-
-impl LinearHash {
-    fn new(basis: &[(usize, u128)]) -> Self {
-        // Bits that are no pivot get random images. Each row then fixes the image of its pivot.
-        let mut images: [u64; 128] = std::array::from_fn(|bit| seeds::stream(0, bit as u64));
-        for &(pivot, row) in basis.iter().rev() {
-            let mut image = images[pivot];
-            for (mut half, images) in
-                [row as u64, (row >> 64) as u64].into_iter().zip(images.as_chunks::<64>().0)
-            {
-                while half != 0 {
-                    image ^= images[half.trailing_zeros() as usize];
-                    half &= half - 1;
-                }
-            }
-            images[pivot] = image;
-        }
-        let mut tables: Box<[[u64; 256]; 16]> = bytemuck::zeroed_box();
-        for (table, images) in tables.iter_mut().zip(images.chunks(8)) {
-            for (bit, image) in images.iter().enumerate() {
-                let (without, with) = table.split_at_mut(1 << bit);
-                with.iter_mut().zip(without).for_each(|(with, without)| *with = *without ^ image);
-            }
-        }
-        Self(tables)
-    }
-
-    #[inline]
-    fn of(&self, key: u128) -> u64 {
-        key.to_le_bytes()
-            .iter()
-            .zip(self.0.iter())
-            .fold(0, |hash, (&byte, table)| hash ^ table[usize::from(byte)])
-    }
-}
-
-/// The hashes of all combinations of some codebooks, grouped by their top bits.
-struct List {
-    hashes: Vec<u64>,
-    /// The number of each entry's combination, if grouping moved it.
-    order: Vec<u32>,
-    starts: Vec<usize>,
-    bucket_bits: u32,
-}
-
-impl List {
-    fn new<'a>(
-        mut books: impl Iterator<Item = &'a [u128]>,
-        hash: &LinearHash,
-        bucket_bits: u32,
-    ) -> Result<Self> {
-        let mut hashes: Vec<u64> =
-            books.next().unwrap_or(&[0]).iter().map(|&key| hash.of(key)).collect();
-        for keys in books {
-            let earlier = std::mem::take(&mut hashes);
-            memory::reserve(&mut hashes, earlier.len() * keys.len())?;
-            for hash in keys.iter().map(|&key| hash.of(key)) {
-                hashes.extend(earlier.iter().map(|earlier| earlier ^ hash));
-            }
-        }
-        let mut list =
-            Self { starts: vec![0, hashes.len()], hashes, order: Vec::new(), bucket_bits };
-        if bucket_bits > 0 {
-            list.group()?;
-        }
-        Ok(list)
-    }
-
-    /// A counting sort.
-    fn group(&mut self) -> Result<()> {
-        let mut ends = vec![0; (1 << self.bucket_bits) + 1];
-        self.hashes.iter().for_each(|&hash| ends[self.bucket_of(hash)] += 1);
-        (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
-        let (mut hashes, mut order) =
-            (memory::zeros(self.hashes.len(), 1)?, memory::zeros(self.hashes.len(), 1)?);
-        for (number, &hash) in self.hashes.iter().enumerate().rev() {
-            let end = &mut ends[self.bucket_of(hash)];
-            *end -= 1;
-            (hashes[*end], order[*end]) = (hash, number as u32);
-        }
-        (self.hashes, self.order, self.starts) = (hashes, order, ends);
-        Ok(())
-    }
-
-    #[inline]
-    fn bucket_of(&self, hash: u64) -> usize {
-        (hash >> 1 >> (63 - self.bucket_bits)) as usize
-    }
-
-    /// The entries whose XOR with `hash` falls in `bucket`.
-    #[inline]
-    fn bucket(&self, bucket: usize, hash: u64) -> Range<usize> {
-        let at = bucket ^ self.bucket_of(hash);
-        self.starts[at]..self.starts[at + 1]
-    }
-}
-
-/// A chained hash table, behind a filter of 32 bits a chain that turns most probes away.
-#[derive(Default)]
-struct Table {
-    filter: Vec<u32>,
-    /// The last entry of each chain, plus one.
-    heads: Vec<u32>,
-    entries: Vec<Entry>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    /// Enough of the hash to make a false match rare. Every match is checked.
-    tag: u32,
-    previous: u32,
-    sources: [u32; 2],
-}
-
-fn tag(hash: u64) -> u32 {
-    (hash >> 24) as u32
-}
-
-impl Table {
-    fn clear(&mut self, expected: usize) {
-        for slots in [&mut self.filter, &mut self.heads] {
-            slots.clear();
-            slots.resize(expected.min(MAX_TABLE).next_power_of_two(), 0);
-        }
-        self.entries.clear();
-    }
-
-    #[inline]
-    fn slot(hash: u64, slots: usize) -> (usize, u32) {
-        ((hash >> 5) as usize & (slots - 1), 1 << (hash % 32))
-    }
-
-    #[inline]
-    fn insert(&mut self, outer: u64, source: u32, list: &List, range: Range<usize>) -> Result<()> {
-        memory::reserve(&mut self.entries, range.len())?;
-        let (filter, mut count) = (&mut self.filter[..], self.entries.len() as u32);
-        let heads = &mut self.heads[..filter.len()];
-        self.entries.extend(list.hashes[range.clone()].iter().zip(range).map(|(inner, at)| {
-            let (slot, bit) = Self::slot(outer ^ inner, filter.len());
-            filter[slot] |= bit;
-            count += 1;
-            Entry {
-                tag: tag(outer ^ inner),
-                previous: std::mem::replace(&mut heads[slot], count),
-                sources: [source, at as u32],
-            }
-        }));
-        Ok(())
-    }
-
-    /// The first of `inner` whose XOR with `outer` passes the filter.
-    #[inline]
-    fn first_possible(&self, outer: u64, inner: &[u64]) -> Option<usize> {
-        inner.iter().position(|inner| {
-            let (slot, bit) = Self::slot(outer ^ inner, self.filter.len());
-            self.filter[slot] & bit != 0
-        })
-    }
-
-    fn matches(&self, hash: u64) -> impl Iterator<Item = [u32; 2]> {
-        let entry = |link: u32| link.checked_sub(1).map(|at| self.entries[at as usize]);
-        let chain = std::iter::successors(
-            entry(self.heads[Self::slot(hash, self.heads.len()).0]),
-            move |last| entry(last.previous),
-        );
-        chain.filter(move |entry| entry.tag == tag(hash)).map(|entry| entry.sources)
     }
 }

@@ -6,8 +6,12 @@
 //! (`span`). The rest are cut down to 128-bit keys and joined (`join`), as `plan` finds cheapest.
 
 mod join;
+mod lists;
 mod plan;
 mod span;
+mod stage;
+mod table;
+mod twins;
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
@@ -17,9 +21,7 @@ use rule90_core::{Expansion, bits};
 use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
 use self::span::{Key, Span, digest, wide_step_nanos};
-use super::judge::Judged;
-use super::schedule::too_costly;
-use super::{Batch, Deadline, Factorizer, Method, lazily};
+use super::{Deadline, lazily};
 use crate::automaton::{decoding_nanos, seed_reader};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::parallel;
@@ -263,141 +265,5 @@ impl Exact {
         let product = self.product(indices);
         reader.read(query).is_some()
             && [reader.seed(), reader.twin()].iter().any(|seed| product.starts_with(seed))
-    }
-
-    /// For each answer, whether another combination has the same product. `prepared` says that the
-    /// elimination is done already.
-    ///
-    /// All combinations are searched when that is quick, or when the keys are so short that twins
-    /// are likely. Otherwise only those that differ in one or two factors are, which covers
-    /// repeated codebooks and duplicate or complementary items.
-    pub fn have_twins(&self, answers: &[&[usize]], prepared: bool) -> Result<Vec<bool>> {
-        let bits: f64 = self.books.iter().map(|book| (book.len() as f64).log2()).sum();
-        let crowded = self.rank < KEY_BITS && bits + 20.0 > self.rank as f64;
-        let nanos = if prepared { self.plan.nanos } else { self.nanos() };
-        let mut twins = vec![false; answers.len()];
-        if nanos <= if crowded { 2e9 } else { 2e6 } {
-            let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
-            let outcomes =
-                self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
-            twins
-                .iter_mut()
-                .zip(&outcomes)
-                .for_each(|(twin, outcome)| *twin = matches!(outcome, Outcome::Solved(_)));
-            if !outcomes.contains(&Outcome::OutOfFuel) {
-                return Ok(twins);
-            }
-        }
-        let (keys, count) = (self.keys()?, self.books.len());
-        let pairs = (0..count)
-            .flat_map(|a| (a + 1..count).map(move |b| vec![a, b]))
-            .chain((count == 1).then(|| vec![0]));
-        for pair in pairs {
-            let mut sizes: Vec<_> = pair.iter().map(|&book| (book, keys[book].len())).collect();
-            sizes.sort_by_key(|&(_, items)| items);
-            let targets: Vec<_> = answers
-                .iter()
-                .map(|answer| pair.iter().fold(0, |key, &book| key ^ keys[book][answer[book]]))
-                .collect();
-            let complete: &Complete = &|number, indices, fuel, visit| {
-                let differs = pair.iter().any(|&book| indices[book] != answers[number][book]);
-                if differs { visit(indices, fuel) } else { ControlFlow::Continue(()) }
-            };
-            let join = Join {
-                keys,
-                plan: &JoinPlan::best(&sizes, self.rank),
-                deadline: Deadline::NEVER,
-                complete,
-            };
-            twins
-                .iter_mut()
-                .zip(join.search(&targets)?)
-                .for_each(|(twin, outcome)| *twin |= matches!(outcome, Outcome::Solved(_)));
-        }
-        Ok(twins)
-    }
-}
-
-impl Factorizer {
-    /// Solves the `open` queries exactly, and marks as `foreign` those that decode to a seed which
-    /// no combination makes.
-    pub(super) fn solve_exactly(
-        &self,
-        batch: &mut Batch,
-        open: &[usize],
-        budget: f64,
-        foreign: &mut [bool],
-    ) -> Result<()> {
-        let (exact, queries, deadline) = (self.exact(), batch.queries, batch.deadline);
-        let prepared = exact.keys.get().is_some() || exact.eliminated.get().is_some();
-        if exact.nanos() > budget || !(prepared || deadline.allows(exact.preparation_nanos)) {
-            open.iter().for_each(|&at| {
-                batch.answers[at].give_up(Method::Exact, &too_costly(exact.nanos()))
-            });
-            return Ok(());
-        }
-        // The first row alone tells a seed from its complement, and noise can mislead there. So a
-        // noisy query has a second word to try.
-        let start = || Ok(exact.code.map(seed_reader));
-        let readings = parallel::map(
-            open.len(),
-            exact.code.map_or(100.0, decoding_nanos),
-            start,
-            |reader, at| {
-                let query = queries.row(open[at]);
-                Ok(match reader.as_mut().map(|reader| (reader.read(query), reader)) {
-                    None => vec![exact.padded(query)],
-                    Some((Some(0), reader)) => vec![exact.padded(reader.seed())],
-                    Some((Some(_), reader)) => {
-                        vec![exact.padded(reader.seed()), exact.padded(reader.twin())]
-                    }
-                    Some((None, _)) => Vec::new(),
-                })
-            },
-        )?;
-        let mut outcomes = vec![Outcome::NoSolution; open.len()];
-        for reading in 0..2 {
-            let waiting = (0..open.len())
-                .filter(|&at| outcomes[at] == Outcome::NoSolution && reading < readings[at].len());
-            let (waiting, words): (Vec<_>, Vec<_>) =
-                waiting.map(|at| (at, readings[at][reading].clone())).unzip();
-            if !words.is_empty() {
-                waiting
-                    .into_iter()
-                    .zip(exact.solve(&words, deadline, |_, _| true)?)
-                    .for_each(|(at, outcome)| outcomes[at] = outcome);
-            }
-        }
-
-        for ((&at, outcome), readings) in open.iter().zip(outcomes).zip(readings) {
-            let answer = &mut batch.answers[at];
-            foreign[at] =
-                exact.code.is_some() && !readings.is_empty() && outcome == Outcome::NoSolution;
-            let reason = match outcome {
-                Outcome::Solved(indices) => {
-                    let distance = self.product(&indices)?.hamming(&queries.item(at)?)?[0];
-                    answer.consider(
-                        Judged { indices, distance, verdict: self.standard.judge(distance, true) },
-                        Method::Exact,
-                    );
-                    "the decoded product is no closer than chance allows"
-                }
-                Outcome::NoSolution if foreign[at] => {
-                    "no combination makes the seed that the query decodes to"
-                }
-                Outcome::NoSolution if exact.code.is_some() => {
-                    "the query does not decode to a seed"
-                }
-                Outcome::NoSolution => {
-                    "no combination equals the query, and these codebooks allow it no noise"
-                }
-                Outcome::OutOfFuel => "too many items depend on each other",
-                Outcome::OutOfTime => "the time limit passed",
-            };
-            if !answer.found {
-                answer.give_up(Method::Exact, reason);
-            }
-        }
-        Ok(())
     }
 }

@@ -86,14 +86,38 @@ pub(super) fn wide_step_nanos(bits: usize) -> f64 {
     4.0 + bits as f64 / 1500.0
 }
 
-/// Horner's rule, with the linear step of Blackman and Vigna's xoroshiro128 as the multiplier. Two
-/// words or fewer stay as they are, and zeros at the end change nothing.
+/// The linear step of Blackman and Vigna's xoroshiro128, with one of their two sets of shifts.
+#[inline(always)]
+fn xoroshiro([low, high]: [u64; 2], [a, b, c]: [u32; 3]) -> [u64; 2] {
+    [low.rotate_left(a) ^ low ^ high ^ (low ^ high) << b, (low ^ high).rotate_left(c)]
+}
+
+/// Horner's rule, with a step of xoroshiro as the multiplier: down eight columns of pairs side by
+/// side, and then across them. Two words or fewer stay as they are, and zeros at the end change
+/// nothing.
 pub(super) fn digest(words: &[u64]) -> u128 {
-    words.chunks(2).rev().fold(0, |state: u128, pair| {
-        let (low, high) = (state as u64, (state >> 64) as u64 ^ state as u64);
-        bits::to_u128(&[low.rotate_left(24) ^ high ^ high << 16, high.rotate_left(37)])
-            ^ bits::to_u128(pair)
-    })
+    let across = |words: &[u64]| {
+        words.chunks(2).rfold(0, |state: u128, pair| {
+            bits::to_u128(&xoroshiro([state as u64, (state >> 64) as u64], [24, 16, 37]))
+                ^ bits::to_u128(pair)
+        })
+    };
+    let (rows, rest) = words.as_chunks::<16>();
+    if rows.is_empty() {
+        return across(rest);
+    }
+    let mut columns = [0; 16];
+    columns[..rest.len()].copy_from_slice(rest);
+    across(&level().vectorize(inlined!(|| {
+        let mut columns = columns;
+        for row in rows.iter().rev() {
+            for at in 0..8 {
+                let [low, high] = xoroshiro([columns[at], columns[at + 8]], [55, 14, 36]);
+                (columns[at], columns[at + 8]) = (low ^ row[at], high ^ row[at + 8]);
+            }
+        }
+        columns
+    })))
 }
 
 /// The span of some blocks, built so that the span of each first few can be had too.

@@ -1,0 +1,93 @@
+//! The exact method as a stage of the schedule: decode each query, solve, and say what came of it.
+
+use super::join::Outcome;
+use crate::Result;
+use crate::automaton::{decoding_nanos, seed_reader};
+use crate::factorize::judge::Judged;
+use crate::factorize::schedule::too_costly;
+use crate::factorize::{Batch, Factorizer, Method};
+use crate::runtime::parallel;
+
+impl Factorizer {
+    /// Solves the `open` queries exactly, and marks as `foreign` those that decode to a seed which
+    /// no combination makes.
+    pub(in crate::factorize) fn solve_exactly(
+        &self,
+        batch: &mut Batch,
+        open: &[usize],
+        budget: f64,
+        foreign: &mut [bool],
+    ) -> Result<()> {
+        let (exact, queries, deadline) = (self.exact(), batch.queries, batch.deadline);
+        let prepared = exact.keys.get().is_some() || exact.eliminated.get().is_some();
+        if exact.nanos() > budget || !(prepared || deadline.allows(exact.preparation_nanos)) {
+            open.iter().for_each(|&at| {
+                batch.answers[at].give_up(Method::Exact, &too_costly(exact.nanos()))
+            });
+            return Ok(());
+        }
+        // The first row alone tells a seed from its complement, and noise can mislead there. So a
+        // noisy query has a second word to try.
+        let start = || Ok(exact.code.map(seed_reader));
+        let readings = parallel::map(
+            open.len(),
+            exact.code.map_or(100.0, decoding_nanos),
+            start,
+            |reader, at| {
+                let query = queries.row(open[at]);
+                Ok(match reader.as_mut().map(|reader| (reader.read(query), reader)) {
+                    None => vec![exact.padded(query)],
+                    Some((Some(0), reader)) => vec![exact.padded(reader.seed())],
+                    Some((Some(_), reader)) => {
+                        vec![exact.padded(reader.seed()), exact.padded(reader.twin())]
+                    }
+                    Some((None, _)) => Vec::new(),
+                })
+            },
+        )?;
+        let mut outcomes = vec![Outcome::NoSolution; open.len()];
+        for reading in 0..2 {
+            let waiting = (0..open.len())
+                .filter(|&at| outcomes[at] == Outcome::NoSolution && reading < readings[at].len());
+            let (waiting, words): (Vec<_>, Vec<_>) =
+                waiting.map(|at| (at, readings[at][reading].clone())).unzip();
+            if !words.is_empty() {
+                waiting
+                    .into_iter()
+                    .zip(exact.solve(&words, deadline, |_, _| true)?)
+                    .for_each(|(at, outcome)| outcomes[at] = outcome);
+            }
+        }
+
+        for ((&at, outcome), readings) in open.iter().zip(outcomes).zip(readings) {
+            let answer = &mut batch.answers[at];
+            foreign[at] =
+                exact.code.is_some() && !readings.is_empty() && outcome == Outcome::NoSolution;
+            let reason = match outcome {
+                Outcome::Solved(indices) => {
+                    let distance = self.product(&indices)?.hamming(&queries.item(at)?)?[0];
+                    answer.consider(
+                        Judged { indices, distance, verdict: self.standard.judge(distance, true) },
+                        Method::Exact,
+                    );
+                    "the decoded product is no closer than chance allows"
+                }
+                Outcome::NoSolution if foreign[at] => {
+                    "no combination makes the seed that the query decodes to"
+                }
+                Outcome::NoSolution if exact.code.is_some() => {
+                    "the query does not decode to a seed"
+                }
+                Outcome::NoSolution => {
+                    "no combination equals the query, and these codebooks allow it no noise"
+                }
+                Outcome::OutOfFuel => "too many items depend on each other",
+                Outcome::OutOfTime => "the time limit passed",
+            };
+            if !answer.found {
+                answer.give_up(Method::Exact, reason);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Whether an answer is the only one.
+
+use std::ops::ControlFlow;
+
+use super::join::{Complete, Join, Outcome};
+use super::plan::JoinPlan;
+use super::{Exact, KEY_BITS};
+use crate::Result;
+use crate::factorize::Deadline;
+
+impl Exact {
+    /// For each answer, whether another combination has the same product. `prepared` says that the
+    /// elimination is done already.
+    ///
+    /// All combinations are searched when that is quick, or when the keys are so short that twins
+    /// are likely. Otherwise only those that differ in one or two factors are, which covers
+    /// repeated codebooks and duplicate or complementary items.
+    pub fn have_twins(&self, answers: &[&[usize]], prepared: bool) -> Result<Vec<bool>> {
+        let bits: f64 = self.books.iter().map(|book| (book.len() as f64).log2()).sum();
+        let crowded = self.rank < KEY_BITS && bits + 20.0 > self.rank as f64;
+        let nanos = if prepared { self.plan.nanos } else { self.nanos() };
+        let mut twins = vec![false; answers.len()];
+        if nanos <= if crowded { 2e9 } else { 2e6 } {
+            let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
+            let outcomes =
+                self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
+            twins
+                .iter_mut()
+                .zip(&outcomes)
+                .for_each(|(twin, outcome)| *twin = matches!(outcome, Outcome::Solved(_)));
+            if !outcomes.contains(&Outcome::OutOfFuel) {
+                return Ok(twins);
+            }
+        }
+        let (keys, count) = (self.keys()?, self.books.len());
+        let pairs = (0..count)
+            .flat_map(|a| (a + 1..count).map(move |b| vec![a, b]))
+            .chain((count == 1).then(|| vec![0]));
+        for pair in pairs {
+            let mut sizes: Vec<_> = pair.iter().map(|&book| (book, keys[book].len())).collect();
+            sizes.sort_by_key(|&(_, items)| items);
+            let targets: Vec<_> = answers
+                .iter()
+                .map(|answer| pair.iter().fold(0, |key, &book| key ^ keys[book][answer[book]]))
+                .collect();
+            let complete: &Complete = &|number, indices, fuel, visit| {
+                let differs = pair.iter().any(|&book| indices[book] != answers[number][book]);
+                if differs { visit(indices, fuel) } else { ControlFlow::Continue(()) }
+            };
+            let join = Join {
+                keys,
+                plan: &JoinPlan::best(&sizes, self.rank),
+                deadline: Deadline::NEVER,
+                complete,
+            };
+            twins
+                .iter_mut()
+                .zip(join.search(&targets)?)
+                .for_each(|(twin, outcome)| *twin |= matches!(outcome, Outcome::Solved(_)));
+        }
+        Ok(twins)
+    }
+}

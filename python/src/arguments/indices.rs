@@ -1,0 +1,57 @@
+//! Indices, slices and masks.
+
+use pyo3::exceptions::{PyIndexError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PySlice, PyTuple};
+use rule90::{Dtype, Error};
+
+use super::{Array, Int};
+use crate::call::{OrRaise, collect, room_for};
+
+/// The items that `key` picks out of `len`, as a list would: and whether it was a single index.
+pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, bool)> {
+    let place = |index: i128| {
+        let place = usize::try_from(if index < 0 { index + len as i128 } else { index }).ok();
+        place.filter(|&place| place < len).ok_or(Error::Index { index, len }).or_raise()
+    };
+    if let Ok(slice) = key.cast::<PySlice>() {
+        let range = slice.indices(len as isize)?;
+        room_for(range.slicelength, size_of::<usize>())?;
+        let indices =
+            (0..range.slicelength as isize).map(|at| (range.start + at * range.step) as usize);
+        return Ok((indices.collect(), false));
+    }
+    if key.is_instance_of::<PyTuple>() {
+        return Err(PyTypeError::new_err(
+            "vectors are picked by one index, slice or list: use to_bits() to pick bits",
+        ));
+    }
+    if !key.is_instance_of::<PyList>()
+        && let Ok(Int(index)) = key.extract()
+    {
+        return Ok((vec![place(index)?], true));
+    }
+    let array = Array::new(key)?;
+    let indices = match (array.dtype(), array.shape()) {
+        (_, [0]) => Vec::new(),
+        (Ok(Dtype::Bool), &[length]) if length == len => {
+            let mask = array.values::<u8>()?;
+            collect((0..len).filter(|&at| mask[at] != 0).map(Ok))?
+        }
+        (Ok(Dtype::Bool), [length]) => {
+            return Err(PyIndexError::new_err(format!("a mask of {length} for {len} items")));
+        }
+        (Ok(Dtype::Signed(_)), [_]) => {
+            collect(array.values::<i64>()?.into_iter().map(|index| place(index.into())))?
+        }
+        (Ok(Dtype::Unsigned(_)), [_]) => {
+            collect(array.values::<u64>()?.into_iter().map(|index| place(index.into())))?
+        }
+        _ => {
+            return Err(PyTypeError::new_err(
+                "expected an index, a slice, or a flat list of indices",
+            ));
+        }
+    };
+    Ok((indices, false))
+}

@@ -1,0 +1,122 @@
+//! From Python objects to the library's types.
+
+mod array;
+mod indices;
+
+use std::time::Duration;
+
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyList, PyString, PyTuple};
+use rule90::{Coding, Device, Growth};
+
+pub use self::array::Array;
+pub use self::indices::indices;
+use crate::call::{OrRaise, collect, run_sized};
+use crate::vector::Hypervector;
+
+/// Any Python integer, so that one out of range can be refused by name with a `ValueError`.
+#[derive(Clone, Copy)]
+pub struct Int(pub i128);
+
+impl FromPyObject<'_, '_> for Int {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        match object.extract::<i64>().map(i128::from) {
+            Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+                Ok(Self(object.extract().unwrap_or(if object.lt(0)? {
+                    i128::MIN
+                } else {
+                    i128::MAX
+                })))
+            }
+            small => small.map(Self),
+        }
+    }
+}
+
+impl Int {
+    pub fn get<T: TryFrom<i128>>(self, what: &str) -> PyResult<T> {
+        let fault = if self.0 < 0 { "must not be negative" } else { "is too large" };
+        T::try_from(self.0)
+            .map_err(|_| PyValueError::new_err(format!("{what} {fault}: {}", self.0)))
+    }
+}
+
+/// An argument that can be left out, where `None` is a value like any other.
+pub struct Given<'py>(pub Option<Bound<'py, PyAny>>);
+
+impl<'py> FromPyObject<'_, 'py> for Given<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(Some(object.to_owned())))
+    }
+}
+
+pub fn optional<T: TryFrom<i128>>(value: Option<Int>, what: &str) -> PyResult<Option<T>> {
+    value.map(|value| value.get(what)).transpose()
+}
+
+pub fn growth(dim: Int, seed_bits: Int, steps: &str, unchecked: bool) -> PyResult<Growth> {
+    Ok(Growth {
+        dim: dim.get("dim")?,
+        seed_bits: seed_bits.get("seed_bits")?,
+        steps: steps.parse().or_raise()?,
+        unchecked,
+    })
+}
+
+/// The given seed, or a fresh one for `None`, where the library wants one given.
+pub fn seed_or_fresh(seed: Option<Int>) -> PyResult<u64> {
+    rule90::seed_or_fresh(optional(seed, "seed")?).or_raise()
+}
+
+pub fn device(py: Python, name: &str) -> PyResult<Device> {
+    let device = name.parse().or_raise()?;
+    if device == Device::Cuda {
+        py.import(intern!(py, "rule90._nvrtc"))?.call_method0(intern!(py, "preload"))?;
+    }
+    Ok(device)
+}
+
+pub fn time_limit(limit: Option<f64>) -> PyResult<Option<Duration>> {
+    let seconds = |limit: f64| match limit {
+        0.0.. => Ok(Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX)),
+        _ => Err(PyValueError::new_err(format!(
+            "time_limit must be a number of seconds above zero, not {limit}"
+        ))),
+    };
+    limit.map(seconds).transpose()
+}
+
+pub fn names(object: &Bound<PyAny>) -> PyResult<Vec<PyBackedStr>> {
+    if object.is_instance_of::<PyString>() {
+        return Err(PyTypeError::new_err("names must be a list of strings, not one string"));
+    }
+    collect(object.try_iter()?.map(|name| name?.extract()))
+}
+
+/// A `Hypervector`, a list of them, or an array.
+pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hypervector> {
+    if let Ok(vectors) = object.cast_exact::<Hypervector>() {
+        return Ok(vectors.get().clone());
+    }
+    let listed = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
+    if listed && object.get_item(0).is_ok_and(|first| first.is_exact_instance_of::<Hypervector>()) {
+        let parts = collect(object.try_iter()?.map(|part| vectors(&part?, coding)))?;
+        let parts = collect(parts.iter().map(|part| Ok(&*part.inner)))?;
+        return rule90::Hypervector::concat(&parts).or_raise().map(Hypervector::batch);
+    }
+    let array = Array::new(object)?;
+    let (dtype, (single, dim)) = (array.dtype()?, array.rows()?);
+    array.with_bytes(|bytes| {
+        let inner = run_sized(object.py(), bytes.len(), || {
+            rule90::Hypervector::from_array(bytes, dtype, dim, coding)
+        })?;
+        Ok(Hypervector::new(inner, single))
+    })
+}
