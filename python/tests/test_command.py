@@ -93,3 +93,19 @@ def test_output_to_a_descriptor_adds_to_what_is_there(tmp_path):
         export = ["export", book, "--format", "memh", "-o", "/dev/stdout"]
         subprocess.run([sys.executable, "-m", "rule90", *export], stdout=out, check=True)
     assert log.read_text().startswith("precious\n// Written by")
+
+
+def test_the_installed_command_starts_without_numpy():
+    script = "import sys, _rule90_command as c; c.main(); print('numpy' in sys.modules)"
+    run = subprocess.run([sys.executable, "-c", script, "--version"], capture_output=True)
+    assert run.stdout.decode().split() == ["rule90", r9.__version__, "False"]
+
+
+def test_each_product_takes_one_item_of_each_book(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text("x\ny\nz\n")
+    bind = ["bind", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out.npy"]
+    status, _, error = command(*bind, "--items", "x", "y", "z", "--items", "x")
+    assert status == 2 and "2 books, but --items x y z has 3" in error
+    status, rows, _ = command(*bind, "--items", "x", "y", "--items", "z", "x")
+    assert status == 0 and [row["names"] for row in rows] == [["x", "y"], ["z", "x"]]

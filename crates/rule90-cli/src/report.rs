@@ -1,6 +1,9 @@
 //! Results on standard output: a table for people, or JSON lines for programs.
 
+use std::fmt::{Display, Write as _};
 use std::io::{self, BufWriter, Stdout, Write};
+use std::iter::repeat_n;
+use std::mem::take;
 
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
@@ -8,19 +11,27 @@ use unicode_width::UnicodeWidthStr;
 pub struct Report {
     pub json: bool,
     out: BufWriter<Stdout>,
-    /// The table so far, its heading first. Widths are known only at the end.
-    table: Vec<Vec<String>>,
+    /// The table so far, its heading first: a line for each row, and a tab after each cell. No cell
+    /// holds either. The columns' widths are known only at the end.
+    table: String,
+    widths: Vec<usize>,
     /// Whether something was not found.
     pub missed: bool,
 }
 
 impl Report {
     pub fn new(json: bool) -> Self {
-        Self { json, out: BufWriter::new(io::stdout()), table: Vec::new(), missed: false }
+        Self {
+            json,
+            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            table: String::new(),
+            widths: Vec::new(),
+            missed: false,
+        }
     }
 
     /// Starts a table with these columns.
-    pub fn heading(&mut self, columns: impl IntoIterator<Item: ToString>) {
+    pub fn heading(&mut self, columns: impl IntoIterator<Item: Display>) {
         self.add_row(columns);
     }
 
@@ -31,7 +42,8 @@ impl Report {
         rows: impl FnOnce() -> R,
     ) -> io::Result<()> {
         if self.json {
-            return writeln!(self.out, "{}", object());
+            serde_json::to_writer(&mut self.out, &object())?;
+            return writeln!(self.out);
         }
         rows().into_iter().for_each(|row| self.add_row(row));
         Ok(())
@@ -63,26 +75,42 @@ impl Report {
         self.finish()
     }
 
-    pub fn add_row(&mut self, cells: impl IntoIterator<Item: ToString>) {
-        if !self.json {
-            self.table.push(cells.into_iter().map(|cell| inert(cell.to_string())).collect());
+    pub fn add_row(&mut self, cells: impl IntoIterator<Item: Display>) {
+        if self.json {
+            return;
         }
+        for (column, cell) in cells.into_iter().enumerate() {
+            let start = self.table.len();
+            let _ = write!(self.table, "{cell}"); // A string takes all that it is given.
+            if self.table[start..].contains(char::is_control) {
+                let cell = self.table.split_off(start);
+                self.table += &inert(cell);
+            }
+            self.widths.resize(self.widths.len().max(column + 1), 0);
+            self.widths[column] = self.widths[column].max(width(&self.table[start..]));
+            self.table.push('\t');
+        }
+        self.table.push('\n');
     }
 
     pub fn finish(&mut self) -> io::Result<()> {
-        let mut widths = vec![0; self.table.iter().map(Vec::len).max().unwrap_or(0)];
-        for row in &self.table {
-            widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
-        }
-        for row in self.table.drain(..) {
-            let cells = row
-                .iter()
-                .zip(&widths)
-                .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
-            writeln!(self.out, "{}", cells.collect::<String>().trim_end())?;
+        let (widths, mut line) = (take(&mut self.widths), String::new());
+        for row in take(&mut self.table).lines() {
+            line.clear();
+            for (cell, column) in row.split_terminator('\t').zip(&widths) {
+                line += cell;
+                line.extend(repeat_n(' ', column + 2 - width(cell)));
+            }
+            self.out.write_all(line.trim_end().as_bytes())?;
+            self.out.write_all(b"\n")?;
         }
         self.out.flush()
     }
+}
+
+/// The columns that a terminal gives to `cell`.
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() { cell.len() } else { cell.width() }
 }
 
 /// Spells out control characters, so that a name cannot break the table or steer the terminal.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rule90::io::Save;
 use rule90::{Codebook, Hypervector};
 use serde_json::json;
@@ -24,9 +24,8 @@ pub struct Arguments {
     /// One codebook for each factor
     #[arg(required = true, value_name = "BOOK")]
     books: Vec<PathBuf>,
-    /// An item of each book, by name, or by index if it has no names. Repeat for more products
-    #[arg(long, num_args = 1.., value_name = "ITEM")]
-    items: Vec<String>,
+    #[command(flatten)]
+    items: Items,
     /// Flip this share of the bits
     #[arg(long, value_name = "RATE", default_value_t = 0.0)]
     flip: f64,
@@ -40,17 +39,48 @@ pub struct Arguments {
     reader: Reader,
 }
 
+/// The values of each `--items`, which a derived parser would run together.
+struct Items(Vec<Vec<String>>);
+
+impl Args for Items {
+    fn augment_args(command: Command) -> Command {
+        let help = "An item of each book, by name, or by index if it has no names. Repeat for more products";
+        let items = Arg::new("items").long("items").value_name("ITEM").help(help);
+        command.arg(items.num_args(1..).action(ArgAction::Append))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Items {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let products = matches.get_occurrences("items").into_iter().flatten();
+        Ok(Self(products.map(|items| items.cloned().collect()).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|items| *self = items)
+    }
+}
+
 impl Arguments {
     pub fn run(self, report: &mut Report) -> Result<()> {
         let books = self.reader.books(&self.books, None)?;
-        let (count, given) = (books.len(), self.items.len());
-        ensure!(
-            given.is_multiple_of(count),
-            "each --items needs one item for each of the {count} books, but {given} were given in all"
-        );
+        let Items(products) = &self.items;
+        for items in products {
+            ensure!(
+                items.len() == books.len(),
+                "each --items needs one item for each of the {} books, but --items {} has {}",
+                books.len(),
+                items.join(" "),
+                items.len()
+            );
+        }
         let picks = books.iter().enumerate().map(|(at, book)| {
-            let items = self.items.iter().skip(at).step_by(count).map(|item| index(book, item));
-            let indices = if given == 0 { every_item(book) } else { items.collect() };
+            let items = products.iter().map(|items| index(book, &items[at]));
+            let indices = if products.is_empty() { every_item(book) } else { items.collect() };
             indices
                 .and_then(|indices| Ok((book.select(&indices)?, indices)))
                 .with_context(|| self.books[at].display().to_string())
