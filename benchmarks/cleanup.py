@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 import rule90 as r9
-from harness import duration, heading, products, race, ratio, row
+from harness import duration, heading, make_book, products, race, ratio, row
 from search_peers import searches
 
 DIM, SIZE = 10_240, 1_000_000
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     heading(title, "Codebook", "Flips", "Queries", "Right", "A query", "Against the scan")
     for label, book, flips, count in [
         ("1,000,000 random", random, 0.3, 1000),
-        ("1,000,000 named", r9.Codebook.from_names(map(str, range(SIZE)), DIM), 0.3, 1000),
+        ("1,000,000 named", make_book("named", SIZE, DIM), 0.3, 1000),
         ("2^40 procedural", r9.Codebook.procedural(2**40, DIM), 0.3, 1000),
         ("1,000,000 random", random, 0.1, 1000),
         ("1,000,000 random", random, 0.4, 100),

@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -33,6 +34,31 @@ def race(runners: dict[str, Callable[[], Any]], rounds: int = 7) -> dict[str, fl
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
 
 
+def sprint(
+    statements: Sequence[str | Callable[[], Any]],
+    names: dict[str, Any] | None = None,
+    rounds: int = 5,
+) -> list[float]:
+    """As ``race``, for work that may be too brief to time one by one, or to wrap in a call."""
+    timers = [timeit.Timer(statement, globals=names) for statement in statements]
+    counts = [1] * len(timers)
+    for _ in range(2):
+        counts = [
+            1 + int(n * 0.004 / each.timeit(n)) for each, n in zip(timers, counts, strict=True)
+        ]
+    laps = [
+        [each.timeit(n) / n for each, n in zip(timers, counts, strict=True)] for _ in range(rounds)
+    ]
+    return [statistics.median(times) for times in zip(*laps, strict=True)]
+
+
+def in_rust(*arguments: object) -> dict[str, float]:
+    """The seconds that calls take from Rust: see ``crates/rule90/benches/calls.rs``."""
+    command = ["cargo", "bench", "--quiet", "--package", "rule90", "--bench", "calls", "--"]
+    lines = subprocess.check_output([*command, *map(str, arguments)], text=True).splitlines()
+    return {name: float(seconds) for name, seconds in map(str.split, lines)}
+
+
 def duration(seconds: float) -> str:
     """Seconds in three digits and a fitting unit."""
     units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
@@ -55,7 +81,9 @@ def row(*cells: object) -> None:
 
 
 def make_book(kind: str, size: int, dim: int) -> r9.Codebook:
-    """A fresh codebook: "seeded", or "stored" vectors of independent bits."""
+    """A fresh codebook: "seeded", "named", or "stored" vectors of independent bits."""
+    if kind == "named":
+        return r9.Codebook.from_names(map(str, range(size)), dim, seed=None)
     if kind == "seeded":
         return r9.Codebook.random(size, dim)
     return r9.Codebook.from_array(r9.Hypervector.random(size, dim))

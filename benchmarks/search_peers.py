@@ -1,4 +1,4 @@
-"""The peers' exact top-1 searches on packed bits, each on one thread with its set-up done."""
+"""The peers' exact searches on packed bits, each on one thread with its set-up done."""
 
 from __future__ import annotations
 
@@ -14,35 +14,41 @@ from numpy.typing import NDArray
 Packed = NDArray[np.uint8]
 
 
-def searches(items: Packed) -> Callable[[Packed], dict[str, Callable[[], Any]]]:
-    """Index ``items``. The result takes queries, and gives each peer's search for them."""
+def searches(items: Packed) -> Callable[..., dict[str, Callable[[], Any]]]:
+    """Index ``items``. The result takes queries and k, and gives each peer's search for them.
+
+    A search returns each query's k-th nearest item.
+    """
     faiss.omp_set_num_threads(1)
     flat = faiss.IndexBinaryFlat(8 * items.shape[1])
     flat.add(items)
     panels = numkong.hammings_pack(items, dtype="uint1")
 
-    def for_queries(queries: Packed) -> dict[str, Callable[[], Any]]:
+    def for_queries(queries: Packed, k: int = 1) -> dict[str, Callable[[], Any]]:
         out = numkong.zeros((len(queries), len(items)), dtype="uint32")
         distances = np.asarray(out)
 
+        def kth(table: Any) -> Any:
+            return table.argmin(axis=1) if k == 1 else table.argpartition(k - 1, axis=1)[:, k - 1]
+
         def by_panels() -> Any:
             numkong.hammings_packed(queries, panels, out=out)
-            return distances.argmin(axis=1)
+            return kth(distances)
 
         def by_rows() -> Any:
             # Passing `out` makes this call over ten times slower.
             found = numkong.cdist(queries, items, metric="hamming", dtype="uint1")
-            return np.asarray(found).argmin(axis=1)
+            return kth(np.asarray(found))
 
         def by_usearch() -> Any:
             metric = usearch.index.MetricKind.Hamming
             found = usearch.index.search(
-                items, queries, 1, metric, exact=True, threads=1, dtype="b1"
+                items, queries, k, metric, exact=True, threads=1, dtype="b1"
             )
-            return found.keys.reshape(-1)
+            return found.keys.reshape(-1, k)[:, -1]
 
         peers = {
-            "FAISS": lambda: flat.search(queries, 1)[1][:, 0],
+            "FAISS": lambda: flat.search(queries, k)[1][:, -1],
             "NumKong packed": by_panels,
             "USearch": by_usearch,
         }
