@@ -246,3 +246,25 @@ def test_set_up_that_cannot_end_within_the_time_limit_is_not_begun():
     assert "skipped" in r9.factorize(query[0], books, "exact", time_limit=0.05).reason
     answer = r9.factorize(query[0], books, weights="least_squares", time_limit=0.05)
     assert "skipped" in answer.reason
+
+
+@pytest.mark.parametrize("sizes", [[6] * 8, [2] * 24, [1, 3, 17, 2, 101, 1, 500], [4, 5000, 3, 5]])
+def test_auto_solves_noisy_products_of_many_small_codebooks_in_few_iterations(sizes):
+    books = make_books("stored", sizes, 10_007)
+    queries, truth = products(books, 8, 0.2)
+    answer = r9.factorize(queries, books)
+    assert answer.found.all() and not answer.ambiguous.any()
+    assert np.array_equal(answer.indices, truth)
+    assert answer.iterations.mean() < 1000
+    stranger = r9.Hypervector.random(None, 10_007, seed=1234)
+    answer = r9.factorize(stranger, books, max_iterations=50, time_limit=0.1)
+    assert not answer.found and answer.iterations <= 50
+
+
+def test_one_small_codebook_given_many_times():
+    books = make_books("stored", [12], 10_007) * 6
+    queries, truth = products(books, 8, 0.1)
+    answer = r9.factorize(queries, books)
+    assert answer.found.all() and answer.ambiguous.all()
+    bound = [r9.bind(*(books[0][each] for each in items.T)) for items in (answer.indices, truth)]
+    assert bound[0] == bound[1]

@@ -65,7 +65,10 @@ impl Factorizer {
                     None => {
                         answer.iterations += attempt.iterations;
                         if !answer.found {
-                            answer.give_up(method, &self.explain(answer, &attempt, method));
+                            answer.give_up(
+                                method,
+                                &self.explain(answer, &attempt, method, batch.options.method),
+                            );
                         }
                         answer.trace = attempt.trace;
                     }
@@ -75,7 +78,13 @@ impl Factorizer {
         Ok(())
     }
 
-    fn explain(&self, answer: &Factorization, attempt: &Attempt, method: Method) -> String {
+    fn explain(
+        &self,
+        answer: &Factorization,
+        attempt: &Attempt,
+        method: Method,
+        asked: Method,
+    ) -> String {
         let iterations = attempt.iterations;
         match attempt.ending {
             Ending::Time => "the time limit passed".into(),
@@ -85,7 +94,11 @@ impl Factorizer {
             Ending::Cycle => format!("it fell into a cycle after {iterations} iterations"),
             Ending::Iterations if method == Method::Sparse => format!(
                 "no answer in {iterations} iterations, where a query without noise takes about {:.0e}",
-                self.expected_sparse_iterations()
+                if asked == Method::Auto {
+                    self.grouping().iterations
+                } else {
+                    self.expected_sparse_iterations()
+                }
             ),
             Ending::Iterations => format!("no answer in {iterations} iterations"),
         }

@@ -10,6 +10,7 @@ mod cuda;
 mod enumerate;
 mod exact;
 mod judge;
+mod merge;
 mod options;
 mod resonator;
 mod schedule;
@@ -25,6 +26,7 @@ pub use sum::{Decomposition, Term};
 
 use self::activation::Inverse;
 use self::exact::Exact;
+use self::merge::Grouping;
 use self::schedule::Stage;
 use crate::codebook::Table;
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS, check_memory};
@@ -76,6 +78,8 @@ pub struct Factorizer {
     start: OnceLock<Hypervector>,
     inverses: OnceLock<Vec<Inverse>>,
     exact: OnceLock<Exact>,
+    grouping: OnceLock<Grouping>,
+    merged: OnceLock<Box<Self>>,
     #[cfg(feature = "cuda")]
     network: OnceLock<rule90_cuda::Network>,
 }
@@ -95,16 +99,22 @@ impl Factorizer {
     /// Readies `books`, which all have one dimension. They are shared, not copied.
     pub fn new(books: &[Codebook]) -> Result<Self> {
         check_books(&books.iter().map(|book| (book.len(), book.dim())).collect::<Vec<_>>())?;
-        Ok(Self {
-            books: books.to_vec(),
-            standard: verdict::standard(books),
+        Ok(Self::held_to(books.to_vec(), verdict::standard(books)))
+    }
+
+    fn held_to(books: Vec<Codebook>, standard: Standard) -> Self {
+        Self {
+            books,
+            standard,
             tables: OnceLock::new(),
             start: OnceLock::new(),
             inverses: OnceLock::new(),
             exact: OnceLock::new(),
+            grouping: OnceLock::new(),
+            merged: OnceLock::new(),
             #[cfg(feature = "cuda")]
             network: OnceLock::new(),
-        })
+        }
     }
 
     /// The codebooks.

@@ -93,28 +93,31 @@ impl Factorizer {
         stage: u64,
         foreign: &[bool],
     ) -> Result<()> {
-        let (tables, nanos) = (self.tables()?, self.iteration_nanos(run.weights));
+        let solver = if run.merged { self.merged()? } else { self };
+        let (tables, nanos) = (solver.tables()?, solver.iteration_nanos(run.weights));
         let method = if run.weights.is_some() { Method::Resonator } else { Method::Sparse };
-        let inverting = run.weights == Some(Weights::LeastSquares) && self.inverses.get().is_none();
+        let inverting =
+            run.weights == Some(Weights::LeastSquares) && solver.inverses.get().is_none();
         let setup =
-            self.start.get().map_or(self.iteration_nanos(Some(Weights::OuterProduct)), |_| 0.0);
-        let first = nanos + setup + if inverting { Inverse::nanos(&self.books) / 4.0 } else { 0.0 };
+            solver.start.get().map_or(solver.iteration_nanos(Some(Weights::OuterProduct)), |_| 0.0);
+        let first =
+            nanos + setup + if inverting { Inverse::nanos(&solver.books) / 4.0 } else { 0.0 };
         if first > 1e7 && !batch.deadline.allows(first) {
             open.iter().for_each(|&at| batch.answers[at].give_up(method, &too_costly(first)));
             return Ok(());
         }
         let activation = match run.weights {
-            None => Activation::sparse(self, seeds::stream(batch.options.seed, stage)),
+            None => Activation::sparse(solver, seeds::stream(batch.options.seed, stage)),
             Some(Weights::OuterProduct) => Activation::Linear,
             Some(Weights::LeastSquares) => {
-                Activation::LeastSquares(lazily::<Vec<_>>(&self.inverses, || {
-                    self.books.iter().map(Inverse::new).collect()
+                Activation::LeastSquares(lazily::<Vec<_>>(&solver.inverses, || {
+                    solver.books.iter().map(Inverse::new).collect()
                 })?)
             }
         };
         let resonator = Resonator {
             tables,
-            start: lazily(&self.start, || self.superpositions())?,
+            start: lazily(&solver.start, || solver.superpositions())?,
             activation,
             update: batch.options.update,
             trace: batch.options.trace,
@@ -137,7 +140,7 @@ impl Factorizer {
         let queries = batch.queries;
         #[cfg(feature = "cuda")]
         let device = batch.options.device;
-        self.propose(batch, &open, method, |asks| {
+        let search = |asks: &[(usize, u32)]| {
             let problem = |&(at, close): &(usize, u32)| Problem {
                 query: queries.row(at),
                 close,
@@ -146,7 +149,7 @@ impl Factorizer {
             let problems: Vec<_> = asks.iter().map(problem).collect();
             #[cfg(feature = "cuda")]
             if device == crate::Device::Cuda {
-                return self.resonate_on_card(
+                return solver.resonate_on_card(
                     resonator.start,
                     &resonator.activation,
                     &problems,
@@ -155,8 +158,15 @@ impl Factorizer {
             }
             resonator.run_all(
                 &problems,
-                nanos * self.expected_sparse_iterations().min(run.iterations as f64),
+                nanos * solver.expected_sparse_iterations().min(run.iterations as f64),
             )
+        };
+        self.propose(batch, &open, method, |asks| {
+            let mut attempts = search(asks)?;
+            for attempt in attempts.iter_mut().filter(|_| run.merged) {
+                attempt.indices = self.grouping().split(&self.books, &attempt.indices);
+            }
+            Ok(attempts)
         })
     }
 

@@ -8,7 +8,7 @@ use rule90_core::resonator::Sparse;
 
 use super::activation::Inverse;
 use super::{Factorizer, Method, Options, Weights};
-use crate::{Device, Kind, Result};
+use crate::{Codebook, Device, Kind, Result};
 
 /// The work that one query may take by default.
 pub(crate) const BUDGET_NANOS: f64 = 30e9;
@@ -32,6 +32,8 @@ pub(super) enum Stage {
 pub(super) struct Run {
     /// The classic resonator's weights, or none for the sparse one.
     pub weights: Option<Weights>,
+    /// Whether it runs on merged codebooks.
+    pub merged: bool,
     pub iterations: u64,
     /// The iterations for a query that has little hope left.
     pub long_shot: u64,
@@ -41,43 +43,52 @@ impl Factorizer {
     pub(super) fn schedule(&self, options: &Options) -> Result<Vec<Stage>> {
         let budget =
             options.time_limit.map_or(0.0, |limit| limit.as_nanos() as f64).max(BUDGET_NANOS);
+        let method = options.checked_method()?;
         let run = |weights: Option<Weights>, wanted: f64, asked: Option<u64>| {
-            let nanos = self.iteration_nanos(weights);
+            let merged = method == Method::Auto && weights.is_none() && self.grouping().merges();
+            let nanos = if merged {
+                self.grouping().iteration_nanos
+            } else {
+                self.iteration_nanos(weights)
+            };
             let iterations = asked.unwrap_or(wanted.min(budget / nanos).max(1.0) as u64);
             Stage::Resonate(Run {
                 weights,
+                merged,
                 iterations,
                 long_shot: iterations.min(1 + (LONG_SHOT_NANOS / nanos) as u64),
             })
         };
-        let (expected, asked) = (self.expected_sparse_iterations(), options.max_iterations);
-        Ok(match options.checked_method()? {
+        let asked = options.max_iterations;
+        Ok(match method {
             // Kent and others measure capacity at a thousandth of the search space.
             Method::Resonator => {
                 vec![run(Some(options.weights), (self.space() / 1000.0).max(1000.0), asked)]
             }
-            Method::Sparse => vec![run(None, (100.0 * expected).max(10_000.0), asked)],
+            Method::Sparse => {
+                vec![run(None, (100.0 * self.expected_sparse_iterations()).max(10_000.0), asked)]
+            }
             Method::Exact => vec![Stage::Exact { budget }],
             Method::Enumerate => vec![Stage::Enumerate { budget }],
             Method::Auto => {
-                let (each, enumeration) = (self.iteration_nanos(None), self.enumeration_nanos());
-                let exact = self.exact().nanos();
-                if enumeration <= exact.min(expected * each) {
+                let (sparse, each) = (self.grouping().nanos(), self.grouping().iteration_nanos);
+                let (exact, enumeration) = (self.exact().nanos(), self.enumeration_nanos());
+                if enumeration <= exact.min(sparse) {
                     return Ok(vec![Stage::Enumerate { budget }]);
                 }
                 // Noise can multiply the iterations, but past a point the resonator has no chance.
-                let hopeless = expected * each > 10.0 * budget;
+                let hopeless = sparse > 10.0 * budget;
                 let persistence =
-                    if hopeless { LONG_SHOT_NANOS } else { budget.min(1000.0 * expected * each) };
+                    if hopeless { LONG_SHOT_NANOS } else { budget.min(1000.0 * sparse) };
                 let mut stages = Vec::new();
-                if expected * each < exact && exact <= budget {
-                    stages.push(run(None, exact.min(10.0 * expected * each) / each, None));
+                if sparse < exact && exact <= budget {
+                    stages.push(run(None, exact.min(10.0 * sparse) / each, None));
                 }
                 stages.push(Stage::Exact { budget });
                 if self.may_be_correlated() {
                     stages.push(run(
                         None,
-                        persistence.min(enumeration).min(10.0 * expected * each) / each,
+                        persistence.min(enumeration).min(10.0 * sparse) / each,
                         None,
                     ));
                     if enumeration > Inverse::nanos(&self.books) && options.device == Device::Cpu {
@@ -100,29 +111,25 @@ impl Factorizer {
     }
 
     pub(super) fn iteration_nanos(&self, weights: Option<Weights>) -> f64 {
-        let blocks = self.dim().div_ceil(BLOCK_BITS) as f64;
-        let each = self.books.iter().map(|book| {
-            let items = book.len() as f64;
-            let cached = items * blocks < 131_072.0;
-            let distances = items
-                * (1.0
-                    + blocks
-                        * if cached {
-                            0.6
-                        } else if book.kind() == Kind::Stored {
-                            2.5
-                        } else {
-                            1.0
-                        });
-            let sum = items * blocks * if cached { 1.0 } else { 12.0 };
-            let weighing = match weights {
-                None => 0.0,
-                Some(Weights::OuterProduct) => sum,
-                Some(Weights::LeastSquares) => sum + items * items / 4.0,
-            };
-            100.0 + 60.0 * blocks + distances + weighing
-        });
-        each.sum()
+        let each =
+            |book: &Codebook| self.factor_nanos(book.len(), book.kind() == Kind::Stored, weights);
+        self.books.iter().map(each).sum()
+    }
+
+    /// One factor's share of an iteration.
+    pub(super) fn factor_nanos(&self, items: usize, stored: bool, weights: Option<Weights>) -> f64 {
+        let (items, blocks) = (items as f64, self.dim().div_ceil(BLOCK_BITS) as f64);
+        let (comparing, summing) = match (items * blocks < 131_072.0, stored) {
+            (true, _) => (0.6, 1.0), // Few enough to keep expanded.
+            (false, true) => (2.5, 12.0),
+            (false, false) => (1.0, 12.0),
+        };
+        let weighing = match weights {
+            None => 0.0,
+            Some(Weights::OuterProduct) => items * blocks * summing,
+            Some(Weights::LeastSquares) => items * blocks * summing + items * items / 4.0,
+        };
+        100.0 + 60.0 * blocks + items * (1.0 + blocks * comparing) + weighing
     }
 
     /// Users' own vectors may resemble each other, which misleads the sparse resonator. Least-squares
