@@ -51,6 +51,8 @@ fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
 pub type Reduced<'py> = (Bound<'py, PyAny>, (Bound<'py, PyBytes>,));
 
 pub fn reduce<'py>(py: Python<'py>, object: &(impl Save + Sync)) -> PyResult<Reduced<'py>> {
-    let bytes = run(py, || object.to_bytes())?;
-    Ok((py.import("rule90._native")?.getattr("_restore")?, (PyBytes::new(py, &bytes),)))
+    let parcel = run(py, || object.parcel())?;
+    let fill = |mut bytes: &mut [u8]| Ok(py.detach(|| parcel.write(&mut bytes))?);
+    let bytes = PyBytes::new_with(py, parcel.size(), fill)?;
+    Ok((py.import("rule90._native")?.getattr("_restore")?, (bytes,)))
 }

@@ -112,6 +112,27 @@ def test_gcc_compiles_the_header(case, tmp_path):
     assert run(tmp_path / "a.out").stdout.splitlines() == printed(bits)
 
 
+def test_seeds_and_vectors_of_one_source_share_a_program(tmp_path):
+    need("gcc")
+    (tmp_path / "pets.txt").write_text("cat\ndog\n")
+    rule90("export", tmp_path / "pets.txt", "-o", tmp_path / "seeds.h")
+    rule90("export", tmp_path / "pets.txt", "--expanded", "-o", tmp_path / "vectors.h")
+    (tmp_path / "main.c").write_text("""
+        #include "seeds.h"
+        enum { ALONE = PETS_WORDS };
+        #include "vectors.h"
+        #include "seeds.h"
+        #ifdef PETS_WORDS
+        #error "It would be wrong for one of the two."
+        #endif
+        int main(void) {
+            return !(ALONE == 4 && PETS_SEEDS_WORDS == 4 && PETS_VECTORS_WORDS == 313
+                     && pets_seeds[1][0] == pets_vectors[1][0] && pets_names[1][0] == 'd');
+        }""")
+    run("gcc", "-std=c99", "-pedantic", "-Wall", "-Werror", "main.c", cwd=tmp_path)
+    run(tmp_path / "a.out")
+
+
 def test_rustc_compiles_the_module(case, tmp_path):
     need("rustc")
     export, bits = case

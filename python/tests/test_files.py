@@ -10,24 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rule90 as r9
-import safetensors
+import safetensors.numpy
 import xxhash
+from tools import rule90
 
 FIXTURES = Path(__file__).parents[2] / "tests/fixtures"
-
-
-def test_a_reader_can_be_written_from_the_manual(tmp_path):
-    book, path = r9.Codebook.from_names(["red", "gr\u00fcn"]), tmp_path / "book.r9"
-    book.save(path)
-    with safetensors.safe_open(path, "numpy") as file:
-        envelope = json.loads(file.metadata()["rule90"])
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    assert (envelope["version"], envelope["object"]) == (1, "codebook")
-    assert np.array_equal(tensors["seeds"], book.seeds().to_packed())
-    assert tensors["names"].tobytes().decode() == "redgr\u00fcn"
-    assert tensors["name_lengths"].tolist() == [3, 5]
-    blanked = path.read_bytes().replace(envelope["checksum"].encode(), b"0" * 16, 1)
-    assert xxhash.xxh3_64_hexdigest(blanked) == envelope["checksum"]
 
 
 def test_loaded_objects_go_on_as_if_never_saved():
@@ -52,6 +39,79 @@ def test_damaged_files_say_so(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(OSError, match=r"damaged\.r9: it"):
             r9.load(path)
+
+
+def test_a_header_that_claims_more_than_there_is_says_so(tmp_path):
+    path = tmp_path / "claim.r9"
+    tensor = {"dtype": "U8", "shape": [2**40], "data_offsets": [0, 2**40]}
+    header = json.dumps({"vectors": tensor}).encode()
+    for length in [len(header), 10**7]:
+        path.write_bytes(length.to_bytes(8, "little") + header)
+        with pytest.raises(OSError, match="cut short"):
+            r9.load(path)
+
+
+def forge(fixture, changes):
+    """A fixture with other settings or tensors, under a checksum that holds."""
+    with safetensors.safe_open(FIXTURES / f"{fixture}.r9", "numpy") as file:
+        envelope = json.loads(file.metadata()["rule90"]) | {"checksum": "0" * 16}
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    for name, value in changes.items():
+        (tensors if name in tensors else envelope["settings"])[name] = value
+    blank = safetensors.numpy.save(tensors, {"rule90": json.dumps(envelope, separators=",:")})
+    return blank.replace(b"0" * 16, xxhash.xxh3_64_hexdigest(blank).encode(), 1)
+
+
+@pytest.mark.parametrize(
+    ("fixture", "changes", "message"),
+    [
+        ("stored", {"len": 3}, "2 vectors for 3 items"),
+        ("random", {"len": 2**40}, "3 seeds for"),
+        ("random", {"seeds": np.zeros(43, "u1")}, "do not have 107 bits"),
+        ("named", {"name_lengths": np.uint32([3, 5, 2])}, "do not have the lengths"),
+        ("named", {"name_lengths": np.uint32([3, 3, 8])}, "do not have the lengths"),
+        ("accumulator", {"sums": np.zeros(12, "u1")}, "does not fit"),
+    ],
+)
+def test_a_file_that_contradicts_itself_is_refused(fixture, changes, message, tmp_path):
+    (tmp_path / "forged.r9").write_bytes(forge(fixture, changes))
+    with pytest.raises(OSError, match=message):
+        r9.load(tmp_path / "forged.r9")
+
+
+def test_what_could_not_be_opened_again_is_not_saved(tmp_path):
+    labels = [f"{at:04}" + "\1" * 15_000 for at in range(1000)]
+    model = r9.TextClassifier(dim=1).fit(["a"] * len(labels), labels)
+    with pytest.raises(ValueError, match="a file has room for 100000000"):
+        model.save(tmp_path / "model.r9")
+
+
+@pytest.mark.parametrize("seed_bits", [1, 8, 63, 64, 65, 121, 128, 129, 2000])
+def test_seeds_of_any_length_are_saved_whole(seed_bits):
+    seeds = r9.Hypervector.random(3000, seed_bits, seed=1)
+    book = r9.Codebook.from_seeds(seeds, 2000, unchecked=True)
+    assert pickle.loads(pickle.dumps(book)) == book
+
+
+def test_large_arrays_read_alike_in_every_layout(tmp_path):
+    bits = np.random.default_rng(1).integers(0, 2, (131, 300), dtype=np.uint8)
+    signs, turned = 1 - 2 * bits.astype("i1"), np.asfortranarray
+    with (tmp_path / "two.npy").open("wb") as file:
+        np.lib.format.write_array(file, turned(signs.astype(">i2")), (2, 0))
+    np.savez(tmp_path / "plain.npz", a=turned(bits), b=signs.astype(">f8"))
+    np.savez_compressed(tmp_path / "small.npz", a=turned(signs.astype("f4")))
+    for name in ["two.npy", "plain.npz:a", "plain.npz:b", "small.npz"]:
+        rule90("codebook", tmp_path / name, "-o", tmp_path / "book.r9")
+        assert np.array_equal(r9.load(tmp_path / "book.r9")[:].to_bits(), bits)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_a_changed_bit_in_an_archive_is_noticed(save, tmp_path):
+    save(tmp_path / "a.npz", np.random.default_rng(1).integers(0, 256, 50_000, dtype=np.uint8))
+    damaged = bytearray((tmp_path / "a.npz").read_bytes())
+    damaged[40_000] ^= 1
+    (tmp_path / "a.npz").write_bytes(damaged)
+    assert "damaged" in rule90("info", tmp_path / "a.npz", status=2).stderr
 
 
 def test_newer_and_missing_files_say_so(tmp_path):

@@ -23,8 +23,8 @@ class Run(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def prepare(tmp_path_factory):
-    """Exports the firmware's data, with the command of this interpreter."""
+def environment(tmp_path_factory):
+    """One that has the tools, and the command of this interpreter."""
     need("qemu-system-arm", "cargo", "size")
     library = run("rustc", "--print", "target-libdir", "--target", TARGET).stdout.strip()
     if not (Path(library).is_dir() or os.environ.get("CARGO_UNSTABLE_BUILD_STD")):
@@ -32,7 +32,12 @@ def prepare(tmp_path_factory):
     command = tmp_path_factory.mktemp("bin") / "rule90"
     command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m rule90 "$@"\n')
     command.chmod(0o755)
-    environment = os.environ | {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
+    return os.environ | {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+@pytest.fixture(scope="module")
+def prepare(environment):
+    """Exports the firmware's data."""
     return lambda *texts: run(FOLDER / "prepare", *texts, env=environment)
 
 
@@ -124,6 +129,14 @@ def test_language(exports):
         "日本語 🙂",
     ]
     assert identify(exports["languages"], sentences) == ["english", "german", "spanish", "-", "-"]
+
+
+def test_the_commands_in_the_manual(environment):
+    page = (FOLDER.parents[1] / "docs/hardware.md").read_text("utf-8")
+    block = page.split("```sh\n")[1].split("```")[0]
+    done = run("bash", "-euo", "pipefail", "-c", block, cwd=FOLDER.parents[1], env=environment)
+    language, factors = done.stdout.splitlines()[-2:]
+    assert "german" in language and "3 50 7" in factors
 
 
 def test_21_languages(prepare, data):

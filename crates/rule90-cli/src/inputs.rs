@@ -34,6 +34,21 @@ pub struct Reader {
     coding: Option<Coding>,
 }
 
+/// A codebook, or names that wait for a dimension.
+enum Source {
+    Book(Codebook),
+    Names(Vec<String>),
+}
+
+impl Source {
+    fn dim(&self) -> Option<usize> {
+        match self {
+            Self::Book(book) => Some(book.dim()),
+            Self::Names(_) => None,
+        }
+    }
+}
+
 impl Reader {
     /// The growth to `--dim` bits, or else to `dim`.
     pub fn growth(&self, dim: Option<usize>) -> Growth {
@@ -92,13 +107,15 @@ impl Reader {
     ) -> Result<Vec<Codebook>> {
         let sources = inputs.into_iter().zip(paths).map(|(input, path)| self.source(input?, path));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let growth =
-            self.growth(dim.or_else(|| sources.iter().flatten().map(Codebook::dim).next()));
+        let growth = self.growth(dim.or_else(|| sources.iter().find_map(Source::dim)));
         if let Some(dim) = dim {
             ensure!(dim == growth.dim, "the queries have {dim} bits, but --dim is {}", growth.dim);
         }
         let books = sources.into_iter().zip(paths).map(|(source, path)| {
-            let book = source.or_else(|names| Codebook::from_names(names, growth, self.name_seed));
+            let book = match source {
+                Source::Book(book) => Ok(book),
+                Source::Names(names) => Codebook::from_names(names, growth, self.name_seed),
+            };
             let book = book.with_context(|| path.display().to_string())?;
             ensure!(
                 book.dim() == growth.dim,
@@ -116,10 +133,9 @@ impl Reader {
         Ok(self.books(&[path.into()], dim)?.remove(0))
     }
 
-    /// A codebook, or names that wait for a dimension.
-    fn source(&self, input: Input, path: &Path) -> Result<Result<Codebook, Vec<String>>> {
-        Ok(Ok(match input {
-            Input::Names(names) => return Ok(Err(names)),
+    fn source(&self, input: Input, path: &Path) -> Result<Source> {
+        Ok(Source::Book(match input {
+            Input::Names(names) => return Ok(Source::Names(names)),
             Input::Array(array) => Codebook::from_vectors(self.array(&array)?)?,
             Input::Saved(Object::Codebook(book)) => book,
             Input::Rows(vectors, _)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rule90::io::{Array, Input};
+use safetensors::{Dtype, SafeTensors};
 use sha2::{Digest, Sha256};
 
 fn folder() -> Option<PathBuf> {
@@ -55,19 +56,40 @@ fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
 }
 
 #[test]
-fn plain_safetensors_read_to_the_numbers_in_their_bytes() {
-    let Some(folder) = folder() else { return };
-    let tensor = |name: &str| read(folder.join(format!("safetensors-jl/model.safetensors{name}")));
-    let bytes = std::fs::read(folder.join("safetensors-jl/model.safetensors")).unwrap();
-    let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
-    let check = |name: &str, value: fn([u8; 2]) -> f64| {
-        let expected =
-            file.tensor(name).unwrap().data().as_chunks().0.iter().copied().map(value).collect();
-        let array = tensor(&format!(":{name}")).unwrap();
-        assert_eq!((array.shape(), array.values().unwrap()), (&[3, 5][..], expected));
-    };
-    check("int16_35", |bytes| i16::from_le_bytes(bytes).into());
-    check("float16_35", |bytes| half::f16::from_le_bytes(bytes).into());
-    check("bfloat16_35", |bytes| half::bf16::from_le_bytes(bytes).into());
-    assert!(tensor("").unwrap_err().to_string().contains("36 arrays"));
+fn every_plain_tensor_reads_to_the_numbers_in_its_bytes() {
+    let Some(folder) = folder().map(|folder| folder.join("safetensors-jl")) else { return };
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for file in files.filter(|file| file.extension().is_some_and(|end| end == "safetensors")) {
+        let bytes = std::fs::read(&file).unwrap();
+        for (name, tensor) in SafeTensors::deserialize(&bytes).unwrap().iter() {
+            let array = read(format!("{}:{name}", file.display()).into()).unwrap();
+            assert_eq!(array.shape(), tensor.shape(), "{name}");
+            assert_eq!(array.values().unwrap(), numbers(tensor.dtype(), tensor.data()), "{name}");
+            count += 1;
+        }
+    }
+    assert!(count > 100);
+    assert!(read(folder.join("model.safetensors")).unwrap_err().to_string().contains("36 arrays"));
+}
+
+fn numbers(dtype: Dtype, bytes: &[u8]) -> Vec<f64> {
+    fn each<T: bytemuck::Pod>(bytes: &[u8], value: fn(T) -> f64) -> Vec<f64> {
+        bytemuck::pod_collect_to_vec(bytes).into_iter().map(value).collect()
+    }
+    match dtype {
+        Dtype::BOOL | Dtype::U8 => each::<u8>(bytes, f64::from),
+        Dtype::U16 => each::<u16>(bytes, f64::from),
+        Dtype::U32 => each::<u32>(bytes, f64::from),
+        Dtype::U64 => each(bytes, |number: u64| number as f64),
+        Dtype::I8 => each::<i8>(bytes, f64::from),
+        Dtype::I16 => each::<i16>(bytes, f64::from),
+        Dtype::I32 => each::<i32>(bytes, f64::from),
+        Dtype::I64 => each(bytes, |number: i64| number as f64),
+        Dtype::BF16 => each::<half::bf16>(bytes, f64::from),
+        Dtype::F16 => each::<half::f16>(bytes, f64::from),
+        Dtype::F32 => each::<f32>(bytes, f64::from),
+        Dtype::F64 => each::<f64>(bytes, f64::from),
+        other => panic!("{other}"),
+    }
 }

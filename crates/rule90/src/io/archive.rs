@@ -3,10 +3,11 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-use safetensors::{Dtype as Stored, SafeTensors};
+use safetensors::Dtype as Stored;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::array::Layout;
-use super::{Array, Contents, npy};
+use super::{Array, Contents, container, npy};
 use crate::runtime::memory;
 use crate::{Dtype, Result};
 
@@ -31,34 +32,56 @@ fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
     })
 }
 
-pub(super) fn from_npz(bytes: &[u8], wanted: Option<&str>, path: &Path) -> Result<Array> {
+pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Result<Array> {
     let damaged = |cause: &dyn std::fmt::Display| invalid!("it is a damaged .npz archive: {cause}");
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| damaged(&cause))?;
+    let mut archive = ZipArchive::new(Cursor::new(&*file)).map_err(|cause| damaged(&cause))?;
     let names =
         archive.file_names().collect::<Result<Vec<_>, _>>().map_err(|cause| damaged(&cause))?;
     let names: Vec<_> =
         names.iter().map(|name| name.strip_suffix(".npy").unwrap_or(name)).collect();
-    let chosen = choose(&names, wanted)?;
-    let member = archive.by_index(chosen).map_err(|cause| damaged(&cause))?;
-    let (size, mut unpacked) = (member.size(), Vec::new());
+    let mut member = archive.by_index(choose(&names, wanted)?).map_err(|cause| damaged(&cause))?;
+    let size = member.size();
     require!(
-        size / BEST_COMPRESSION <= bytes.len() as u64,
+        size / BEST_COMPRESSION <= file.len() as u64,
         "it is damaged: it claims an array of {size} bytes"
     );
-    memory::reserve(&mut unpacked, size as usize + 1)?;
-    // Reading to the end is what checks the member's CRC.
-    member.take(size + 1).read_to_end(&mut unpacked).map_err(|cause| damaged(&cause))?;
-    npy::open(Contents::Read(unpacked), path)
+
+    // The header comes first, so that nothing is unpacked that would be refused.
+    let (size, mut unpacked) = (size as usize, Vec::new());
+    let mut start = member.by_ref().take(npy::MAX_START as u64);
+    start.read_to_end(&mut unpacked).map_err(|cause| damaged(&cause))?;
+    let mut layout = npy::layout(&unpacked, size)?;
+    require!(unpacked.len() <= size, "it is damaged: its array is longer than it claims");
+
+    if let (CompressionMethod::Stored, Some(start)) = (member.compression(), member.data_start()) {
+        let (start, sum) = (start as usize, member.crc32());
+        let stored = file.get(start..start.saturating_add(size));
+        require!(
+            stored.map(crc32fast::hash) == Some(sum),
+            "it is damaged: its checksum does not match its contents"
+        );
+        drop(member);
+        layout.place = start + layout.place.start..start + size;
+        return Ok(Array::new(file, layout, path));
+    }
+    // Reading past the end is what checks the member's CRC.
+    let rest = size + 1 - unpacked.len();
+    memory::reserve(&mut unpacked, rest)?;
+    member.take(rest as u64).read_to_end(&mut unpacked).map_err(|cause| damaged(&cause))?;
+    require!(
+        unpacked.len() == size,
+        "it is damaged: its array does not have the size that it claims"
+    );
+    Ok(Array::new(Contents::Read(unpacked), layout, path))
 }
 
-pub(super) fn from_safetensors(bytes: &[u8], wanted: Option<&str>, path: &Path) -> Result<Array> {
-    let tensors = SafeTensors::deserialize(bytes)
-        .map_err(|cause| invalid!("it is damaged: {cause}"))?
-        .tensors();
+pub(super) fn from_safetensors(file: Contents, wanted: Option<&str>, path: &Path) -> Result<Array> {
+    let (start, header) = container::read_header(&file)?;
+    let tensors = Vec::from_iter(header.tensors());
     let names: Vec<_> = tensors.iter().map(|(name, _)| name.as_str()).collect();
-    let (_, tensor) = &tensors[choose(&names, wanted)?];
-    let size = tensor.dtype().bitsize() / 8;
-    let dtype = match tensor.dtype() {
+    let (_, tensor) = tensors[choose(&names, wanted)?];
+    let size = tensor.dtype.bitsize() / 8;
+    let dtype = match tensor.dtype {
         Stored::BOOL => Dtype::Bool,
         Stored::U8 | Stored::U16 | Stored::U32 | Stored::U64 => Dtype::Unsigned(size),
         Stored::I8 | Stored::I16 | Stored::I32 | Stored::I64 => Dtype::Signed(size),
@@ -68,18 +91,18 @@ pub(super) fn from_safetensors(bytes: &[u8], wanted: Option<&str>, path: &Path) 
             return Err(invalid!("tensors of type {other} cannot be read: convert it to int8"));
         }
     };
-    // A bfloat16 is the upper half of a float32.
-    let mut data = memory::zeros(tensor.data().len() / size, dtype.size())?;
-    for (wide, number) in data.chunks_exact_mut(dtype.size()).zip(tensor.data().chunks_exact(size))
-    {
-        wide[dtype.size() - size..].copy_from_slice(number);
-    }
-    let layout = Layout {
-        start: 0,
-        dtype,
-        shape: tensor.shape().into(),
-        big_endian: false,
-        by_columns: false,
+    let place = start + tensor.data_offsets.0..start + tensor.data_offsets.1;
+    let (contents, place) = if tensor.dtype == Stored::BF16 {
+        // A bfloat16 is the upper half of a float32.
+        let (halves, mut wide) = (file[place].as_chunks().0, Vec::new());
+        memory::reserve(&mut wide, 4 * halves.len())?;
+        wide.extend(halves.iter().flat_map(|&[low, high]| [0, 0, low, high]));
+        let place = 0..wide.len();
+        (Contents::Read(wide), place)
+    } else {
+        (file, place)
     };
-    Array::new(Contents::Read(data), layout, path)
+    let shape = tensor.shape.clone();
+    let layout = Layout { place, dtype, shape, big_endian: false, by_columns: false };
+    Ok(Array::new(contents, layout, path))
 }

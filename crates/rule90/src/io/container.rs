@@ -1,17 +1,18 @@
 //! The envelope of every saved object: a safetensors file with settings, a version and a checksum.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
+use std::hash::Hasher;
 use std::io::Write;
 
-use rule90_core::Rows;
 use safetensors::tensor::{Metadata, TensorInfo};
-use safetensors::{Dtype, SafeTensorError, SafeTensors};
+use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use twox_hash::XxHash3_64;
 
-use crate::Result;
+pub use super::tensor::Tensor;
+use crate::runtime::memory;
+use crate::{Result, limits};
 
 /// The version of the file format that this release writes. It reads every earlier one too.
 pub const FORMAT_VERSION: u32 = 1;
@@ -20,6 +21,10 @@ const KEY: &str = "rule90";
 /// Stands for the checksum while the checksum is computed.
 const BLANK: &str = "0000000000000000";
 const CHECKSUM_FIELD: &str = r#"{\"checksum\":\""#;
+/// Readers of safetensors refuse a longer header.
+const MAX_HEADER: usize = 100_000_000;
+/// The most bytes that a byte of JSON takes once it is parsed.
+const PARSED_BYTES: usize = 32;
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<S> {
@@ -27,42 +32,6 @@ struct Envelope<S> {
     version: u32,
     object: String,
     settings: S,
-}
-
-/// A tensor to write. Its rows lie apart in memory, and `row_bytes` of each are written.
-pub struct Tensor<'a> {
-    name: &'static str,
-    dtype: Dtype,
-    shape: Vec<usize>,
-    bytes: Cow<'a, [u8]>,
-    stride: usize,
-    row_bytes: usize,
-}
-
-impl<'a> Tensor<'a> {
-    /// Rows of `bits` bits, as packed bytes.
-    pub(crate) fn packed(name: &'static str, rows: Rows<'a>, bits: usize) -> Self {
-        let (bytes, row_bytes) = (bytemuck::cast_slice(rows.words()).into(), bits.div_ceil(8));
-        Self {
-            name,
-            dtype: Dtype::U8,
-            shape: vec![rows.len(), row_bytes],
-            bytes,
-            stride: 8 * rows.stride(),
-            row_bytes,
-        }
-    }
-
-    /// A list of numbers.
-    pub(crate) fn list(name: &'static str, dtype: Dtype, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        let bytes = bytes.into();
-        let (shape, whole) = (vec![8 * bytes.len() / dtype.bitsize()], bytes.len().max(1));
-        Self { name, dtype, shape, bytes, stride: whole, row_bytes: whole }
-    }
-
-    fn rows(&self) -> impl Iterator<Item = &[u8]> {
-        self.bytes.chunks_exact(self.stride).map(|row| &row[..self.row_bytes])
-    }
 }
 
 /// An object, ready to be written.
@@ -77,12 +46,12 @@ impl<'a> Parcel<'a> {
         object: &str,
         settings: impl Serialize,
         mut tensors: Vec<Tensor<'a>>,
-    ) -> Self {
+    ) -> Result<Self> {
         tensors.sort_by_key(|tensor| std::cmp::Reverse(tensor.dtype.bitsize()));
         let mut end = 0;
         let infos = tensors.iter().map(|tensor| {
             let start = end;
-            end += tensor.bytes.len() / tensor.stride * tensor.row_bytes;
+            end += tensor.size();
             (
                 tensor.name.into(),
                 TensorInfo {
@@ -104,22 +73,29 @@ impl<'a> Parcel<'a> {
         let mut json = serde_json::to_vec(&metadata.expect("the tensors lie end to end"))
             .expect("metadata is plain data");
         json.resize(json.len().next_multiple_of(8), b' ');
+        require!(
+            json.len() <= MAX_HEADER,
+            "its labels and settings take {} bytes, and a file has room for {MAX_HEADER}",
+            json.len()
+        );
 
-        let mut header = [&(json.len() as u64).to_le_bytes()[..], &json].concat();
-        let at = checksum_place(&header).expect("the envelope starts with the checksum");
-        let sum = checksum(&header, at, tensors.iter().flat_map(Tensor::rows));
-        header[at..at + BLANK.len()].copy_from_slice(sum.as_bytes());
-        Self { header, tensors }
+        let header = [&(json.len() as u64).to_le_bytes()[..], &json].concat();
+        let (mut parcel, mut sum) = (Self { header, tensors }, Checksum::default());
+        parcel.write(&mut sum).expect("hashing cannot fail");
+        let at = checksum_place(&parcel.header).expect("the envelope starts with the checksum");
+        parcel.header[at..][..BLANK.len()].copy_from_slice(sum.digits().as_bytes());
+        Ok(parcel)
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.header.len()
-            + self.tensors.iter().flat_map(Tensor::rows).map(<[u8]>::len).sum::<usize>()
+    /// Bytes in the file.
+    pub fn size(&self) -> usize {
+        self.header.len() + self.tensors.iter().map(Tensor::size).sum::<usize>()
     }
 
-    pub(crate) fn write(&self, stream: &mut dyn Write) -> std::io::Result<()> {
+    /// Writes the file.
+    pub fn write(&self, stream: &mut dyn Write) -> std::io::Result<()> {
         stream.write_all(&self.header)?;
-        self.tensors.iter().flat_map(Tensor::rows).try_for_each(|row| stream.write_all(row))
+        self.tensors.iter().try_for_each(|tensor| tensor.write(stream))
     }
 }
 
@@ -132,13 +108,32 @@ fn checksum_place(header: &[u8]) -> Option<usize> {
 }
 
 /// XXH3 of the whole file, with zeros for the checksum's own digits.
-fn checksum<'a>(header: &'a [u8], at: usize, data: impl Iterator<Item = &'a [u8]>) -> String {
-    let mut hasher = Xxh3::new();
-    [&header[..at], BLANK.as_bytes(), &header[at + BLANK.len()..]]
-        .into_iter()
-        .chain(data)
-        .for_each(|part| hasher.update(part));
-    format!("{:016x}", hasher.digest())
+#[derive(Default)]
+struct Checksum(XxHash3_64);
+
+impl Checksum {
+    fn of(file: &[u8], at: usize) -> Self {
+        let mut sum = Self::default();
+        for part in [&file[..at], BLANK.as_bytes(), &file[at + BLANK.len()..]] {
+            sum.0.write(part);
+        }
+        sum
+    }
+
+    fn digits(&self) -> String {
+        format!("{:016x}", self.0.finish())
+    }
+}
+
+impl Write for Checksum {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Whether `bytes` start as a safetensors file does: with a length, and a brace.
@@ -146,39 +141,48 @@ pub(super) fn looks_like(bytes: &[u8]) -> bool {
     bytes.get(4..9) == Some(b"\0\0\0\0{")
 }
 
+/// Where the tensors of a safetensors file start, and what its header says.
+pub(super) fn read_header(bytes: &[u8]) -> Result<(usize, Metadata)> {
+    let stated = bytes.first_chunk().map_or(0, |length| u64::from_le_bytes(*length));
+    if stated <= bytes.len().min(MAX_HEADER) as u64 {
+        limits::check_memory(stated as usize, PARSED_BYTES)?;
+    }
+    let (length, metadata) = SafeTensors::read_metadata(bytes).map_err(|cause| match cause {
+        _ if bytes.len() > 8 && !looks_like(bytes) => {
+            invalid!("it is not a file that rule90 saved, or its start is damaged")
+        }
+        SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
+            invalid!("it is cut short: its header is not whole")
+        }
+        SafeTensorError::MetadataIncompleteBuffer => {
+            invalid!("it is cut short or damaged: its size is not what its header says")
+        }
+        cause => invalid!("its header is damaged: {cause}"),
+    })?;
+    Ok((8 + length, metadata))
+}
+
+fn envelope(metadata: &Metadata) -> Option<&String> {
+    metadata.metadata().as_ref()?.get(KEY)
+}
+
 /// Whether `bytes` are a whole safetensors file that rule90 did not write.
 pub(super) fn is_foreign(bytes: &[u8]) -> bool {
-    let ours = |metadata: &Metadata| {
-        metadata.metadata().as_ref().is_some_and(|metadata| metadata.contains_key(KEY))
-    };
-    looks_like(bytes)
-        && SafeTensors::read_metadata(bytes).is_ok_and(|(_, metadata)| !ours(&metadata))
+    looks_like(bytes) && read_header(bytes).is_ok_and(|(_, header)| envelope(&header).is_none())
 }
 
 /// A file whose checksum held.
 pub(crate) struct Opened<'a> {
     pub object: String,
     settings: serde_json::Value,
-    tensors: SafeTensors<'a>,
+    metadata: Metadata,
+    data: &'a [u8],
 }
 
 impl<'a> Opened<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
-        let unreadable = |cause| match cause {
-            _ if bytes.len() > 8 && !looks_like(bytes) => {
-                invalid!("it is not a file that rule90 saved, or its start is damaged")
-            }
-            SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
-                invalid!("it is cut short: its header is not whole")
-            }
-            SafeTensorError::MetadataIncompleteBuffer => {
-                invalid!("it is cut short or damaged: its size is not what its header says")
-            }
-            cause => invalid!("its header is damaged: {cause}"),
-        };
-        let (length, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
-        let envelope = metadata.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
-        let envelope = envelope
+        let (start, metadata) = read_header(bytes)?;
+        let envelope = envelope(&metadata)
             .ok_or_else(|| invalid!("it is a safetensors file, but not one that rule90 saved"))?;
 
         // The version comes first: a newer one may lay out the rest in another way.
@@ -193,10 +197,10 @@ impl<'a> Opened<'a> {
         }
         let Envelope { checksum: stated, object, settings, .. } =
             serde_json::from_value(envelope).map_err(damaged)?;
-        let (header, data) = bytes.split_at(8 + length);
-        let actual = checksum_place(header).map(|at| checksum(header, at, [data].into_iter()));
+        let (header, data) = bytes.split_at(start);
+        let actual = checksum_place(header).map(|at| Checksum::of(bytes, at).digits());
         require!(actual == Some(stated), "it is damaged: its checksum does not match its contents");
-        Ok(Self { object, settings, tensors: SafeTensors::deserialize(bytes).map_err(unreadable)? })
+        Ok(Self { object, settings, metadata, data })
     }
 
     pub fn settings<S: DeserializeOwned>(&self) -> Result<S> {
@@ -205,18 +209,22 @@ impl<'a> Opened<'a> {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.tensors.tensor(name).is_ok()
+        self.metadata.info(name).is_some()
     }
 
     pub fn bytes(&self, name: &str) -> Result<&'a [u8]> {
-        self.tensors
-            .tensor(name)
-            .map(|tensor| tensor.data())
-            .map_err(|_| invalid!("it lacks the tensor {name:?}"))
+        let tensor = self.metadata.info(name);
+        let (start, end) =
+            tensor.ok_or_else(|| invalid!("it lacks the tensor {name:?}"))?.data_offsets;
+        Ok(&self.data[start..end])
     }
 
     /// A tensor's numbers, as type `T`.
     pub fn list<T: bytemuck::Pod>(&self, name: &str) -> Result<Vec<T>> {
-        self.bytes(name).map(bytemuck::pod_collect_to_vec)
+        let (bytes, each) = (self.bytes(name)?, size_of::<T>());
+        require!(bytes.len().is_multiple_of(each), "its tensor {name:?} does not fit its settings");
+        let mut list = memory::zeros(bytes.len() / each, 1)?;
+        bytemuck::cast_slice_mut(&mut list).copy_from_slice(bytes);
+        Ok(list)
     }
 }

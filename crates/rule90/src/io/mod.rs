@@ -2,7 +2,9 @@
 
 mod archive;
 mod array;
+mod codebook;
 pub(crate) mod container;
+mod disk;
 mod export;
 mod npy;
 mod objects;
@@ -10,22 +12,20 @@ mod phasors;
 mod rows;
 mod sequence;
 mod structures;
+mod tensor;
 mod text;
 
-use std::fs::File;
-use std::io::{BufWriter, Read, Write};
-use std::ops::Deref;
 use std::path::Path;
-
-use memmap2::Mmap;
 
 pub use array::Array;
 pub use container::FORMAT_VERSION;
+pub use disk::write_atomically;
 pub use export::{Format, Image};
 pub use npy::save_npy;
 pub use objects::{Object, Save};
 
-use crate::{Error, Growth, Hypervector, Result};
+use self::disk::Contents;
+use crate::{Growth, Hypervector, Result};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -61,13 +61,15 @@ pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     let ends_in =
         |ending| file.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(ending));
     let input = if contents.starts_with(archive::ZIP_MAGIC) || ends_in("npz") {
-        archive::from_npz(&contents, member, path).map(Input::Array)
+        archive::from_npz(contents, member, path).map(Input::Array)
     } else if container::is_foreign(&contents) && !ends_in("r9") {
-        archive::from_safetensors(&contents, member, path).map(Input::Array)
+        archive::from_safetensors(contents, member, path).map(Input::Array)
     } else if member.is_some() {
         Err(invalid!("only a .npz file or another program's safetensors has arrays by name"))
     } else if contents.starts_with(npy::MAGIC) {
-        npy::open(contents, path).map(Input::Array)
+        npy::layout(&contents, contents.len())
+            .map(|layout| Array::new(contents, layout, path))
+            .map(Input::Array)
     } else if container::looks_like(&contents) || ends_in("r9") || ends_in("safetensors") {
         Object::from_bytes(&contents).map(Input::Saved)
     } else if ends_in("npy") {
@@ -75,80 +77,16 @@ pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     } else if ends_in("memh") || ends_in("coe") {
         Err(invalid!("of the memory images, only memb is read: rows of 0 and 1"))
     } else {
-        let text = text::Text::decode(&contents);
-        if ends_in("memb") || rows::looks_like(&text) {
-            rows::read(&text).map(|rows| Input::Rows(rows, rows::growth(&text)))
-        } else {
-            text.names().map(Input::Names)
-        }
+        read_text(&contents, ends_in("memb"))
     };
     input.map_err(|error| error.in_file(path))
 }
 
-/// The bytes of a file, or of a pipe.
-#[derive(Debug)]
-enum Contents {
-    Mapped(Mmap),
-    Read(Vec<u8>),
-}
-
-impl Contents {
-    #[allow(unsafe_code)]
-    fn of(path: &Path) -> Result<Self> {
-        let open = || {
-            let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-            if file.metadata()?.len() > 1 << 20 {
-                // SAFETY: the map is only read, as plain bytes, and is dropped once they are copied.
-                // Saving replaces a file by renaming, which leaves a map of the old one intact.
-                return unsafe { Mmap::map(&file) }.map(Self::Mapped);
-            }
-            file.read_to_end(&mut bytes).map(|_| Self::Read(bytes))
-        };
-        open().map_err(|cause| Error::Io { path: path.into(), cause })
+fn read_text(bytes: &[u8], named_as_rows: bool) -> Result<Input> {
+    let text = text::Text::decode(bytes)?;
+    if named_as_rows || rows::looks_like(&text) {
+        Ok(Input::Rows(rows::read(&text)?, rows::growth(&text)))
+    } else {
+        text.names().map(Input::Names)
     }
-}
-
-impl Deref for Contents {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Mapped(map) => map,
-            Self::Read(bytes) => bytes,
-        }
-    }
-}
-
-/// Writes a file whole or not at all: to a temporary file beside it, which is synced and renamed.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> Result<()> {
-    let replace = || {
-        // A link is followed, and a device or pipe is written to, not replaced.
-        let (target, old) =
-            (path.canonicalize().unwrap_or_else(|_| path.into()), path.metadata().ok());
-        let descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
-            .iter()
-            .any(|start| path.starts_with(start));
-        if descriptor || old.as_ref().is_some_and(|old| !old.is_file()) {
-            let mut stream = BufWriter::new(File::options().append(true).open(path)?);
-            return write(&mut stream).and_then(|()| stream.flush());
-        }
-        let folder = target
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".rule90-")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Some(old) = old {
-            temporary.as_file().set_permissions(old.permissions())?;
-        }
-        let mut stream = BufWriter::with_capacity(1 << 20, temporary.as_file_mut());
-        write(&mut stream)?;
-        stream.into_inner()?.sync_all()?;
-        temporary.persist(&target).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|cause| Error::Io { path: path.into(), cause })
 }

@@ -5,16 +5,11 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Opened, Parcel, Tensor};
-use super::{Object, Save, objects};
-use crate::Result;
+use super::objects::VectorSettings;
+use super::{Object, Save, codebook};
 use crate::phasor::{Items, Phasor, PhasorCodebook};
 use crate::scene::{SceneModel, Template};
-
-#[derive(Serialize, Deserialize)]
-struct VectorSettings {
-    dim: usize,
-    single: bool,
-}
+use crate::{Result, limits};
 
 #[derive(Serialize, Deserialize)]
 struct StoredSettings {
@@ -25,13 +20,13 @@ fn components(vectors: &Phasor) -> Tensor<'_> {
     Tensor::list("components", Dtype::F32, cast_slice(vectors.components()))
 }
 
-pub(super) fn vector_parcel(vectors: &Phasor, single: bool) -> Parcel<'_> {
+pub(super) fn vector_parcel(vectors: &Phasor, single: bool) -> Result<Parcel<'_>> {
     let settings = VectorSettings { dim: vectors.dim(), single: single && vectors.len() == 1 };
     Parcel::new("phasors", settings, vec![components(vectors)])
 }
 
 impl Save for Phasor {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         vector_parcel(self, false)
     }
 }
@@ -44,11 +39,11 @@ pub(super) fn open_vectors(file: &Opened) -> Result<Object> {
 }
 
 impl Save for PhasorCodebook {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         match &self.0 {
-            Items::Grown(book) => objects::codebook_parcel("phasor_codebook", book),
+            Items::Grown(book) => codebook::parcel("phasor_codebook", book),
             Items::Stored { vectors, .. } => {
-                let names = self.names().into_iter().flat_map(objects::name_tensors);
+                let names = codebook::name_tensors(self.names())?;
                 let tensors = std::iter::once(components(vectors)).chain(names).collect();
                 Parcel::new("phasor_codebook", StoredSettings { dim: self.dim() }, tensors)
             }
@@ -58,11 +53,11 @@ impl Save for PhasorCodebook {
 
 pub(super) fn open_codebook(file: &Opened) -> Result<PhasorCodebook> {
     if !file.has("components") {
-        return PhasorCodebook::from_bits(objects::open_codebook(file)?);
+        return PhasorCodebook::from_bits(codebook::open(file)?);
     }
     let StoredSettings { dim } = file.settings()?;
     let book = PhasorCodebook::from_vectors(Phasor::new(file.list("components")?, dim)?)?;
-    if file.has("names") { book.with_names(objects::open_names(file)?.iter()) } else { Ok(book) }
+    if file.has("names") { book.with_names(codebook::open_names(file)?.iter()) } else { Ok(book) }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,12 +67,12 @@ struct SceneSettings {
 }
 
 impl Save for SceneModel {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         let templates = self.templates().iter();
-        let ink: Vec<u8> =
-            templates.clone().flat_map(|each| cast_slice(each.pixels())).copied().collect();
+        let ink: Vec<&[u8]> = templates.clone().map(|each| cast_slice(each.pixels())).collect();
+        limits::check_memory(ink.iter().map(|bytes| bytes.len()).sum(), 1)?;
         let tensors = vec![
-            Tensor::list("templates", Dtype::F32, ink),
+            Tensor::list("templates", Dtype::F32, ink.concat()),
             Tensor::list("colors", Dtype::F32, cast_slice(self.colors())),
         ];
         let template_sizes = templates.map(Template::size).collect();
@@ -87,6 +82,8 @@ impl Save for SceneModel {
 
 pub(super) fn open_scene_model(file: &Opened) -> Result<SceneModel> {
     let SceneSettings { size, template_sizes } = file.settings()?;
+    // The pixels are listed, cut into templates, and copied into the model.
+    limits::check_memory(file.bytes("templates")?.len(), 3)?;
     let mut ink = file.list::<f32>("templates")?.into_iter();
     let templates = template_sizes.into_iter().map(|size| {
         Template::new(ink.by_ref().take(size.0.saturating_mul(size.1)).collect(), size)

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::Save;
 use super::container::{Opened, Parcel, Tensor};
-use super::objects::{nest_codebook, open_nested_codebook};
+use super::{Save, codebook};
 use crate::sequence::{Calibration, Linear, Trained};
-use crate::{Result, SequenceMemory};
+use crate::{Result, SequenceMemory, limits};
 
 const TRAINED: [&str; 2] = ["trained_weights", "trained_bias"];
 const FITTED: [&str; 2] = ["fitted_weights", "fitted_bias"];
@@ -22,14 +21,15 @@ struct Settings {
 }
 
 impl Save for SequenceMemory {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
+        limits::check_memory(self.dim(), 4)?;
         let cells = self.state().into_iter();
         let state = if fits_a_byte(self.clip()) {
             Tensor::list("state", Dtype::I8, cells.map(|cell| cell as u8).collect::<Vec<_>>())
         } else {
             Tensor::list("state", Dtype::I16, cells.flat_map(i16::to_le_bytes).collect::<Vec<_>>())
         };
-        let mut tensors = vec![state, nest_codebook("codebook", self.book())];
+        let mut tensors = vec![state, codebook::nest("codebook", self.book())?];
         if let Some(trained) = &self.trained {
             let numbers =
                 trained.delays.iter().flat_map(|each| [each.floor, each.noise, each.signal]);
@@ -46,7 +46,8 @@ impl Save for SequenceMemory {
 
 pub(super) fn open(file: &Opened) -> Result<SequenceMemory> {
     let Settings { clip, steps, delays } = file.settings()?;
-    let book = open_nested_codebook(file, "codebook")?;
+    let book = codebook::open_nested(file, "codebook")?;
+    limits::check_memory(book.dim(), 6)?;
     let cells = if fits_a_byte(clip) {
         file.list::<i8>("state")?.into_iter().map(i16::from).collect()
     } else {

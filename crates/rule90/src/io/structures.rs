@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Save;
 use super::container::{Opened, Parcel, Tensor};
-use super::objects::{nest_codebook, open_nested_codebook};
+use super::{Save, codebook};
 use crate::structure::{Ngrams, Record, Sequence, Set, Structure, Tree};
 use crate::{Hypervector, Result};
 
@@ -19,13 +18,13 @@ enum Settings {
 }
 
 impl Save for Structure {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         let vector = Tensor::packed("vector", self.vector().rows(), self.vector().dim());
-        let mut tensors = vec![vector, nest_codebook("codebook", self.book())];
+        let mut tensors = vec![vector, codebook::nest("codebook", self.book())?];
         let settings = match self {
             Self::Set(set) => Settings::Set { reach: set.reach },
             Self::Record(record) => {
-                tensors.push(nest_codebook("roles", record.roles()));
+                tensors.push(codebook::nest("roles", record.roles())?);
                 Settings::Record
             }
             Self::Sequence(sequence) => Settings::Sequence { length: sequence.length() },
@@ -37,7 +36,7 @@ impl Save for Structure {
 }
 
 pub(super) fn open(file: &Opened) -> Result<Structure> {
-    let book = &open_nested_codebook(file, "codebook")?;
+    let book = &codebook::open_nested(file, "codebook")?;
     let vector = Hypervector::from_packed(file.bytes("vector")?, book.dim())?;
     Ok(match file.settings()? {
         Settings::Set { reach } => {
@@ -46,7 +45,7 @@ pub(super) fn open(file: &Opened) -> Result<Structure> {
             set.into()
         }
         Settings::Record => {
-            Record::from_vector(&open_nested_codebook(file, "roles")?, book, vector)?.into()
+            Record::from_vector(&codebook::open_nested(file, "roles")?, book, vector)?.into()
         }
         Settings::Sequence { length } => Sequence::from_vector(book, vector, length)?.into(),
         Settings::Ngrams { n } => Ngrams::from_vector(book, vector, n)?.into(),

@@ -6,8 +6,12 @@ use encoding_rs::Encoding;
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Result;
-use crate::limits::MAX_NAME_BYTES;
+use crate::codebook::Names;
+use crate::limits::{self, MAX_NAME_BYTES};
+use crate::{Error, Result};
+
+/// What a name takes besides its text, in the list and in the search for repeats.
+const BYTES_A_NAME: usize = 120;
 
 /// UTF-8, or UTF-16 with a byte-order mark.
 pub(super) struct Text<'a> {
@@ -17,25 +21,27 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn decode(bytes: &'a [u8]) -> Self {
+    pub fn decode(bytes: &'a [u8]) -> Result<Self> {
+        // Anything but UTF-8 is copied, and can grow.
+        limits::check_memory(bytes.len(), 4)
+            .or_else(|lack| str::from_utf8(bytes).map(drop).or(Err(lack)))?;
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-        Self { text, encoding, malformed }
+        Ok(Self { text, encoding, malformed })
     }
 
     /// The trimmed lines with their numbers, without the blank ones.
     pub fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
-        let blank =
-            |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
-        let lines = self.text.lines().flat_map(|line| line.split('\r'));
-        lines
-            .map(move |line| line.trim_matches(blank))
-            .zip(1..)
-            .filter(|(line, _)| !line.is_empty())
+        let (text, mut start) = (&*self.text, 0);
+        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+        let ends = ends.filter(|&end| !text.as_bytes()[end..].starts_with(b"\r\n"));
+        let lines =
+            ends.map(move |end| trimmed(&text[std::mem::replace(&mut start, end + 1)..end]));
+        lines.zip(1..).filter(|(line, _)| !line.is_empty())
     }
 
     /// One name a line.
     pub fn names(&self) -> Result<Vec<String>> {
-        let (mut names, mut lines_by_name) = (Vec::new(), HashMap::default());
+        let mut count = 0;
         for (name, number) in self.lines() {
             require!(
                 name.len() <= MAX_NAME_BYTES,
@@ -49,15 +55,32 @@ impl<'a> Text<'a> {
                 "line {number} is not {} text: save the file as UTF-8",
                 self.encoding.name()
             );
-            let name: String = if name.is_ascii() { name.into() } else { name.nfc().collect() };
-            if let Some(first) = lines_by_name.insert(name.clone(), number) {
-                return Err(invalid!(
-                    "the name {name:?} is on both line {first} and line {number}"
-                ));
-            }
-            names.push(name);
+            count += 1;
         }
-        require!(!names.is_empty(), "there are no names in it");
-        Ok(names)
+        require!(count > 0, "there are no names in it");
+        limits::check_memory(count, BYTES_A_NAME + 3 * self.text.len() / count)?;
+        let names = Names::new(self.lines().map(|(name, _)| name));
+        let names = names.map_err(|error| self.repeated_name().unwrap_or(error))?;
+        Ok(names.iter().map(String::from).collect())
+    }
+
+    /// The error for a name that is on two lines, which tells the lines.
+    fn repeated_name(&self) -> Option<Error> {
+        let mut lines_by_name = HashMap::default();
+        self.lines().find_map(|(name, number)| {
+            let name: String = name.nfc().collect();
+            let first = lines_by_name.insert(name.clone(), number)?;
+            Some(invalid!("the name {name:?} is on both line {first} and line {number}"))
+        })
+    }
+}
+
+#[inline]
+fn trimmed(line: &str) -> &str {
+    let is_blank =
+        |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
+    match line.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] => line,
+        _ => line.trim_matches(is_blank),
     }
 }

@@ -2,23 +2,29 @@
 
 use std::io::{Result, Write};
 
-use rule90_core::bits;
-
-use super::Image;
+use super::{Image, digits};
 
 /// For `$readmemb`, or for `$readmemh` if a digit has four bits.
 pub(super) fn verilog(image: &Image, digit_bits: usize, out: &mut dyn Write) -> Result<()> {
     heading(image, "//", out)?;
-    image.each_row(|row| writeln!(out, "{}", word(image, row, digit_bits)))
+    let [_, bits] = image.shape();
+    image.write_rows(out, |row, text| {
+        match digit_bits {
+            1 => word(row, bits, digits::binary, text),
+            _ => word(row, bits.div_ceil(4), digits::hexadecimal, text),
+        }
+        text.push(b'\n');
+    })
 }
 
 pub(super) fn coe(image: &Image, out: &mut dyn Write) -> Result<()> {
     heading(image, ";", out)?;
     writeln!(out, "memory_initialization_radix=2;\nmemory_initialization_vector=")?;
-    let [mut left, _] = image.shape();
-    image.each_row(|row| {
+    let [mut left, bits] = image.shape();
+    image.write_rows(out, |row, text| {
         left -= 1;
-        writeln!(out, "{}{}", word(image, row, 1), if left > 0 { ',' } else { ';' })
+        word(row, bits, digits::binary, text);
+        text.extend(if left > 0 { b",\n" } else { b";\n" });
     })
 }
 
@@ -28,14 +34,21 @@ fn heading(image: &Image, comment: &str, out: &mut dyn Write) -> Result<()> {
     for (name, value) in &image.settings {
         writeln!(out, "{comment} {name} = {value}")?;
     }
-    for (index, name) in image.names.iter().flatten().enumerate() {
+    for (index, name) in image.names().enumerate() {
         writeln!(out, "{comment} {index}: \"{}\"", name.escape_default())?;
     }
     Ok(())
 }
 
-fn word(image: &Image, row: &[u64], digit_bits: usize) -> String {
-    let digit = |at| (bits::window(row, at) & bits::low_mask(digit_bits)) as usize;
-    let places = (0..image.shape()[1]).step_by(digit_bits).rev();
-    places.map(|at| char::from(b"0123456789abcdef"[digit(at)])).collect()
+/// Adds the lowest `count` digits of `row`, the highest first. A `T` of it makes eight.
+fn word<T: bytemuck::Pod>(
+    row: &[u64],
+    count: usize,
+    eight: impl Fn(T) -> [u8; 8],
+    text: &mut Vec<u8>,
+) {
+    let parts: &[T] = &bytemuck::cast_slice(row)[..count.div_ceil(8)];
+    let (&highest, rest) = parts.split_last().expect("a row has bits");
+    text.extend(&eight(highest)[8 * parts.len() - count..]);
+    text.extend(rest.iter().rev().flat_map(|&part| eight(part)));
 }

@@ -1,12 +1,14 @@
 //! Seeds, vectors and prototypes in the forms that firmware and FPGA tools take.
 
+mod digits;
 mod memory;
 mod source;
 
 use std::fmt;
 use std::io::{self, Write};
 
-use super::npy::write_npy;
+use super::disk::write_rows;
+use super::npy;
 use crate::learn::{Labels, TableClassifier, TextClassifier, TextSettings};
 use crate::limits::MAX_ITEMS;
 use crate::{Codebook, Hypervector, Result, Steps};
@@ -50,7 +52,8 @@ named!(Format, "format", { Memb = "memb", Memh = "memh", Coe = "coe", C = "c", R
 pub struct Image {
     book: Codebook,
     holds: Holds,
-    names: Option<Vec<String>>,
+    /// A model's names for the rows, which need not be fit for a codebook.
+    labels: Option<Vec<String>>,
     settings: Vec<(&'static str, Setting)>,
 }
 
@@ -83,15 +86,14 @@ impl fmt::Display for Setting {
 impl Image {
     /// The seeds of `book`. Its vectors, if `expanded` or if it has no seeds.
     pub fn of_codebook(book: &Codebook, expanded: bool) -> Result<Self> {
-        let names = book.names().map(|names| names.map(String::from).collect());
         let Some(growth) = book.growth().filter(|_| !expanded) else {
-            return Self::new(book.clone(), Holds::Vectors, names, []);
+            return Self::new(book.clone(), Holds::Vectors, None, []);
         };
         let settings = [
             ("SEED_BITS", Setting::Size(growth.seed_bits)),
             ("POWERS_OF_TWO", Setting::Flag(growth.steps == Steps::PowersOfTwo)),
         ];
-        Self::new(book.clone(), Holds::Seeds, names, settings)
+        Self::new(book.clone(), Holds::Seeds, None, settings)
     }
 
     /// The one-bit prototypes of a model, with all that [`rule90_core::text`] needs to use them.
@@ -117,14 +119,14 @@ impl Image {
         labels: &Labels,
         settings: impl IntoIterator<Item = (&'static str, Setting)>,
     ) -> Result<Self> {
-        let names = Some(labels.names().to_vec());
-        Self::new(Codebook::from_vectors(prototypes)?, Holds::Prototypes, names, settings)
+        let labels = Some(labels.names().to_vec());
+        Self::new(Codebook::from_vectors(prototypes)?, Holds::Prototypes, labels, settings)
     }
 
     fn new(
         book: Codebook,
         holds: Holds,
-        names: Option<Vec<String>>,
+        labels: Option<Vec<String>>,
         more: impl IntoIterator<Item = (&'static str, Setting)>,
     ) -> Result<Self> {
         let len = book.len();
@@ -133,7 +135,7 @@ impl Image {
             "an image has from 1 to {MAX_ITEMS} rows, not {len}"
         );
         let sizes = [("COUNT", Setting::Size(len)), ("DIM", Setting::Size(book.dim()))];
-        Ok(Self { book, holds, names, settings: sizes.into_iter().chain(more).collect() })
+        Ok(Self { book, holds, labels, settings: sizes.into_iter().chain(more).collect() })
     }
 
     /// `seeds`, `vectors` or `prototypes`.
@@ -159,7 +161,11 @@ impl Image {
             Format::Coe => memory::coe(self, out),
             Format::C => source::c(self, name, out),
             Format::Rust => source::rust(self, out),
-            Format::Npy => write_npy(self.shape(), self.batches(), out),
+            Format::Npy => {
+                let [_, bits] = self.shape();
+                npy::write_header(self.shape(), out)?;
+                self.write_rows(out, |row, bytes| npy::spell(row, bits, bytes))
+            }
         }
     }
 
@@ -168,22 +174,28 @@ impl Image {
         format!("{SIGNATURE}: {len} {} of {bits} bits.", self.holds())
     }
 
-    fn batches(&self) -> impl Iterator<Item = Result<Hypervector>> {
-        let [len, bits] = self.shape();
-        let size = BATCH_BITS.div_ceil(bits);
-        (0..len).step_by(size).map(move |first| {
-            let indices: Vec<_> = (first..len).take(size).collect();
-            match self.holds {
-                Holds::Seeds => self.book.seeds(&indices),
-                Holds::Vectors | Holds::Prototypes => self.book.select(&indices),
-            }
-        })
+    /// The name of each row, or none.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let labels = self.labels.iter().flatten().map(String::as_str);
+        labels.chain(self.book.names().into_iter().flatten())
     }
 
-    /// Visits each row: whole blocks, with zeros after the last bit.
-    fn each_row(&self, mut visit: impl FnMut(&[u64]) -> io::Result<()>) -> io::Result<()> {
-        self.batches().try_for_each(|batch| {
-            batch.map_err(io::Error::other)?.rows().iter().try_for_each(&mut visit)
-        })
+    /// Writes the bytes that `spell` adds for each row. A row has zeros after its last bit.
+    fn write_rows(
+        &self,
+        out: &mut dyn Write,
+        mut spell: impl FnMut(&[u64], &mut Vec<u8>),
+    ) -> io::Result<()> {
+        let ([len, bits], mut scratch) = (self.shape(), Vec::new());
+        let size = BATCH_BITS.div_ceil(bits);
+        for batch in (0..len).step_by(size).map(|first| first..len.min(first + size)) {
+            if self.holds == Holds::Vectors && self.book.growth().is_some() {
+                let grown = self.book.select(&Vec::from_iter(batch)).map_err(io::Error::other)?;
+                write_rows(grown.rows(), out, &mut spell)?;
+            } else {
+                write_rows(self.book.source(batch, &mut scratch), out, &mut spell)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -4,14 +4,15 @@ use std::io::{Result, Write};
 
 use rule90_core::bits;
 
-use super::{Holds, Image, Setting};
+use super::{Holds, Image, Setting, digits};
 
 pub(super) fn c(image: &Image, name: &str, out: &mut dyn Write) -> Result<()> {
     let (lower, [len, bits]) = (identifier(name), image.shape());
     let (upper, words) = (lower.to_uppercase(), bits.div_ceil(32));
+    let table = format!("{upper}_{}", image.holds().to_uppercase());
     writeln!(out, "/* {} Bit i is bit i % 32 of word i / 32. */", image.title())?;
-    writeln!(out, "#ifndef RULE90_{upper}_H\n#define RULE90_{upper}_H\n\n#include <stdint.h>\n")?;
-    for &(name, value) in image.settings.iter().chain([&("WORDS", Setting::Size(words))]) {
+    writeln!(out, "#ifndef RULE90_{table}_H\n#define RULE90_{table}_H\n\n#include <stdint.h>\n")?;
+    for &(name, value) in &image.settings {
         let value = match value {
             Setting::Size(_) => value.to_string(),
             Setting::Seed(_) => format!("UINT64_C({value})"),
@@ -20,15 +21,20 @@ pub(super) fn c(image: &Image, name: &str, out: &mut dyn Write) -> Result<()> {
         };
         writeln!(out, "#define {upper}_{name} {value}")?;
     }
+    writeln!(out, "#define {table}_WORDS {words}")?;
     writeln!(out, "\nstatic const uint32_t {lower}_{}[{len}][{words}] = {{", image.holds())?;
-    rows(image, words, 32, ['{', '}'], out)?;
-    writeln!(out, "}};")?;
-    if let Some(names) = &image.names {
-        writeln!(out, "\nstatic const char *const {lower}_names[{len}] = {{")?;
-        names.iter().try_for_each(|name| writeln!(out, "    \"{}\",", c_string(name)))?;
+    rows::<1>(image, words, *b"{}", out)?;
+    writeln!(out, "}};\n")?;
+
+    writeln!(out, "/* Seeds and vectors of one source share their names, but not their width. */")?;
+    writeln!(out, "#ifdef RULE90_{upper}_SHARED\n#undef {upper}_WORDS\n#else")?;
+    writeln!(out, "#define RULE90_{upper}_SHARED\n#define {upper}_WORDS {words}")?;
+    if image.names().next().is_some() {
+        writeln!(out, "static const char *const {lower}_names[{len}] = {{")?;
+        image.names().try_for_each(|name| writeln!(out, "    \"{}\",", c_string(name)))?;
         writeln!(out, "}};")?;
     }
-    writeln!(out, "\n#endif")
+    writeln!(out, "#endif\n\n#endif")
 }
 
 pub(super) fn rust(image: &Image, out: &mut dyn Write) -> Result<()> {
@@ -48,40 +54,35 @@ pub(super) fn rust(image: &Image, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{PUBLIC} const {name}: {kind} = {value};")?;
     }
     writeln!(out, "\n{PUBLIC} static {}: [[u64; WORDS]; COUNT] = [", image.holds().to_uppercase())?;
-    rows(image, words, 64, ['[', ']'], out)?;
+    rows::<2>(image, words, *b"[]", out)?;
     writeln!(out, "];")?;
-    if let Some(names) = &image.names {
+    if image.names().next().is_some() {
         writeln!(out, "\n{PUBLIC} static NAMES: [&str; {len}] = [")?;
-        names.iter().try_for_each(|name| writeln!(out, "    \"{}\",", name.escape_default()))?;
+        image.names().try_for_each(|name| writeln!(out, "    \"{}\",", name.escape_default()))?;
         writeln!(out, "];")?;
     }
     Ok(())
 }
 
-/// Each row as a list of `words` numbers of `width` bits, in lines of at most 100 characters.
-fn rows(
+/// Each row as a list of `words` numbers of `PARTS` times 32 bits, in lines of at most 100
+/// characters.
+fn rows<const PARTS: usize>(
     image: &Image,
     words: usize,
-    width: usize,
-    [open, close]: [char; 2],
+    [open, close]: [u8; 2],
     out: &mut dyn Write,
 ) -> Result<()> {
-    image.each_row(|row| {
-        write!(out, "    {open}")?;
-        for at in (0..words * width).step_by(width) {
-            let gap = match at {
-                0 => "",
-                _ if at % 256 == 0 => ",\n     ",
-                _ => ", ",
-            };
-            write!(
-                out,
-                "{gap}0x{:01$x}",
-                bits::window(row, at) & bits::low_mask(width),
-                width / 4
-            )?;
+    image.write_rows(out, |row, text| {
+        let numbers = bytemuck::cast_slice::<_, u32>(row).as_chunks::<PARTS>().0;
+        for (at, number) in numbers[..words].iter().enumerate() {
+            match at {
+                0 => text.extend([b' ', b' ', b' ', b' ', open, b'0', b'x']),
+                _ if at % (8 / PARTS) == 0 => text.extend(b",\n     0x"),
+                _ => text.extend(b", 0x"),
+            }
+            number.iter().rev().for_each(|&part| text.extend(digits::hexadecimal(part)));
         }
-        writeln!(out, "{close},")
+        text.extend([close, b',', b'\n']);
     })
 }
 
@@ -98,9 +99,12 @@ fn identifier(name: &str) -> String {
 
 /// UTF-8 in octal escapes, which end after three digits. A `?` could start a trigraph.
 fn c_string(text: &str) -> String {
-    let spell = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    text.bytes().map(spell).collect()
+    let mut spelled = String::new();
+    for byte in text.bytes() {
+        match byte {
+            b' '..=b'~' if !b"\"\\?".contains(&byte) => spelled.push(byte.into()),
+            _ => spelled += &format!("\\{byte:03o}"),
+        }
+    }
+    spelled
 }

@@ -25,7 +25,7 @@ struct Settings {
 }
 
 impl Save for TableClassifier {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         let tensors = match &self.form {
             Form::Real(weights) => {
                 let rows: Vec<&[u8]> = weights.prototypes().map(bytemuck::cast_slice).collect();

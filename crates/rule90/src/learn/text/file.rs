@@ -21,7 +21,7 @@ struct Settings {
 }
 
 impl Save for TextClassifier {
-    fn parcel(&self) -> Parcel<'_> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
         let mut tensors = Vec::new();
         match &self.form {
             Form::Bits(bits) => tensors.push(Tensor::packed("prototypes", bits.rows(), bits.dim())),

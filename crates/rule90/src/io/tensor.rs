@@ -1,0 +1,66 @@
+//! The tensors of a file that is to be written. They borrow from the object where they can.
+
+use std::borrow::Cow;
+use std::io::{Result, Write};
+
+use rule90_core::Rows;
+use safetensors::Dtype;
+
+use super::container::Parcel;
+use super::disk::write_rows;
+
+/// A tensor to write.
+pub struct Tensor<'a> {
+    pub(super) name: &'static str,
+    pub(super) dtype: Dtype,
+    pub(super) shape: Vec<usize>,
+    data: Data<'a>,
+}
+
+enum Data<'a> {
+    Bytes(Cow<'a, [u8]>),
+    /// The first so many bytes of each row.
+    Rows(Rows<'a>, usize),
+    File(Parcel<'a>),
+}
+
+impl<'a> Tensor<'a> {
+    /// Rows of `bits` bits, as packed bytes.
+    pub(crate) fn packed(name: &'static str, rows: Rows<'a>, bits: usize) -> Self {
+        let each = bits.div_ceil(8);
+        Self { name, dtype: Dtype::U8, shape: vec![rows.len(), each], data: Data::Rows(rows, each) }
+    }
+
+    /// A list of numbers.
+    pub(crate) fn list(name: &'static str, dtype: Dtype, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let bytes = bytes.into();
+        let shape = vec![8 * bytes.len() / dtype.bitsize()];
+        Self { name, dtype, shape, data: Data::Bytes(bytes) }
+    }
+
+    /// The whole file of another object.
+    pub(super) fn nested(name: &'static str, file: Parcel<'a>) -> Self {
+        Self { name, dtype: Dtype::U8, shape: vec![file.size()], data: Data::File(file) }
+    }
+
+    /// Bytes in the file.
+    pub(super) fn size(&self) -> usize {
+        self.shape.iter().product::<usize>() * (self.dtype.bitsize() / 8)
+    }
+
+    pub(super) fn write(&self, stream: &mut dyn Write) -> Result<()> {
+        match self.data {
+            Data::Bytes(ref bytes) => stream.write_all(bytes),
+            Data::Rows(rows, each) => write_rows(rows, stream, |row, block| {
+                let end = block.len() + each;
+                // A seed of the usual length is one move, with its padding.
+                match bytemuck::cast_slice(row) {
+                    bytes if row.len() == 2 => block.extend_from_slice(&bytes[..16]),
+                    bytes => block.extend_from_slice(bytes),
+                }
+                block.truncate(end);
+            }),
+            Data::File(ref file) => file.write(stream),
+        }
+    }
+}
