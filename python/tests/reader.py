@@ -1,0 +1,190 @@
+"""A reader of saved files, from docs/formats.md alone. It shares no code with rule90."""
+
+import json
+import math
+import re
+import struct
+import unicodedata
+
+import numpy as np
+import plain
+import xxhash
+
+TYPES = {"U8": "u1", "I8": "i1", "I16": "<i2", "U32": "<u4", "I64": "<i8", "U64": "<u8"}
+TYPES |= {"F32": "<f4", "F64": "<f8"}
+
+
+class File:
+    """The settings as attributes, and the tensors by name."""
+
+    def __init__(self, data):
+        start = 8 + int.from_bytes(data[:8], "little")
+        header = json.loads(data[8:start])
+        envelope = json.loads(header.pop("__metadata__")["rule90"])
+        blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
+        assert (envelope["version"], envelope["checksum"]) == (1, xxhash.xxh3_64_hexdigest(blanked))
+        vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
+        for name, tensor in header.items():
+            numbers = data[start:][slice(*tensor["data_offsets"])]
+            numbers = np.frombuffer(numbers, TYPES[tensor["dtype"]])
+            self.tensors[name] = numbers.reshape(tensor["shape"])
+
+    def __contains__(self, name):
+        return name in self.tensors
+
+    def __getitem__(self, name):
+        return self.tensors[name]
+
+    def bits(self, name, count):
+        return np.unpackbits(self[name], axis=1, count=count, bitorder="little")
+
+    def nested(self, name):
+        return items(File(self[name].tobytes()))
+
+    def names(self):
+        if "names" not in self:
+            return None
+        parts = np.split(self["names"], self["name_lengths"].cumsum()[:-1].astype(int))
+        return [part.tobytes().decode() for part in parts]
+
+
+def signs(bits):
+    return 1 - 2 * np.asarray(bits, int)
+
+
+def items(book, most=10):
+    if book.kind == "stored":
+        return book.bits("vectors", book.dim)
+    cells = book.growth["seed_bits"]
+    if book.kind == "procedural":
+        seeds = [plain.random_seed(book.seed, at, cells) for at in range(min(most, book.len))]
+    else:
+        seeds = book.bits("seeds", cells)
+    if book.growth["steps"] == "consecutive":
+        return plain.expand(seeds, book.dim)
+    rows, row, step = [seeds], seeds, 0
+    while len(rows) * cells < book.dim:
+        row, step = plain.step(row), step + 1
+        if step.bit_count() == 1:
+            rows.append(row)
+    return np.hstack(rows)[:, : book.dim]
+
+
+def memory_state(memory, more):
+    """The state after `more` symbols."""
+    state, symbols = memory["state"].astype(int), signs(memory.nested("codebook"))
+    for symbol in more:
+        state = np.clip(np.roll(state, 1) + symbols[symbol], -memory.clip, memory.clip)
+    return state
+
+
+def memory_scores(memory, state, delay):
+    if not memory.delays:
+        return signs(memory.nested("codebook")) @ np.roll(state, -delay) / np.linalg.norm(state)
+    count, place = len(memory.delays), memory.delays.index(delay)
+    weights = memory["trained_weights"].reshape(count, -1, len(state))[place]
+    floor, noise, _ = memory["calibration"].reshape(count, 3)[place]
+    return (weights @ state + memory["trained_bias"].reshape(count, -1)[place] - floor) / noise
+
+
+def memory_outputs(memory, state):
+    return memory["fitted_weights"].reshape(-1, len(state)) @ state + memory["fitted_bias"]
+
+
+def chacha8(key, stream, block):
+    start = np.frombuffer(b"expand 32-byte k" + struct.pack("<6Q", *key, block, stream), "<u4")
+    rows = list(start.reshape(4, 4).copy())
+    for turn in [-1, 1] * 4:
+        for add, mixed, bits in [(0, 3, 16), (2, 1, 12), (0, 3, 8), (2, 1, 7)]:
+            rows[add] = rows[add] + rows[add + 1]
+            row = rows[mixed] ^ rows[add]
+            rows[mixed] = row << bits | row >> 32 - bits
+        rows = [np.roll(row, turn * at) for at, row in enumerate(rows)]
+    return np.unpackbits((np.concatenate(rows) + start).view("u1"), bitorder="little")
+
+
+def tree_path(tree, path, dim):
+    key = plain.mix(tree.seed ^ 0x736568636E617262), 0, 0, 0
+    turns = {
+        letter: np.concatenate([chacha8(key, stream, at) for at in range(dim // 512 + 1)])[:dim]
+        for stream, letter in enumerate("LR")
+    }
+    return np.bitwise_xor.reduce([np.roll(turns[turn], level) for level, turn in enumerate(path)])
+
+
+def labels(model):
+    parse = {"str": str, "int": int, "float": float, "bool": "True".__eq__}[model.labels["type"]]
+    return [parse(name) for name in model.labels["names"]]
+
+
+def ngram_seeds(model, text):
+    text = unicodedata.normalize("NFKD", unicodedata.normalize("NFD", text).casefold()).casefold()
+    text = f" {unicodedata.normalize('NFKC', text)} "
+    text = re.sub(r"[\s\0-\x1f\x7f-\x9f\u200b\ufeff]+", " ", text)
+    dense = re.compile("[\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\U0001f000-\U0003ffff]")
+    key, seeds = plain.mix(model.seed), []
+    for end in range(1, len(text)):
+        lengths = [1, 2] if model.n > 1 and dense.match(text[end]) else [model.n]
+        for n in (n for n in lengths if n <= end + 1):
+            rings = (plain.cells(plain.stream(key, ord(text[end - age])), 61) for age in range(n))
+            seeds.append(np.bitwise_xor.reduce([np.roll(x, age) for age, x in enumerate(rings)]))
+    return seeds
+
+
+def text_scores(model, text):
+    vectors = signs(plain.expand(ngram_seeds(model, text), model.dim))
+    runs = [vectors[first : first + 248].sum(0) for first in range(0, len(vectors), 248)]
+    norm = sum(math.isqrt(run @ run) for run in runs)
+    if "prototypes" in model:
+        return signs(model.bits("prototypes", model.dim)) @ sum(runs) / norm
+    return model["weights"].reshape(-1, model.dim) @ sum(runs) / (48 * norm)
+
+
+def category_code(text):
+    text = " ".join(unicodedata.normalize("NFKC", text or "").split())
+    if not text:
+        return plain.stream(2**64 - 1, 0)
+    if re.fullmatch(r"[-+]?\d+", text) and float(text) != int(text):
+        return xxhash.xxh3_64_intdigest(int(text).to_bytes(16, "little", signed=True))
+    try:
+        number = float({"true": 1, "false": 0}.get(text.lower(), text)) + 0.0
+    except ValueError:
+        return xxhash.xxh3_64_intdigest(text.encode())
+    return plain.stream(int.from_bytes(struct.pack("<d", number), "little"), 0)
+
+
+def features(scale, cell):
+    if scale["categorical"]:
+        return signs(plain.cells(category_code(cell), 24)) * scale["weight"] / math.sqrt(24)
+    if cell is None:
+        return [0, scale["weight"]]
+    return [scale["unit"] and scale["weight"] * (cell - scale["centre"]) / scale["unit"], 0]
+
+
+def table_scores(model, row):
+    x = np.concatenate([features(*column) for column in zip(model.scales, row, strict=True)])
+    copies = max(2, math.ceil(128 / len(x)))
+    terms = len(x) * copies
+    g = 7 + math.ceil(math.floor(math.log2(terms)) / 2)
+    shares = 1 + 0.618 * np.arange(copies) / copies
+    real = np.outer(x / (model.bandwidth * math.pi) * 2**g, shares / np.linalg.norm(shares)).ravel()
+    w = (np.trunc(real + np.copysign(0.5, real)).astype(int) + 2**g) % 2 ** (g + 1) - 2**g
+    seeds = [plain.random_seed(model.seed, at, 107) for at in range(terms + g)]
+    total = np.r_[w, 2 ** np.arange(g)] @ plain.expand(seeds, model.dim) - math.trunc(w.sum() / 2)
+    s = signs(total >> g - 1 & 1)
+    if "prototypes" in model:
+        return model["sizes"] * (signs(model.bits("prototypes", model.dim)) @ s) / model.dim
+    return model["weights"].reshape(-1, model.dim) @ s / model.dim
+
+
+def phasors(file):
+    if "components" in file:
+        return file["components"].reshape(-1, file.dim, 2) @ [1, 1j]
+    numbers = items(file).reshape(file.len, -1, 16) @ 2 ** np.arange(16)
+    return np.exp(2j * np.pi * (40503 * numbers % 65536) / 65536)
+
+
+def templates(model):
+    ends = np.cumsum([height * width for height, width in model.template_sizes])
+    parts = np.split(model["templates"], ends[:-1])
+    return [part.reshape(size) for part, size in zip(parts, model.template_sizes, strict=True)]
