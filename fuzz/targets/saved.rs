@@ -1,0 +1,93 @@
+//! Saved files: whatever opens must be usable, and be saved again as the same object.
+
+#![no_main]
+
+use std::time::Duration;
+
+use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use rule90::io::{Format, Image, Object, Save};
+use rule90::learn::{Column, Keep, Table};
+use rule90::scene::{Placement, SceneOptions};
+use rule90::structure::Structure;
+use rule90::{Codebook, Hypervector, Options, Result};
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    let whole = seed.is_multiple_of(10);
+    match rule90_fuzz::mutate_saved(&data[..size], seed.into()) {
+        Some(file) if !whole && file.len() <= most => {
+            data[..file.len()].copy_from_slice(&file);
+            file.len()
+        }
+        _ => fuzzer_mutate(data, size, most),
+    }
+});
+
+fuzz_target!(|file: &[u8]| {
+    if let Ok(object) = Object::from_bytes(file) {
+        let saved = object.to_bytes().unwrap();
+        assert!(Object::from_bytes(&saved).unwrap().to_bytes().unwrap() == saved);
+        let _ = exercise(object);
+    }
+});
+
+/// A small file can stand for a job of hours.
+fn is_small(book: &Codebook) -> bool {
+    book.len().saturating_add(100).saturating_mul(book.dim()) < 1 << 22
+}
+
+fn exercise(object: Object) -> Result<()> {
+    match object {
+        Object::Vectors(vectors) | Object::Vector(vectors) => drop(vectors.bundle()?),
+        Object::Codebook(mut book) if is_small(&book) => {
+            let _ = (book.extend_random(1), book.extend_names(["new"]));
+            let query = book.item(0)?;
+            let _ = (book.nearest(&query, 2), book.cleanup(&query));
+            Image::of_codebook(&book, false)?.write(Format::C, "", &mut Vec::new()).unwrap();
+            let options = Options { max_iterations: Some(2), ..Options::default() };
+            rule90::factorize(&query, &[book], &options)?;
+        }
+        Object::Accumulator(mut sum) => {
+            let _ = sum.bundle();
+            sum.add(&Hypervector::random(20, sum.dim(), Some(0))?)?;
+        }
+        Object::SequenceMemory(mut memory) if is_small(memory.book()) => {
+            let _ = (memory.push(&[0_usize, 0]), memory.last(2), memory.run(&[0_usize]));
+            for delay in memory.trained_delays() {
+                memory.recall_with_confidence(delay)?;
+            }
+        }
+        Object::Structure(structure) if is_small(structure.book()) => match structure {
+            Structure::Set(set) => drop(set.members()?),
+            Structure::Record(record) if is_small(record.roles()) => {
+                let _ = (record.get(0_usize), record.role_of(0_usize));
+            }
+            Structure::Record(_) => {}
+            Structure::Sequence(sequence) => _ = sequence.get(0)?,
+            Structure::Ngrams(ngrams) => _ = ngrams.after(&vec![0_usize; ngrams.n() - 1])?,
+            Structure::Tree(tree) => {
+                let _ = (tree.get("LR"), tree.find(0_usize, Some(Duration::from_millis(1))));
+            }
+        },
+        Object::Phasors(vectors, _) => drop(vectors.bundle()?.normalize()?.power(&[0.5])?),
+        Object::PhasorCodebook(book) if book.len() < 100 && book.dim() < 1000 => {
+            book.nearest(&book.item(0)?, 2)?;
+        }
+        Object::SceneModel(model) if model.dim() < 10_000 => {
+            let image = model.render(&[Placement { template: 0, color: 0, x: 0, y: 0 }], [0.0; 3]);
+            model.decompose(&image?, &SceneOptions::default())?;
+        }
+        Object::TextClassifier(mut model) => {
+            let _ = (model.predict(&["the cat", ""]), model.shrink(Keep::OneBit));
+            model.learn([("a dog", "en")])?;
+            model.predict(&["the dog"])?;
+        }
+        Object::TableClassifier(mut model) => {
+            let column = |_| Column::Numbers(vec![1.0, -5.0, f64::NAN]);
+            let table = Table::new(model.categorical().into_iter().map(column).collect(), None)?;
+            let _ = (model.predict(&table), model.shrink(Keep::OneBit));
+            model.learn(&table, &["a", "b", "a"])?;
+        }
+        _ => {}
+    }
+    Ok(())
+}

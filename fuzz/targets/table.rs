@@ -1,0 +1,25 @@
+//! CSV files, from their bytes to a model and its predictions.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use rule90::Result;
+use rule90::io::{Object, Save};
+use rule90::learn::{Sheet, TableClassifier, TableSettings};
+
+fuzz_target!(|bytes: &[u8]| drop(learn(bytes)));
+
+fn learn(bytes: &[u8]) -> Result<()> {
+    let sheet = Sheet::read(rule90_fuzz::file("table.csv", bytes), &["y"], None)?;
+    let _ = sheet.labels("y", false);
+    let (table, mut labels) = (sheet.table(&["y".into()], &[])?, sheet.labels("y", true)?);
+    let settings = TableSettings { dim: 64, epochs: 2, ..TableSettings::default() };
+    let mut model = TableClassifier::new(settings)?;
+    model.learn(&table, &labels)?;
+
+    // What a model learned from, it can label, and it can be saved.
+    model.labels().respell(&mut labels);
+    assert_eq!(model.predict(&sheet.table_for(&model).unwrap()).unwrap().len(), labels.len());
+    Object::from_bytes(&model.to_bytes()?).unwrap();
+    Ok(())
+}
