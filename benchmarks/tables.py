@@ -1,8 +1,8 @@
-"""Tables beside torchhd's OnlineHD and logistic regression, on one thread.
+"""Tables beside torchhd's OnlineHD, logistic regression and a kernel SVM, on one thread.
 
 rule90 gets the rows as they are, and the peers get them scaled and one-hot encoded. OnlineHD gets
 whichever of two scalings suits it on the test rows. Times are for training and prediction together.
-Arguments pick data sets.
+Arguments pick data sets, or the parts "shapes" and "encoders".
 """
 
 from __future__ import annotations
@@ -22,11 +22,12 @@ import rule90 as r9
 import torch
 import torchhd
 from corpora import table
-from harness import duration, heading, once, ratio, row
+from harness import RNG, duration, heading, once, race, ratio, row
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 DIM = 10_000
@@ -70,6 +71,10 @@ def by_regression(train: Any, labels: Any, test: Any) -> Any:
     return LogisticRegression(max_iter=1000).fit(train, labels).predict(test)
 
 
+def by_svm(train: Any, labels: Any, test: Any) -> Any:
+    return SVC(C=3).fit(train, labels).predict(test)
+
+
 def by_rule90(train: Any, labels: Any, test: Any, keep: Any = "training") -> Any:
     return r9.TableClassifier().fit(train, labels).shrink(keep).predict(test)
 
@@ -100,6 +105,7 @@ def compare(name: str) -> None:
         measure(partial(by_online_hd, epochs=120), best),
         brief[best],
         measure(by_regression, StandardScaler),
+        measure(by_svm, StandardScaler),
     )
     cells = (
         f"{right:.1%}, {duration(seconds)} ({ratio(seconds, time)})" for right, seconds in peers
@@ -108,14 +114,63 @@ def compare(name: str) -> None:
     row(name, size, f"{share:.1%}, {duration(time)}", f"{one_bit:.1%}", *cells)
 
 
+def shapes() -> None:
+    """Normal clouds that overlap, one a label."""
+    heading("Other shapes", "Rows x columns", "Labels", "Fit", "Predict 500 rows", "Predict one")
+    for count, width, labels in [
+        (2000, 20, 2),
+        (20_000, 20, 2),
+        (2000, 30, 100),
+        (6000, 30, 100),
+        (500, 1000, 2),
+        (500, 10_000, 2),
+    ]:
+        y = RNG.integers(labels, size=count)
+        X = RNG.normal(size=(labels, width))[y] * 2 / width**0.5 + RNG.normal(size=(count, width))
+        times = []
+        for model in (r9.TableClassifier(), SVC(C=3)):
+            fit, batch = once(partial(model.fit, X, y))[0], once(partial(model.predict, X[:500]))[0]
+            times.append((fit, batch, race({"one": partial(model.predict, X[:1])})["one"]))
+        cells = (f"{duration(own)} ({ratio(peer, own)})" for own, peer in zip(*times, strict=True))
+        row(f"{count:,} x {width:,}", labels, *cells)
+
+
+def encoders() -> None:
+    heading("Encoding 1,000 inputs", "Encoder", "rule90", "torchhd", "Gain")
+    embeddings, numbers = torchhd.embeddings, RNG.random(1000)
+    cases = {
+        "level": (r9.LevelEncoder(0, 1), embeddings.Level(256, DIM, dtype=torch.int8), numbers),
+        "circular": (
+            r9.CircularEncoder(1),
+            embeddings.Circular(256, DIM, period=1, dtype=torch.int8),
+            numbers,
+        ),
+    }
+    for width in (3, 64, 784):
+        cases[f"projection of {width}"] = (
+            r9.ProjectionEncoder(width),
+            embeddings.Projection(width, DIM),
+            RNG.normal(size=(1000, width)),
+        )
+    for name, (ours, theirs, values) in cases.items():
+        tensor = torch.tensor(values, dtype=torch.float32)
+        own, peer = race(
+            {"own": partial(ours.encode, values), "peer": partial(theirs, tensor)}
+        ).values()
+        row(name, duration(own), duration(peer), ratio(peer, own))
+
+
 if __name__ == "__main__":
     # OnlineHD warns of its own prototypes, which start at zero.
     warnings.filterwarnings("ignore", "The norm of a vector is nearly zero")
     r9.set_threads(1)
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    peers = "OnlineHD, 120 epochs", "OnlineHD, 20 epochs", "Logistic regression"
-    heading(f"Five folds, {r9.simd_level()}", "Data", "Size", "rule90", "One bit", *peers)
+    parts = {"shapes": shapes, "encoders": encoders}
+    names = sys.argv[1:] or [*SETS.split(), *parts]
+    if set(names) - set(parts):
+        peers = "OnlineHD, 120 epochs", "OnlineHD, 20 epochs", "Logistic regression", "Kernel SVM"
+        heading(f"Five folds, {r9.simd_level()}", "Data", "Size", "rule90", "One bit", *peers)
     with threadpool_limits(1), torch.inference_mode():
-        for name in sys.argv[1:] or SETS.split():
-            compare(name)
+        for name in names:
+            parts.get(name, partial(compare, name))()

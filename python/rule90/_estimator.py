@@ -115,7 +115,7 @@ class Classifier:
     def _adopt(self, model: Any) -> None:
         names, kind = model.labels
         labels = np.array([_PARSERS[kind](name) for name in names])
-        self._order = np.argsort(labels, kind="stable")
+        self._labels, self._order = labels, np.argsort(labels, kind="stable")
         self._model, self.classes_, self.seed_ = model, labels[self._order], model.settings["seed"]
 
     @classmethod
@@ -138,7 +138,7 @@ class Classifier:
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each input. If any has none, the array holds objects, and ``None`` there."""
         classes, _ = self._classify(X)
-        labels: NDArray[Any] = self.classes_[np.argsort(self._order)[classes]]
+        labels: NDArray[Any] = self._labels[classes]
         if (classes < 0).any():
             labels = labels.astype(object)
             labels[classes < 0] = None
@@ -189,7 +189,7 @@ class Classifier:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "_model" in state:
-            self._model = _restore(state["_model"])._model
+            self._adopt(_restore(state["_model"])._model)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments of the constructor."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -78,14 +79,17 @@ class TableClassifier(Classifier):
         return super()._from_model(model).set_params(categorical=chosen or None)
 
     def _inputs(self, X: Any, model: _TableModel, learning: bool) -> _Table:
-        columns, names = _split(X)
-        known_names, known = model.columns
-        if known and len(columns) != len(known) and not (names and known_names):
+        table, names = _as_table(X)
+        (known_names, known), count = model.columns, table.shape[1]
+        if known and count != len(known) and not (names and known_names):
             raise ValueError(
-                f"X has {len(columns)} features, but {type(self).__name__} "
+                f"X has {count} features, but {type(self).__name__} "
                 f"is expecting {len(known)} features as input"
             )
-        chosen = set() if known else _places(self.categorical, names, len(columns))
+        chosen = set() if known else _places(self.categorical, names, count)
+        if not chosen and not any(known) and _is_numeric(table):
+            return np.asarray(table, dtype=np.float64), names
+        columns = table.T if isinstance(table, np.ndarray) else (each for _, each in table.items())
         return [
             _cells(column, None if known else at in chosen, names[at] if names else at)
             for at, column in enumerate(columns)
@@ -95,14 +99,15 @@ class TableClassifier(Classifier):
         return {"allow_nan": True}
 
 
-def _split(X: Any) -> tuple[list[Any], list[str] | None]:
-    """The columns of a table, and their names."""
+def _as_table(X: Any) -> tuple[Any, list[str] | None]:
+    """A pandas frame or an array of rows, and the names of its columns."""
     if hasattr(X, "toarray"):
         raise TypeError("sparse input is not supported: convert it with X.toarray()")
-    keys = list(getattr(X, "columns", ()))
+    columns: Any = getattr(X, "columns", ())
+    keys = columns.tolist() if hasattr(columns, "tolist") else list(columns)
     names = keys if keys and all(isinstance(key, str) for key in keys) else None
     if keys and hasattr(X, "iloc"):
-        return [column for _, column in X.items()], names
+        return X, names
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
     array = np.asarray(X)
@@ -114,18 +119,26 @@ def _split(X: Any) -> tuple[list[Any], list[str] | None]:
         )
     if not array.shape[1]:
         raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
-    return list(array.T), names
+    return array, names
+
+
+def _is_numeric(table: Any) -> bool:
+    """Whether every column is of plain numbers, so that none needs a look of its own."""
+    dtypes = [table.dtype] if isinstance(table, np.ndarray) else set(table.dtypes.tolist())
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
 
 
 def _places(keys: Sequence[str | int] | None, names: list[str] | None, count: int) -> set[int]:
+    if keys is None:
+        return set()
     if isinstance(keys, str):
         raise TypeError("categorical must be a list of columns, not one string")
     places: dict[str | int, int] = {at: at % count for at in range(-count, count)}
     places.update({name: at for at, name in enumerate(names or [])})
-    for key in () if keys is None else keys:
+    for key in keys:
         if key not in places or isinstance(key, bool | np.bool_):
             raise ValueError(f"categorical has {key!r}, which is no column's name or position")
-    return set() if keys is None else {places[key] for key in keys}
+    return {places[key] for key in keys}
 
 
 def _cells(
@@ -145,7 +158,10 @@ def _cells(
     if values.dtype.kind in "biuf":
         numbers = values.astype(np.float64, order="C")
     else:
-        parsed = [_number(cell) for cell in values.tolist()]
+        cells = values.tolist()
+        # Text repeats, and failing to read it as a number is slow.
+        read = functools.cache(_number)
+        parsed = [read(cell) if type(cell) is str else _number(cell) for cell in cells]
         if None in parsed:
             words, row = parsed.count(None), parsed.index(None)
             if categorical is False and 2 * words <= sum(cell == cell for cell in parsed):
@@ -169,5 +185,10 @@ def _number(cell: Any) -> float | None:
 
 
 def _texts(column: Any) -> list[str]:
-    cells = ("" if is_missing(cell) else cell for cell in column.tolist())
-    return [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells]
+    return [cell if type(cell) is str else _text(cell) for cell in column.tolist()]
+
+
+def _text(cell: Any) -> str:
+    if is_missing(cell):
+        return ""
+    return cell.decode() if isinstance(cell, bytes) else str(cell)

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -15,7 +15,7 @@ use rule90::learn::{
 };
 
 use crate::arguments::{Int, seed_or_fresh};
-use crate::call::{OrRaise, run};
+use crate::call::{OrRaise, room_for, run};
 use crate::vector::Hypervector;
 
 /// Bytes of a stream's texts that are held at a time.
@@ -109,7 +109,9 @@ model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_
         learn_texts(&self.0, texts, &classes, &labels).map(Self)
     }
 
-    fn classify<'py>(&self, py: Python<'py>, texts: Vec<PyBackedStr>) -> PyResult<Found<'py>> {
+    fn classify<'py>(&self, py: Python<'py>, texts: &Bound<PyAny>) -> PyResult<Found<'py>> {
+        room_for(texts.len()?, 64 + 4 * self.0.labels().names().len())?;
+        let texts: Vec<PyBackedStr> = texts.extract()?;
         Ok(found(py, run(py, || self.0.classify(&texts))?))
     }
 });
@@ -163,6 +165,7 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
         classes: Vec<usize>,
         labels: Declared,
     ) -> PyResult<Self> {
+        room_for(classes.len(), 8)?;
         let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
         let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();
         run(py, || model.declare(&declared).and_then(|()| model.learn(&rows, &truth)))?;
@@ -171,17 +174,36 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
 
     fn classify<'py>(&self, py: Python<'py>, rows: Columns) -> PyResult<Found<'py>> {
         let rows = table(rows)?;
+        room_for(rows.len(), 24 + 4 * self.0.labels().names().len())?;
         Ok(found(py, run(py, || self.0.classify(&rows))?))
     }
 });
 
-/// Arrays of numbers and lists of categories, and their names.
-type Columns<'py> = (Vec<Bound<'py, PyAny>>, Option<Vec<String>>);
+/// A matrix of numbers or a list of columns, and the columns' names.
+type Columns<'py> = (Bound<'py, PyAny>, Option<Vec<String>>);
 
-fn table((columns, names): Columns) -> PyResult<Table> {
-    let column = |column: &Bound<PyAny>| match column.extract::<PyReadonlyArray1<f64>>() {
-        Ok(numbers) => Ok(Column::Numbers(numbers.as_array().to_vec())),
-        Err(_) => column.extract().map(Column::Categories),
+fn table((cells, names): Columns) -> PyResult<Table> {
+    let Ok(matrix) = cells.extract::<PyReadonlyArray2<f64>>() else {
+        let columns = cells.try_iter()?.map(|each| column(&each?));
+        return Table::new(columns.collect::<PyResult<_>>()?, names).or_raise();
     };
-    Table::new(columns.iter().map(column).collect::<PyResult<_>>()?, names).or_raise()
+    if let Some(values) = matrix.as_array().to_slice() {
+        return Table::from_rows(values, matrix.shape()[1])
+            .and_then(|rows| rows.named(names))
+            .or_raise();
+    }
+    room_for(matrix.len(), 8)?;
+    let matrix = matrix.as_array();
+    let columns = matrix.columns().into_iter().map(|each| Column::Numbers(each.to_vec()));
+    Table::new(columns.collect(), names).or_raise()
+}
+
+/// An array of numbers, or a list of categories.
+fn column(cells: &Bound<PyAny>) -> PyResult<Column> {
+    let numbers = cells.extract::<PyReadonlyArray1<f64>>();
+    room_for(cells.len()?, if numbers.is_ok() { 8 } else { 80 })?;
+    match numbers {
+        Ok(numbers) => Ok(Column::Numbers(numbers.as_array().to_vec())),
+        Err(_) => cells.extract().map(Column::Categories),
+    }
 }

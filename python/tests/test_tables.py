@@ -97,6 +97,28 @@ def test_categories_and_gaps_are_learned_and_columns_go_by_name():
         r9.TableClassifier(categorical=["wards"]).fit(frame, y)
 
 
+def test_the_order_of_the_columns_does_not_matter():
+    frame, y = mixed(200, 0)
+    # These tell equally much about the labels.
+    frame = frame.assign(up=y == "yes", down=y == "no", same=1, again=frame["size"])
+    shuffled = frame.iloc[:, [4, 6, 2, 0, 5, 3, 1]]
+    scores = [
+        r9.TableClassifier().fit(X, y).decision_function(X)
+        for X in (frame, shuffled, shuffled.to_numpy())
+    ]
+    assert np.array_equal(scores[0], scores[1]) and np.array_equal(scores[0], scores[2])
+
+
+@pytest.mark.parametrize("rows", [300, 2500], ids=["one block", "many blocks"])
+def test_training_reaches_the_margin_that_it_aims_for(rows):
+    X = np.random.default_rng(0).normal(size=(rows, 4))
+    y = X[:, :3].argmax(axis=1)
+    scores = r9.TableClassifier(epochs=200, cost=1000).fit(X, y).decision_function(X)
+    own = scores[range(rows), y]
+    scores[range(rows), y] = -np.inf
+    assert 0.9 < (own - scores.max(axis=1)).min() < 1.05
+
+
 def test_stray_text_does_not_turn_numbers_into_categories():
     frame, y = pd.DataFrame({"doors": ["2", "4", " ", "?", None]}), [0, 1, 0, 1, 0]
     with pytest.raises(ValueError, match=r"row 3, column 'doors' is '\?', among numbers"):

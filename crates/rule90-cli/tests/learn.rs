@@ -74,6 +74,37 @@ fn bad_texts_are_named_and_the_old_model_survives() {
     folder.refuses("table predict model lines.txt", "no table classifier");
 }
 
+#[test]
+fn notes_beside_the_texts_are_not_learned() {
+    let folder = languages();
+    let notes = ["texts/LICENSE-MIT", "texts/Readme.md", "texts/en/NOTICE.txt"];
+    notes.iter().for_each(|name| folder.write(name, "about these texts"));
+    let facts = &folder.json("text train texts -o again", 0)[0];
+    assert_eq!(
+        (&facts["passed_over"], folder.read("again")),
+        (&json!(notes), folder.read("model"))
+    );
+
+    folder.write("texts/license/LICENSE-A", "all rights reserved");
+    let facts = &folder.json("text train texts -o again", 0)[0];
+    assert_eq!(facts["labels"], json!(["de", "en", "license"]));
+}
+
+#[test]
+fn a_file_that_may_be_a_stray_is_refused() {
+    for (names, cause) in [
+        (["de.txt", "en.txt", "License.txt"], "License.txt: it is named as notes are"),
+        (["BILL.txt", "MEMO.txt", "NOTICE.txt"], "NOTICE.txt: it is named as notes are"),
+        (["de.txt", "en.txt", "fetch.py"], "fetch.py: it is another kind of file"),
+        (["de/1", "en/1", "index.csv"], "index.csv: it is another kind of file"),
+    ] {
+        Folder::with(&names.map(|name| (name, "some text")))
+            .refuses("text train . -o model", cause);
+    }
+    let code = Folder::with(&[("c.c", "int x;"), ("python.py", "x = 1"), ("rust.rs", "let x;")]);
+    assert_eq!(code.json("text train . -o model", 0)[0]["labels"], json!(["c", "python", "rust"]));
+}
+
 const FRUIT: &str = "\
 grams,skin,price,fruit
 1150.5,green,0.25,melon

@@ -24,7 +24,7 @@ impl Command {
             Self::Train(arguments) => arguments.run(report),
             Self::Predict(arguments) => arguments.run(report),
             Self::Shrink(Shrink { model, keep, output }) => {
-                save(&load(&model)?, keep, &output, report)
+                Ok(report.facts(save(&load(&model)?, keep, &output)?)?)
             }
         }
     }
@@ -33,6 +33,8 @@ impl Command {
 /// Learn from a folder with one file or one subfolder a label
 #[derive(Args)]
 #[command(after_help = "\
+Hidden files are passed over, and so are notes such as README.md and LICENSE.
+
 Examples:
   rule90 text train languages -o languages.r9
   rule90 text train more --resume languages.r9 -o languages.r9
@@ -85,8 +87,12 @@ impl Train {
             None => TextClassifier::new(TextSettings { n, dim, seed, max_ngrams, min_score })?,
         }
         .lesson()?;
-        lesson.add_folder(&self.folder)?;
-        save(&lesson.finish()?, self.keep, &self.output, report)
+        let notes = lesson.add_folder(&self.folder)?;
+        let mut facts = save(&lesson.finish()?, self.keep, &self.output)?;
+        if !notes.is_empty() {
+            facts["passed_over"] = notes.iter().map(|path| path.to_string_lossy()).collect();
+        }
+        Ok(report.facts(facts)?)
     }
 }
 
@@ -159,10 +165,10 @@ fn load(path: &Path) -> Result<TextClassifier> {
     }
 }
 
-fn save(model: &TextClassifier, keep: Keep, path: &Path, report: &mut Report) -> Result<()> {
+fn save(model: &TextClassifier, keep: Keep, path: &Path) -> Result<Value> {
     let model = model.shrink(keep)?;
     model.save(path)?;
-    Ok(report.facts(describe(path, &model))?)
+    Ok(describe(path, &model))
 }
 
 pub fn describe(path: &Path, model: &TextClassifier) -> Value {

@@ -1,5 +1,7 @@
 //! The two forms of a model's prototypes: one bit a position, and four.
 
+use core::ops::Range;
+
 use fearless_simd::{i8x64, mask8x64, prelude::*, u8x64};
 
 use super::tally::ROWS;
@@ -10,6 +12,8 @@ use crate::{Rows, bits};
 pub trait Prototypes {
     /// The root mean square of every class's weights.
     const SCALE: u32;
+    /// Every weight is a multiple of this, by 15 at most.
+    const STEP: i16;
 
     /// Positions in a prototype.
     fn dim(&self) -> usize;
@@ -17,9 +21,15 @@ pub trait Prototypes {
     /// The sum of a class's weights.
     fn total(&self, class: usize) -> i64;
 
-    /// A class's weights for four rows of the automaton, from row `4 * group` on. Those past the
-    /// cells or past the dimension may be anything.
-    fn weights<S: Simd>(&self, simd: S, class: usize, group: usize) -> [i8x64<S>; ROWS];
+    /// A class's weights for each of some `groups` of four rows of the automaton, by its place among
+    /// them. Those past the cells or past the dimension may be anything. Where AVX2 is the best that
+    /// there is, they are divided by [`Self::STEP`], since only small bytes multiply quickly.
+    fn weights<S: Simd>(
+        &self,
+        simd: S,
+        class: usize,
+        groups: Range<usize>,
+    ) -> impl Fn(usize) -> [i8x64<S>; ROWS];
 }
 
 /// Packed vectors, one for each class. They can stay in flash.
@@ -33,6 +43,7 @@ pub struct Bits<'a> {
 
 impl Prototypes for Bits<'_> {
     const SCALE: u32 = 1;
+    const STEP: i16 = 1;
 
     fn dim(&self) -> usize {
         self.dim
@@ -45,13 +56,21 @@ impl Prototypes for Bits<'_> {
     }
 
     #[inline(always)]
-    fn weights<S: Simd>(&self, simd: S, class: usize, group: usize) -> [i8x64<S>; ROWS] {
-        let (words, mut weights) = (self.rows.row(class), [i8x64::splat(simd, 1); ROWS]);
-        for (weights, row) in weights.iter_mut().zip(ROWS * group..) {
-            let set = mask8x64::from_bitmask(simd, bits::window(words, row * CELLS));
-            *weights = set.select(i8x64::splat(simd, -1), *weights);
-        }
-        weights
+    fn weights<S: Simd>(
+        &self,
+        simd: S,
+        class: usize,
+        groups: Range<usize>,
+    ) -> impl Fn(usize) -> [i8x64<S>; ROWS] {
+        let words = self.rows.row(class);
+        inlined!(move |at| {
+            let mut weights = [i8x64::splat(simd, 1); ROWS];
+            for (weights, row) in weights.iter_mut().zip(ROWS * (groups.start + at)..) {
+                let set = mask8x64::from_bitmask(simd, bits::window(words, row * CELLS));
+                *weights = set.select(i8x64::splat(simd, -1), *weights);
+            }
+            weights
+        })
     }
 }
 
@@ -75,6 +94,7 @@ impl Nibbles<'_> {
     }
 
     /// The weight that stands for `byte`.
+    #[inline(always)]
     pub const fn round(byte: i8) -> i8 {
         byte & !0xf | 8
     }
@@ -90,17 +110,21 @@ impl Nibbles<'_> {
         weights.iter().map(|&weight| i64::from(Self::round(weight))).sum()
     }
 
-    /// One weight of a class.
-    pub fn get(&self, class: usize, position: usize) -> i8 {
-        let (row, cell) = (position / CELLS, position % CELLS);
-        let byte = self.rows[class * Self::rows_for(self.dim) + row / 2][cell];
-        Self::round((byte << (row % 2 * 4)) as i8)
+    /// Writes the weights of a class.
+    pub fn unpack(&self, class: usize, weights: &mut [i8]) {
+        let rows = &self.rows[class * Self::rows_for(self.dim)..];
+        for (at, weights) in weights.chunks_mut(CELLS).enumerate() {
+            for (weight, &byte) in weights.iter_mut().zip(&rows[at / 2]) {
+                *weight = Self::round((byte << (at % 2 * 4)) as i8);
+            }
+        }
     }
 }
 
 impl Prototypes for Nibbles<'_> {
     /// Sixteen levels lose least of a normal distribution when they lie a third of it apart.
     const SCALE: u32 = 48;
+    const STEP: i16 = 8;
 
     fn dim(&self) -> usize {
         self.dim
@@ -112,10 +136,53 @@ impl Prototypes for Nibbles<'_> {
     }
 
     #[inline(always)]
-    fn weights<S: Simd>(&self, simd: S, class: usize, group: usize) -> [i8x64<S>; ROWS] {
-        let rows = &self.rows[class * Self::rows_for(self.dim) + 2 * group..][..2];
-        let (a, b) = (u8x64::load_array_ref(simd, &rows[0]), u8x64::load_array_ref(simd, &rows[1]));
-        let high = inlined!(|bytes: u8x64<S>| (bytes & 0xf0 | 8).cast_signed());
-        [high(a), high(a << 4), high(b), high(b << 4)]
+    fn weights<S: Simd>(
+        &self,
+        simd: S,
+        class: usize,
+        groups: Range<usize>,
+    ) -> impl Fn(usize) -> [i8x64<S>; ROWS] {
+        let rows = &self.rows[class * Self::rows_for(self.dim)..].as_chunks::<2>().0[groups];
+        inlined!(move |at: usize| {
+            let ([a, b], [c, d]) = (halves(simd, &rows[at][0]), halves(simd, &rows[at][1]));
+            [a, b, c, d]
+        })
     }
+}
+
+/// The weights in the high and in the low halves of `bytes`.
+#[inline(always)]
+fn halves<S: Simd>(simd: S, bytes: &Row<u8>) -> [i8x64<S>; 2] {
+    let bytes = u8x64::load_array_ref(simd, bytes);
+    let high = inlined!(|bytes: u8x64<S>| (bytes & 0xf0 | 8).cast_signed());
+    // A look-up does the shift and the mask in one instruction.
+    #[cfg(target_arch = "x86_64")]
+    if simd.level().as_avx512().is_some() {
+        let table = u8x64::load_array(simd, const { by_low_nibble(0) });
+        return [high(bytes), table.swizzle_dyn(bytes).cast_signed()];
+    }
+    #[cfg(target_arch = "x86_64")]
+    if only_avx2(simd).is_some() {
+        let table = u8x64::load_array(simd, const { by_low_nibble(3) });
+        let small = inlined!(|bytes: u8x64<S>| table.swizzle_dyn_within_blocks(bytes & 0xf));
+        return [small(bytes >> 4).cast_signed(), small(bytes).cast_signed()];
+    }
+    [high(bytes), high(bytes << 4)]
+}
+
+/// The weight that the low half of each index stands for, shifted down.
+#[cfg(target_arch = "x86_64")]
+const fn by_low_nibble(shift: u32) -> Row<u8> {
+    let (mut table, mut at) = ([0; 64], 0);
+    while at < table.len() {
+        table[at] = (Nibbles::round((at << 4) as i8) >> shift) as u8;
+        at += 1;
+    }
+    table
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn only_avx2<S: Simd>(simd: S) -> Option<fearless_simd::Avx2> {
+    simd.level().as_avx2().filter(|_| simd.level().as_avx512().is_none())
 }

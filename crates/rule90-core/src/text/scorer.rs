@@ -4,6 +4,8 @@ use core::array;
 
 use fearless_simd::{i8x64, i32x16, prelude::*, u8x64};
 
+#[cfg(target_arch = "x86_64")]
+use super::prototypes::only_avx2;
 use super::tally::{BATCH, ROWS, Tally};
 use super::{CELLS, Ngrams, Prototypes};
 use crate::Level;
@@ -19,13 +21,14 @@ const ABREAST: usize =
 pub struct Scorer<'a, P> {
     ngrams: Ngrams,
     sums: Sums<'a, P>,
+    /// The seeds in the batch.
+    waiting: usize,
 }
 
 struct Sums<'a, P> {
     level: Level,
     prototypes: &'a P,
-    waiting: [u64; BATCH],
-    len: usize,
+    batch: [u64; BATCH],
     dots: &'a mut [i64],
     norm: u64,
 }
@@ -36,47 +39,52 @@ impl<'a, P: Prototypes> Scorer<'a, P> {
         dots.fill(0);
         Self {
             ngrams,
-            sums: Sums { level, prototypes, waiting: [0; BATCH], len: 0, dots, norm: 0 },
+            sums: Sums { level, prototypes, batch: [0; BATCH], dots, norm: 0 },
+            waiting: 0,
         }
     }
 
     /// Takes the next code points, normalized and case-folded.
     pub fn extend(&mut self, text: impl IntoIterator<Item = char>) {
-        self.ngrams.extend(text, inlined!(|seed| self.sums.push(seed)));
+        dispatch!(self.sums.level, _simd => self.take(text))
+    }
+
+    #[inline(always)]
+    fn take(&mut self, text: impl IntoIterator<Item = char>) {
+        let (sums, mut len) = (&mut self.sums, self.waiting);
+        let push = inlined!(|seed| {
+            sums.batch[len] = seed;
+            len += 1;
+            if len == BATCH {
+                sums.flush(core::mem::take(&mut len));
+            }
+        });
+        self.ngrams.extend(text, push);
+        self.waiting = len;
     }
 
     /// Ends the text.
     pub fn finish(mut self) -> Scores<'a> {
         self.extend([' ']);
-        if self.sums.len > 0 {
-            self.sums.flush();
+        if self.waiting > 0 {
+            self.sums.flush(self.waiting);
         }
         Scores { dots: self.sums.dots, unit: self.sums.norm * u64::from(P::SCALE) }
     }
 }
 
 impl<P: Prototypes> Sums<'_, P> {
-    #[inline(always)]
-    fn push(&mut self, seed: u64) {
-        self.waiting[self.len] = seed;
-        self.len += 1;
-        if self.len == BATCH {
-            self.flush();
-        }
-    }
-
     #[inline(never)]
-    fn flush(&mut self) {
-        dispatch!(self.level, simd => self.add_batch(simd));
-        self.len = 0;
+    fn flush(&mut self, len: usize) {
+        dispatch!(self.level, simd => self.add_batch(simd, len));
     }
 
     /// The batch's sum of signs is `len - 2 * count` at each position.
     #[inline(always)]
-    fn add_batch<S: Simd>(&mut self, simd: S) {
-        let (dim, len) = (self.prototypes.dim(), self.len as i64);
-        let groups = dim.div_ceil(ROWS * CELLS);
-        let mut tally = Tally::new(simd, &self.waiting[..self.len], dim);
+    fn add_batch<S: Simd>(&mut self, simd: S, len: usize) {
+        let dim = self.prototypes.dim();
+        let mut tally = Tally::new(simd, &self.batch[..len], dim);
+        let (groups, len) = (dim.div_ceil(ROWS * CELLS), len as i64);
         let mut counts = [[u8x64::splat(simd, 0); ROWS]; SPAN];
         let mut square = len * len * dim as i64;
         for first in (0..groups).step_by(SPAN) {
@@ -91,7 +99,7 @@ impl<P: Prototypes> Sums<'_, P> {
                 let centred = [centre(a), centre(b), centre(c), centre(d)];
                 if which == 0 { centred } else { [i8x64::splat(simd, 1); ROWS] }
             });
-            let [centred, ones] = dots(simd, counts, factors);
+            let [centred, ones] = dots(simd, counts, factors, None);
             square += 4 * (centred + ones * (128 - len));
 
             let (teams, rest) = self.dots.as_chunks_mut::<ABREAST>();
@@ -111,31 +119,42 @@ impl<P: Prototypes> Sums<'_, P> {
 
 /// Takes twice the dot products of `counts` off the sums of `N` classes. They share its loads.
 #[inline(always)]
-fn subtract_twice<S: Simd, const N: usize>(
+fn subtract_twice<S: Simd, P: Prototypes, const N: usize>(
     simd: S,
     counts: &[[u8x64<S>; ROWS]],
-    prototypes: &impl Prototypes,
+    prototypes: &P,
     (first_class, first_group): (usize, usize),
     sums: &mut [i64; N],
 ) {
-    let weights =
-        inlined!(|class, at| prototypes.weights(simd, first_class + class, first_group + at));
-    for (sum, dot) in sums.iter_mut().zip(dots::<S, N>(simd, counts, weights)) {
+    let groups = first_group..first_group + counts.len();
+    let classes: [_; N] =
+        array::from_fn(inlined!(|at| prototypes.weights(simd, first_class + at, groups.clone())));
+    let weights = inlined!(|class: usize, at| classes[class](at));
+    for (sum, dot) in sums.iter_mut().zip(dots::<S, N>(simd, counts, weights, Some(P::STEP))) {
         *sum -= 2 * dot;
     }
 }
 
+/// `step` is the [`Prototypes::STEP`] of weights that have one.
 #[inline(always)]
 fn dots<S: Simd, const N: usize>(
     simd: S,
     counts: &[[u8x64<S>; ROWS]],
     weights: impl Fn(usize, usize) -> [i8x64<S>; ROWS],
+    _step: Option<i16>,
 ) -> [i64; N] {
     // Two sums for each hide the latency of the multiplication.
     let mut sums = [[i32x16::splat(simd, 0); 2]; N];
     for (group, counts) in counts.iter().enumerate() {
         for (which, sums) in sums.iter_mut().enumerate() {
             let weights = weights(which, group);
+            #[cfg(target_arch = "x86_64")]
+            if let (Some(avx2), Some(step)) = (only_avx2(simd), _step) {
+                let (counts, weights) = (counts.map(Into::into), weights.map(Into::into));
+                let sum = x86::multiply_small(avx2, counts, weights, step);
+                sums[0] += i32x16::load_array(simd, sum);
+                continue;
+            }
             for at in 0..ROWS {
                 sums[at % 2] = multiply_add(simd, sums[at % 2], counts[at], weights[at]);
             }
@@ -166,8 +185,8 @@ fn multiply_add<S: Simd>(_simd: S, sum: i32x16<S>, a: u8x64<S>, b: i8x64<S>) -> 
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use core::arch::x86_64::_mm512_dpbusd_epi32;
-    use fearless_simd::{i8x64, i32x16, kernel, prelude::*, u8x64};
+    use core::arch::x86_64::*;
+    use fearless_simd::{i8x32, i8x64, i32x8, i32x16, kernel, prelude::*, u8x32, u8x64};
 
     kernel!(
         #[inline(always)]
@@ -175,6 +194,30 @@ mod x86 {
             let sum = i32x16::load_array(simd, sum).into();
             let (a, b) = (u8x64::load_array(simd, a).into(), i8x64::load_array(simd, b).into());
             i32x16::simd_from(simd, _mm512_dpbusd_epi32(sum, a, b)).into()
+        }
+    );
+
+    // Eight products of a count with a weight of up to 15 fit 16 bits.
+    kernel!(
+        #[inline(always)]
+        pub fn multiply_small(
+            simd: Avx2,
+            a: [[u8; 64]; 4],
+            b: [[i8; 64]; 4],
+            step: i16,
+        ) -> [i32; 16] {
+            let mut sums = [0; 16];
+            for half in 0..2 {
+                let mut sum = _mm256_setzero_si256();
+                for row in 0..4 {
+                    let a = u8x32::from_slice(simd, &a[row][32 * half..][..32]).into();
+                    let b = i8x32::from_slice(simd, &b[row][32 * half..][..32]).into();
+                    sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b));
+                }
+                let sum = i32x8::simd_from(simd, _mm256_madd_epi16(sum, _mm256_set1_epi16(step)));
+                sum.store_slice(&mut sums[8 * half..][..8]);
+            }
+            sums
         }
     );
 }
@@ -191,6 +234,7 @@ pub struct Scores<'a> {
 
 impl Scores<'_> {
     /// A class's score, in standard deviations.
+    #[inline]
     pub fn get(&self, class: usize) -> f32 {
         self.dots[class] as f32 / self.unit.max(1) as f32
     }

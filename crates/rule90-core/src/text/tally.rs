@@ -4,11 +4,15 @@
 //! the rings of eight seeds, a byte a cell and a bit a seed. Moving the bytes steps all eight, and
 //! counting each byte's bits adds them up. A step takes one move, not two, in a frame that turns by a
 //! cell each time; only the counts are turned back.
+//!
+//! After the first, rings go in pairs through a chain of full adders, so that one count of carries
+//! serves for two. The automaton is linear, so the chain's running XOR steps as a ring does, and is
+//! kept in place of the pair's second ring.
 
-use fearless_simd::{mask8x64, prelude::*, u8x64};
+use fearless_simd::{mask8x64, prelude::*, u8x64, u64x8};
 
 use super::{CELLS, Row};
-use crate::simd::dispatch;
+use crate::simd::{carry_of, dispatch, lanes, load};
 use crate::{Level, bits};
 
 /// The most seeds whose counts fit a byte, in whole registers.
@@ -19,8 +23,8 @@ pub(super) const ROWS: usize = 4;
 /// A batch of seeds, part of the way through their expansion.
 pub(super) struct Tally<S: Simd> {
     simd: S,
-    rings: [u8x64<S>; BATCH.div_ceil(16) * 2],
-    used: usize,
+    rings: [u8x64<S>; BATCH / 8],
+    pairs: usize,
     /// For each cell, the byte that holds it.
     frame: u8x64<S>,
     dim: usize,
@@ -30,7 +34,7 @@ pub(super) struct Tally<S: Simd> {
 impl<S: Simd> Tally<S> {
     #[inline(always)]
     pub fn new(simd: S, seeds: &[u64], dim: usize) -> Self {
-        let mut rings = [u8x64::splat(simd, 0); BATCH.div_ceil(16) * 2];
+        let mut rings = [u8x64::splat(simd, 0); BATCH / 8];
         for (ring, seeds) in rings.iter_mut().zip(seeds.chunks(8)) {
             let mut cells = *ring;
             for (at, &seed) in seeds.iter().enumerate().take(8) {
@@ -40,31 +44,33 @@ impl<S: Simd> Tally<S> {
             }
             *ring = cells;
         }
-        Self {
-            simd,
-            rings,
-            used: seeds.len().div_ceil(8),
-            frame: u8x64::from_fn(simd, |at| (at % CELLS) as u8),
-            dim,
-            row: 0,
+        let pairs = seeds.len().div_ceil(8) / 2;
+        for at in (2..=2 * pairs).step_by(2) {
+            rings[at] = rings[at] ^ rings[at - 1] ^ rings[at - 2];
         }
+        let frame = u8x64::from_fn(simd, |at| (at % CELLS) as u8);
+        Self { simd, rings, pairs, frame, dim, row: 0 }
     }
 
     /// How many of the vectors have each bit of the next rows set.
     #[inline(always)]
     pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
         let zeros = u8x64::splat(self.simd, 0);
-        let mut rows = [zeros; ROWS];
-        // Two rings abreast hide the latency of the moves.
-        for pair in &mut self.rings.as_chunks_mut::<2>().0[..self.used.div_ceil(2)] {
-            let [mut a, mut b] = *pair;
-            for counts in &mut rows {
-                *counts += a.count_ones() + b.count_ones();
-                (a, b) = (step(a), step(b));
-            }
-            *pair = [a, b];
+        let ([first, rest @ ..], mut sums, mut rows) =
+            (&mut self.rings, [zeros; ROWS], [zeros; ROWS]);
+        for sum in &mut sums {
+            (*sum, *first) = (*first, step(*first));
         }
-        for counts in &mut rows {
+        for pair in &mut rest.as_chunks_mut::<2>().0[..self.pairs] {
+            let [mut ring, mut after] = *pair;
+            for (carries, before) in rows.iter_mut().zip(&mut sums) {
+                *carries += carry(*before, ring, after).count_ones();
+                (*before, ring, after) = (after, step(ring), step(after));
+            }
+            *pair = [ring, after];
+        }
+        for (counts, sum) in rows.iter_mut().zip(sums) {
+            *counts = *counts + *counts + sum.count_ones();
             let live = self.dim.saturating_sub(self.row * CELLS).min(CELLS);
             let live = mask8x64::from_bitmask(self.simd, bits::low_mask(live));
             *counts = live.select(counts.swizzle_dyn(self.frame), zeros);
@@ -73,6 +79,18 @@ impl<S: Simd> Tally<S> {
         }
         rows
     }
+}
+
+/// The carry of a full adder, from two of its inputs and its sum. [`carry_of`] makes that one
+/// instruction where a ring is one register.
+#[inline(always)]
+fn carry<S: Simd>(a: u8x64<S>, b: u8x64<S>, sum: u8x64<S>) -> u8x64<S> {
+    if lanes::<S>() < 8 {
+        return b ^ ((a ^ b) & (a ^ sum));
+    }
+    let words = inlined!(|ring: u8x64<S>| load(a.simd, u64x8::<S>::from_bytes(ring).as_slice(), 0));
+    u64x8::from_slice(a.simd, carry_of(a.simd, words(a), words(b), words(sum)).as_slice())
+        .to_bytes()
 }
 
 #[inline(always)]

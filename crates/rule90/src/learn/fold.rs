@@ -88,9 +88,19 @@ pub(super) fn tidy(text: impl Iterator<Item = char>) -> String {
     text.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `text` in its composed form, and tidy.
+pub(super) fn composed(text: &str) -> String {
+    if is_plain(text) { text.into() } else { tidy(text.nfc()) }
+}
+
+/// Whether `text` is ASCII with no blanks, as most names and categories are.
+pub(super) fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
 /// What the names of columns are matched by.
 pub(super) fn key(text: &str) -> String {
-    tidy(fold_slowly(text.chars()))
+    if is_plain(text) { text.to_ascii_lowercase() } else { tidy(fold_slowly(text.chars())) }
 }
 
 #[cfg(test)]

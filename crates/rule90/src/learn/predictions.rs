@@ -13,28 +13,25 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    /// Runs `predict` on each input's index and its place in the scores. It takes about `nanos_each`.
+    /// Runs `predict` on batches of a multiple of `least` inputs, which take about `nanos_each`. It
+    /// gets the index of the first, and their places in the classes and in the scores.
     pub(super) fn compute<S: Send>(
         (len, labels): (usize, usize),
-        nanos_each: f64,
+        (least, nanos_each): (usize, f64),
         start: impl Fn() -> Result<S> + Sync,
-        predict: impl Fn(&mut S, usize, &mut [f32]) -> Result<Option<usize>> + Sync,
+        predict: impl Fn(&mut S, usize, &mut [Option<usize>], &mut [f32]) -> Result<()> + Sync,
     ) -> Result<Self> {
         require!(labels > 0, "the model has not been trained");
-        let (mut classes, mut scores) = (vec![None; len], memory::zeros(len, labels)?);
-        let batch = parallel::batch_size(nanos_each);
+        let (mut classes, mut scores) = (Vec::new(), memory::zeros(len, labels)?);
+        memory::reserve(&mut classes, len)?;
+        classes.resize(len, None);
+        let batch = parallel::batch_size(nanos_each).next_multiple_of(least);
         let tasks = classes.chunks_mut(batch).zip(scores.chunks_mut(batch * labels)).enumerate();
         parallel::fold(
             tasks,
             len as f64 * nanos_each,
             start,
-            |scratch, (at, (classes, scores))| {
-                let places = classes.iter_mut().zip(scores.chunks_mut(labels));
-                for ((class, scores), index) in places.zip(at * batch..) {
-                    *class = predict(scratch, index, scores)?;
-                }
-                Ok(())
-            },
+            |scratch, (at, (classes, scores))| predict(scratch, at * batch, classes, scores),
         )?;
         Ok(Self { classes, scores })
     }

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
+/// A line is held whole, so one that never ends has to be refused.
+const MAX_LINE_BYTES: usize = 1 << 30;
+
 /// Reads UTF-8, or UTF-16 with a byte-order mark. Every kind of line ending becomes `\n`.
 pub struct TextReader {
     source: BufReader<Box<dyn Read>>,
@@ -72,12 +75,26 @@ impl TextReader {
     pub fn lines(&mut self) -> Result<Option<String>> {
         while let Some(piece) = self.piece()? {
             let Some(end) = piece.rfind('\n') else {
-                self.unfinished += &piece;
+                append(&mut self.unfinished, &piece)?;
+                if self.unfinished.len() > MAX_LINE_BYTES {
+                    let (line, most) = (self.line, MAX_LINE_BYTES >> 20);
+                    return Err(
+                        invalid!("line {line} is longer than {most} MB").in_file(&self.path)
+                    );
+                }
                 continue;
             };
-            self.unfinished += &piece[..=end];
+            append(&mut self.unfinished, &piece[..=end])?;
             return Ok(Some(std::mem::replace(&mut self.unfinished, piece[end + 1..].into())));
         }
         Ok(Some(std::mem::take(&mut self.unfinished)).filter(|rest| !rest.is_empty()))
     }
+}
+
+/// `text += more`, or an error where there is no memory for it.
+pub(super) fn append(text: &mut String, more: &str) -> Result<()> {
+    let refused = Error::OutOfMemory((text.len() + more.len()) as u128);
+    text.try_reserve(more.len()).map_err(|_| refused)?;
+    *text += more;
+    Ok(())
 }

@@ -7,14 +7,22 @@
 use rule90_core::bits;
 use rule90_core::kernels::WeightedSum;
 
+use super::digits::{add_digits, write_digit};
 use super::patterns;
+use crate::runtime::memory::{self, Words};
 use crate::runtime::{level, parallel};
 use crate::{Hypervector, Result};
 
 /// A sum of at least this many patterns is close to normal, so each feature gets several.
 const FEWEST_TERMS: usize = 128;
-/// The most words of patterns, which is the limit of a weighted sum.
+/// The most words of patterns.
 const MOST_WORDS: u128 = 1 << 32;
+/// The most patterns that are summed at a time. They stay in the cache while a team of rows takes
+/// its turns on them.
+const RUN: usize = 320;
+/// The most memory for the sums of a team, and the most rows in it.
+const TEAM_BYTES: usize = 1 << 19;
+const TEAM: usize = 32;
 
 /// Encodes rows of numbers.
 ///
@@ -37,16 +45,21 @@ pub struct Projection {
     shares: Vec<f64>,
     /// The square wave repeats every `2^digits`.
     digits: usize,
-    /// The features' patterns, the digits of a random phase, and a row of ones.
+    /// The features' patterns, and the digits of a random phase.
     patterns: Hypervector,
 }
 
 /// A thread's working memory.
-#[derive(Default)]
 pub(crate) struct Scratch {
     sum: WeightedSum,
+    values: Vec<f64>,
+    /// For each row of a team: a weight for each pattern, and if there are several runs, the
+    /// binary digits of its sums.
     weights: Vec<i32>,
-    words: Vec<u64>,
+    totals: Words,
+    /// The digits of the sums over one run.
+    part: Vec<u64>,
+    carries: Vec<u64>,
 }
 
 impl Projection {
@@ -73,10 +86,7 @@ impl Projection {
         // More terms bring more rounding, which a longer period absorbs.
         let terms = features * copies;
         let digits = 7 + (terms.ilog2() as usize).div_ceil(2);
-        let mut patterns = patterns(terms + digits + 1, dim, seed)?;
-        let ones = patterns.row_mut(terms + digits);
-        ones.fill(0);
-        bits::complement(ones, dim);
+        let patterns = patterns(terms + digits, dim, seed)?;
         Ok(Self { features, bandwidth, shares, digits, patterns })
     }
 
@@ -109,16 +119,14 @@ impl Projection {
         fill: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<Hypervector> {
         let mut vectors = Hypervector::zeros(len, self.patterns.dim())?;
-        let (stride, batch) = (vectors.stride(), parallel::batch_size(self.nanos()));
+        let batch = parallel::batch_size(self.nanos()).next_multiple_of(self.team());
+        let words = batch * vectors.stride();
         parallel::fold(
-            vectors.words_mut().chunks_mut(batch * stride).enumerate(),
+            vectors.words_mut().chunks_mut(words).enumerate(),
             len as f64 * self.nanos(),
-            || Ok((Scratch::default(), vec![0.0; self.features])),
-            |(scratch, values), (at, rows)| {
-                for (row, index) in rows.chunks_mut(stride).zip(at * batch..) {
-                    fill(index, values);
-                    self.write(values, scratch, row);
-                }
+            || self.scratch(len),
+            |scratch, (at, rows)| {
+                self.write(|row, values| fill(at * batch + row, values), scratch, rows);
                 Ok(())
             },
         )?;
@@ -130,40 +138,99 @@ impl Projection {
         self.patterns.nbytes() as f64 / 50.0
     }
 
-    /// Overwrites `vector` with the encoding of one row.
-    pub(crate) fn write(&self, values: &[f64], scratch: &mut Scratch, vector: &mut [u64]) {
-        let Scratch { sum, weights, words } = scratch;
-        let (rows, period) = (self.patterns.rows(), 1 << self.digits);
+    /// Working memory, for up to `len` rows at a time.
+    pub(crate) fn scratch(&self, len: usize) -> Result<Scratch> {
+        let (team, stride) = (self.team().min(len).max(1), self.patterns.stride());
+        crate::limits::check_memory(64 * stride, 8)?;
+        Ok(Scratch {
+            sum: WeightedSum::default(),
+            values: memory::zeros(self.features, 1)?,
+            weights: memory::zeros(team, self.patterns.len())?,
+            totals: Words::zeros(
+                if self.patterns.len() > RUN { team } else { 0 },
+                self.places() * stride,
+            )?,
+            part: Vec::new(),
+            carries: vec![0; stride],
+        })
+    }
+
+    /// Overwrites `vectors` with the encodings of the rows that `fill` writes, from row 0 on.
+    pub(crate) fn write(
+        &self,
+        fill: impl Fn(usize, &mut [f64]),
+        scratch: &mut Scratch,
+        vectors: &mut [u64],
+    ) {
+        let Scratch { sum, values, weights, totals, part, carries } = scratch;
+        let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
+        let (count, words) = (patterns.len(), self.places() * stride);
+        let (team, run) = (weights.len() / count, count.div_ceil(count.div_ceil(RUN)));
+        for (vectors, first) in vectors.chunks_mut(team * stride).zip((0..).step_by(team)) {
+            let mut starts = [0; TEAM];
+            let starts = &mut starts[..vectors.len() / stride];
+            for ((start, weights), row) in
+                starts.iter_mut().zip(weights.chunks_mut(count)).zip(first..)
+            {
+                fill(row, values);
+                *start = self.set_weights(values, weights);
+            }
+            totals.fill(0);
+            for run in (0..count).step_by(run).map(|first| first..count.min(first + run)) {
+                for (at, weights) in weights.chunks(count).take(starts.len()).enumerate() {
+                    sum.set_weights(level(), &weights[run.clone()], stride);
+                    part.resize(sum.digit_count() * stride, 0);
+                    sum.digits(level(), patterns.slice(run.clone()), part);
+                    if count > RUN {
+                        add_digits(&mut totals[at * words..][..words], part, carries);
+                    }
+                }
+            }
+            for (at, (vector, &start)) in vectors.chunks_mut(stride).zip(&*starts).enumerate() {
+                let total = if count > RUN { &totals[at * words..][..words] } else { &*part };
+                write_digit(total, start, self.places() - 1, vector);
+                bits::truncate(vector, self.patterns.dim());
+            }
+        }
+    }
+
+    /// How many rows are encoded together.
+    fn team(&self) -> usize {
+        let fitting = TEAM_BYTES / (8 * self.places() * self.patterns.stride());
+        if self.patterns.len() <= RUN { 1 } else { fitting.clamp(1, TEAM) }
+    }
+
+    /// The binary digits of a sum that are kept. The highest is the vector's bit.
+    fn places(&self) -> usize {
+        // For a sign, there has to be room for the whole sum.
+        let room = self.patterns.len().ilog2() as usize + 4;
+        self.digits + if self.bandwidth.is_some() { 0 } else { room }
+    }
+
+    /// Sets a whole weight for each pattern, and returns the number that their sum starts from.
+    /// The sum counts set bits. Less half the total of the weights, that is half the sum of signs.
+    fn set_weights(&self, values: &[f64], weights: &mut [i32]) -> i64 {
+        let (terms, phase) = weights.split_at_mut(self.features * self.shares.len());
         if let Some(bandwidth) = self.bandwidth {
-            self.set_weights(values, bandwidth * std::f64::consts::PI, weights);
-            // The sum counts set bits. Less half the total, that is half the sum of signs.
-            let total: i64 = weights.iter().map(|&weight| i64::from(weight)).sum();
-            weights.extend((0..self.digits).map(|digit| 1 << digit));
-            weights.push((-total / 2 % period) as i32);
-            sum.set_weights(level(), weights, rows.stride());
-            words.resize(sum.digit_count() * rows.stride(), 0);
-            sum.digits(level(), rows, words);
-            vector.copy_from_slice(&words[(self.digits - 1) * rows.stride()..][..rows.stride()]);
+            let total = self.round(values, bandwidth * std::f64::consts::PI, terms);
+            phase.iter_mut().zip(0..).for_each(|(weight, digit)| *weight = 1 << digit);
+            -total / 2
         } else {
             let largest =
                 values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-            self.set_weights(values, largest, weights);
+            let half_total = self.round(values, largest, terms);
             // One odd weight among even ones leaves no tie.
-            weights.iter_mut().for_each(|weight| *weight *= 2);
-            weights.push(1);
-            sum.set_weights(level(), weights, rows.stride());
-            words.resize(rows.stride(), 0);
-            sum.signs(level(), rows, vector, words);
+            terms.iter_mut().for_each(|weight| *weight *= 2);
+            phase[0] = 1;
+            (1 << (self.places() - 1)) - half_total - 1
         }
-        bits::truncate(vector, self.patterns.dim());
     }
 
-    /// Whole weights for the features' patterns, in which `unit` is `2^digits`. Twice that is a
-    /// whole turn of the wave, and is dropped.
-    fn set_weights(&self, values: &[f64], unit: f64, weights: &mut Vec<i32>) {
+    /// Whole weights for the features' patterns, in which `unit` is `2^digits`, and their total.
+    /// Twice that is a whole turn of the wave, and is dropped.
+    fn round(&self, values: &[f64], unit: f64, weights: &mut [i32]) -> i64 {
         let (period, half_turn) = (f64::from(1 << self.digits), 1_i64 << self.digits);
-        weights.clear();
-        weights.resize(values.len() * self.shares.len(), 0);
+        weights.fill(0);
         for (weights, &value) in weights.chunks_exact_mut(self.shares.len()).zip(values) {
             if value != 0.0 {
                 let value = value / unit * period;
@@ -174,5 +241,6 @@ impl Projection {
                 }
             }
         }
+        weights.iter().map(|&weight| i64::from(weight)).sum()
     }
 }

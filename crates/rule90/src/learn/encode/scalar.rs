@@ -1,8 +1,10 @@
 //! Encoders of one number.
 
-use rule90_core::bits;
+use rule90_core::{bits, inlined};
 
+use super::digits::write_digit;
 use super::patterns;
+use crate::runtime::level;
 use crate::{Hypervector, Result};
 
 /// Binary digits of a number's place in its range.
@@ -76,35 +78,30 @@ impl ScalarEncoder {
             );
         }
         let dim = self.patterns.dim();
-        Hypervector::from_fn(values.len(), dim, 8.0, |index, row| {
+        Hypervector::from_fn(values.len(), dim, 2.0, |index, row| {
             let place = (values[index] - low) / (high - low);
-            match self.kind {
+            level().vectorize(inlined!(|| match self.kind {
                 Scalar::Level => self.shift(place.clamp(0.0, 1.0), row),
                 Scalar::Circular => self.shift(place.rem_euclid(1.0), row),
                 Scalar::Thermometer => {
                     bits::complement(row, (place.clamp(0.0, 1.0) * dim as f64).round() as usize)
                 }
-            }
+            }))
         })
     }
 
     /// Adds `place` to every position's phase. A level flips where the sum carries out, and a
     /// point on a circle where its top digit is set.
+    #[inline(always)]
     fn shift(&self, place: f64, row: &mut [u64]) {
-        let number = (place * f64::from(1 << DIGITS)).round() as u64;
-        let digit = |at: usize| (number >> at & 1).wrapping_neg();
-        let carried = if self.kind == Scalar::Level { DIGITS } else { DIGITS - 1 };
-        for at in 0..carried {
-            for (carry, phase) in row.iter_mut().zip(self.patterns.row(at)) {
-                *carry = (*carry & phase) | ((*carry | phase) & digit(at));
-            }
-        }
-        if self.kind == Scalar::Circular {
-            bits::xor(row, self.patterns.row(carried));
-        }
+        let number = (place * f64::from(1 << DIGITS)).round() as i64;
+        let digit = if self.kind == Scalar::Level { DIGITS } else { DIGITS - 1 };
+        write_digit(self.patterns.rows().words(), number, digit, row);
         let (start, flips) = (self.patterns.row(DIGITS), self.patterns.row(DIGITS + 1));
+        // A level's digit lies above the phase, so the row of `start` has come into it.
+        let stray = if self.kind == Scalar::Level { !0 } else { 0 };
         for ((word, start), flips) in row.iter_mut().zip(start).zip(flips) {
-            *word = start ^ (flips & (*word ^ digit(carried)));
+            *word = start ^ (flips & (*word ^ (start & stray)));
         }
     }
 }

@@ -6,8 +6,8 @@ use rule90_core::seeds;
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Result;
 use crate::learn::fold;
+use crate::{Result, limits};
 
 /// One column of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,8 +69,21 @@ impl Table {
             "{} values do not make rows of {width}",
             values.len()
         );
-        let column = |at| Column::Numbers(values.chunks(width).map(|row| row[at]).collect());
-        Self::new((0..width).map(column).collect(), None)
+        let len = values.len() / width;
+        limits::check_memory(width, 8 * len + 64)?;
+        let mut columns = Vec::from_iter((0..width).map(|_| Vec::with_capacity(len)));
+        // A few rows at a time stay in the cache.
+        for rows in values.chunks(64 * width) {
+            for (at, column) in columns.iter_mut().enumerate() {
+                column.extend(rows[at..].iter().step_by(width));
+            }
+        }
+        Self::new(columns.into_iter().map(Column::Numbers).collect(), None)
+    }
+
+    /// The same columns, with these names or with none.
+    pub fn named(self, names: Option<Vec<String>>) -> Result<Self> {
+        Self::new(self.columns, names)
     }
 
     /// The number of rows.
@@ -107,6 +120,9 @@ impl Table {
 
     /// A column as the model takes it, whichever kind it came as.
     pub(super) fn cells(&self, at: usize, categorical: bool) -> Result<Cells<'_>> {
+        if categorical || matches!(self.columns[at], Column::Categories(_)) {
+            limits::check_memory(self.len(), 16)?;
+        }
         let numbers: Cow<[f64]> = match &self.columns[at] {
             Column::Numbers(values) if categorical => {
                 return Ok(Cells::Codes(values.iter().copied().map(number_code).collect()));
@@ -157,9 +173,7 @@ fn text_code(text: &str) -> u64 {
     }
     match (as_number(text), text.trim()) {
         (Some(number), _) => number_code(number),
-        (None, text) if text.bytes().all(|byte| byte.is_ascii_graphic()) => {
-            xxh3_64(text.as_bytes())
-        }
+        (None, text) if fold::is_plain(text) => xxh3_64(text.as_bytes()),
         (None, text) => xxh3_64(fold::tidy(text.nfkc()).as_bytes()),
     }
 }

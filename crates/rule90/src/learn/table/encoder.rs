@@ -1,18 +1,19 @@
-//! Matching a table's columns with a model's.
+//! From a table's columns to vectors.
 
 use std::sync::Arc;
 
 use super::data::Cells;
-use super::scaling::Scale;
+use super::scaling::{self, Scale};
 use super::{Table, TableSettings};
 use crate::Result;
 use crate::learn::{Projection, fold};
 
-/// From a table's columns to vectors.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Encoder {
     pub names: Option<Vec<String>>,
     pub scales: Vec<Scale>,
+    /// The columns, in the order that they take the projection's patterns.
+    pub order: Vec<usize>,
     pub projection: Arc<Projection>,
 }
 
@@ -20,12 +21,33 @@ impl Encoder {
     pub fn new(
         names: Option<Vec<String>>,
         scales: Vec<Scale>,
+        order: Vec<usize>,
         settings: TableSettings,
     ) -> Result<Self> {
         let TableSettings { dim, seed, bandwidth, .. } = settings;
         let features = scales.iter().map(Scale::width).sum();
         let projection = Arc::new(Projection::new(features, Some(bandwidth), dim, seed)?);
-        Ok(Self { names, scales, projection })
+        Ok(Self { names, scales, order, projection })
+    }
+
+    /// Orders the columns by their contents, so that the order they came in does not matter. Only
+    /// those that cannot be told apart yet go by name, or else by position.
+    pub fn sort(&mut self, cells: &[Cells], rows: usize) {
+        let column = |at: usize| (&self.scales[at], &cells[at]);
+        let key = |at: usize| self.names.as_ref().map(|names| fold::key(&names[at]));
+        self.order.sort_by(|&a, &b| {
+            scaling::compare(column(a), column(b), rows).then_with(|| key(a).cmp(&key(b)))
+        });
+    }
+
+    /// Writes the features of one row.
+    pub fn write_row(&self, cells: &[Cells], row: usize, mut features: &mut [f64]) {
+        for &column in &self.order {
+            let scale = &self.scales[column];
+            let own;
+            (own, features) = features.split_at_mut(scale.width());
+            scale.write(&cells[column], row, own);
+        }
     }
 
     /// The columns of `table` that the model knows, in the model's order.

@@ -22,6 +22,9 @@ struct Settings {
     label_column: Option<String>,
     column_names: Option<Vec<String>>,
     scales: Vec<Scale>,
+    /// Left out where the columns take the patterns in their own order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<Vec<usize>>,
 }
 
 impl Save for TableClassifier {
@@ -36,12 +39,14 @@ impl Save for TableClassifier {
                 Tensor::list("sizes", Dtype::F32, bytemuck::cast_slice(sizes)),
             ],
         };
+        let order = self.encoder.as_ref().map(|encoder| encoder.order.clone());
         let settings = Settings {
             settings: self.settings,
             labels: self.labels.clone(),
             label_column: self.label_column.clone(),
             column_names: self.column_names().map(Vec::from),
             scales: self.encoder.iter().flat_map(|encoder| encoder.scales.clone()).collect(),
+            order: order.filter(|order| !order.is_sorted()),
         };
         Parcel::new("table_classifier", settings, tensors)
     }
@@ -49,7 +54,8 @@ impl Save for TableClassifier {
 
 impl TableClassifier {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
-        let Settings { settings, labels, label_column, column_names, scales } = file.settings()?;
+        let Settings { settings, labels, label_column, column_names, scales, order } =
+            file.settings()?;
         settings.check()?;
         let (dim, classes) = (settings.dim, labels.len());
         let form = if file.has("prototypes") {
@@ -59,17 +65,22 @@ impl TableClassifier {
             require!(fits, "its prototypes do not fit {classes} labels");
             Form::Bits(Arc::new(signs), sizes)
         } else {
-            let values = file.list::<f32>("weights")?;
-            require!(values.len() == classes * dim, "its weights do not fit {classes} labels");
+            let bytes = file.bytes("weights")?;
+            require!(bytes.len() == 4 * classes * dim, "its weights do not fit {classes} labels");
             let mut weights = Weights::zeros(classes, dim)?;
-            for (class, row) in values.chunks(dim).enumerate() {
-                weights.padded_mut(class)[..dim].copy_from_slice(row);
+            for (class, row) in bytes.chunks(4 * dim).enumerate() {
+                bytemuck::cast_slice_mut(&mut weights.padded_mut(class)[..dim])
+                    .copy_from_slice(row);
             }
             Form::Real(Arc::new(weights))
         };
         let named = column_names.as_ref().map_or(scales.len(), Vec::len);
         require!(named == scales.len(), "it has {named} names for {} columns", scales.len());
-        let encoder = (named > 0).then(|| Encoder::new(column_names, scales, settings));
+        let order = order.unwrap_or_else(|| (0..named).collect());
+        let mut sorted = order.clone();
+        sorted.sort_unstable();
+        require!(sorted.into_iter().eq(0..named), "its order does not list each column once");
+        let encoder = (named > 0).then(|| Encoder::new(column_names, scales, order, settings));
         Ok(Self { settings, labels, label_column, encoder: encoder.transpose()?, form })
     }
 }

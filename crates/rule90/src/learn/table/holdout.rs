@@ -1,6 +1,6 @@
 //! Measuring a classifier on rows that it has not learned.
 
-use super::prototypes::shuffle;
+use super::training::shuffle;
 use super::{Table, TableClassifier};
 use crate::Result;
 use crate::learn::{Confusion, Keep};

@@ -1,5 +1,6 @@
 //! Classification of the rows of tables.
 
+mod block;
 mod data;
 mod encoder;
 mod file;
@@ -10,10 +11,11 @@ mod records;
 mod scaling;
 mod sheet;
 mod spelling;
+mod training;
 
 use std::sync::Arc;
 
-use rule90_core::{bits, kernels};
+use rule90_core::{Rows, kernels};
 use serde::{Deserialize, Serialize};
 
 pub use self::data::{Column, Table};
@@ -22,10 +24,14 @@ pub use self::numbers::Decimal;
 use self::prototypes::Weights;
 use self::scaling::Scale;
 pub use self::sheet::Sheet;
-use super::encode::Scratch;
 use super::{Keep, Labels, Predictions};
-use crate::runtime::level;
+use crate::runtime::{level, memory};
 use crate::{Hypervector, Result, limits};
+
+/// The fewest rows that are classified together, to share what is read from memory.
+const BATCH: usize = 32;
+/// The most working memory that a row takes in training, beside its vector and its cells.
+const BYTES_A_ROW: usize = 128;
 
 /// The settings of a [`TableClassifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,6 +118,7 @@ impl TableClassifier {
     pub fn learn(&mut self, table: &Table, truth: &[impl AsRef<str>]) -> Result<()> {
         require!(!table.is_empty(), "there are no rows to learn from");
         table.check_labels(truth.len())?;
+        limits::check_memory(table.len(), BYTES_A_ROW + self.settings.dim / 8)?;
         let mut labels = self.labels.clone();
         let classes = truth.iter().map(|label| labels.add(label.as_ref()));
         let classes = classes.collect::<Result<Vec<_>>>()?;
@@ -119,18 +126,17 @@ impl TableClassifier {
 
         let mut encoder = self.encoder.clone().map(Ok).unwrap_or_else(|| {
             let scale = |column| Scale::new(matches!(column, &Column::Categories(_)));
-            Encoder::new(
-                table.names.clone(),
-                table.columns.iter().map(scale).collect(),
-                self.settings,
-            )
+            let (scales, order) = table.columns.iter().map(scale).zip(0..).unzip();
+            Encoder::new(table.names.clone(), scales, order, self.settings)
         })?;
         let cells = encoder.cells(table)?;
         scaling::learn(&mut encoder.scales, &cells, &classes, labels.len());
-        let vectors = encoder.projection.encode_with(table.len(), |row, features| {
-            scaling::write_row(&encoder.scales, &cells, row, features)
-        })?;
-        weights.train(&vectors, &classes, &self.settings)?;
+        if self.encoder.is_none() {
+            encoder.sort(&cells, table.len());
+        }
+        let fill = |row, features: &mut [f64]| encoder.write_row(&cells, row, features);
+        let vectors = encoder.projection.encode_with(table.len(), fill)?;
+        training::train(&mut weights, &vectors, &classes, &self.settings)?;
         (self.labels, self.encoder, self.form) =
             (labels, Some(encoder), Form::Real(Arc::new(weights)));
         Ok(())
@@ -154,30 +160,45 @@ impl TableClassifier {
 
     /// Each row's class and scores. Training aims for a lead of 1 over the next best.
     pub fn classify(&self, table: &Table) -> Result<Predictions> {
-        let encoder @ Encoder { scales, projection, .. } = self.encoder()?;
+        let encoder @ Encoder { projection, .. } = self.encoder()?;
         let (cells, dim, labels) = (encoder.cells(table)?, self.settings.dim, self.labels.len());
-        let start = || {
-            let vector = vec![0; bits::padded_words(dim)];
-            Ok((Scratch::default(), vec![0.0; projection.features()], vector))
-        };
-        let nanos = projection.nanos() + (labels * dim) as f64 / 30.0;
-        Predictions::compute((table.len(), labels), nanos, start, |state, row, scores| {
-            let (scratch, features, vector) = state;
-            scaling::write_row(scales, &cells, row, features);
-            projection.write(features, scratch, vector);
-            match &self.form {
-                Form::Real(weights) => weights.score(vector, scores),
-                Form::Bits(signs, sizes) => {
-                    for ((score, signs), size) in
-                        scores.iter_mut().zip(signs.rows().iter()).zip(sizes)
-                    {
-                        let distance = kernels::distance(level(), signs, vector);
+        let nanos = projection.nanos() + (labels * dim) as f64 / 25.0;
+        let start = || projection.scratch(table.len());
+        let sizes = (table.len(), labels);
+        Predictions::compute(sizes, (BATCH, nanos), start, |scratch, first, classes, scores| {
+            let mut vectors = Hypervector::zeros(classes.len(), dim)?;
+            let fill = |row, features: &mut [f64]| encoder.write_row(&cells, first + row, features);
+            projection.write(fill, scratch, vectors.words_mut());
+            self.score(vectors.rows(), scores)?;
+            for (class, scores) in classes.iter_mut().zip(scores.chunks(labels)) {
+                *class = (0..labels).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+            }
+            Ok(())
+        })
+    }
+
+    /// Writes the scores of each vector in turn.
+    fn score(&self, vectors: Rows, scores: &mut [f32]) -> Result<()> {
+        let (dim, labels) = (self.settings.dim, self.labels.len());
+        match &self.form {
+            Form::Real(weights) => {
+                let mut by_class = memory::zeros(labels, vectors.len())?;
+                weights.score(vectors, &mut by_class)?;
+                for (at, score) in scores.iter_mut().enumerate() {
+                    *score = by_class[at % labels * vectors.len() + at / labels];
+                }
+            }
+            Form::Bits(signs, sizes) => {
+                let mut distances = vec![0; labels];
+                for (vector, scores) in vectors.iter().zip(scores.chunks_mut(labels)) {
+                    kernels::distances(level(), signs.rows(), vector, &mut distances);
+                    for ((score, &distance), size) in scores.iter_mut().zip(&distances).zip(sizes) {
                         *score = size * (1.0 - 2.0 * distance as f32 / dim as f32);
                     }
                 }
             }
-            Ok((0..labels).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b])))
-        })
+        }
+        Ok(())
     }
 
     /// A copy that holds no more than `keep`. Prediction needs all that training does.

@@ -20,7 +20,7 @@ pub(super) fn is_missing(cell: &str) -> bool {
 /// currency sign, a percent sign, or the brackets of a negative amount.
 pub(super) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let (mark, grouping) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
-    if !cell.contains(grouping)
+    if !cell.bytes().any(|byte| char::from(byte) == grouping)
         && let Ok(plain) = cell.parse()
     {
         return Some(plain);

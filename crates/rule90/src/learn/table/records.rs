@@ -12,6 +12,12 @@ const TOP_ROWS: usize = 50;
 
 /// A cell without stray blanks, and without the quotes that a blank before them kept in.
 pub(super) fn clean(cell: &str) -> &str {
+    if let [first, .., last] | [first @ last] = cell.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return cell;
+    }
     let is_blank =
         |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
     let trimmed = cell.trim_matches(is_blank);

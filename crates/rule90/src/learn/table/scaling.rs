@@ -1,5 +1,7 @@
 //! How each column is scaled, and how a row becomes the features of a projection.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use super::data::Cells;
@@ -29,7 +31,8 @@ impl Scale {
         if self.categorical { CATEGORY_SIGNS } else { 2 }
     }
 
-    fn write(&self, cells: &Cells, row: usize, features: &mut [f64]) {
+    /// Writes the features of one cell.
+    pub fn write(&self, cells: &Cells, row: usize, features: &mut [f64]) {
         match cells {
             Cells::Numbers(values) => {
                 let (value, missing) = (values[row], values[row].is_nan());
@@ -52,13 +55,17 @@ impl Scale {
     }
 }
 
-/// Writes the features of one row.
-pub(super) fn write_row(scales: &[Scale], cells: &[Cells], row: usize, mut features: &mut [f64]) {
-    for (scale, cells) in scales.iter().zip(cells) {
-        let own;
-        (own, features) = features.split_at_mut(scale.width());
-        scale.write(cells, row, own);
-    }
+/// Orders two columns by what they hold, whatever their units.
+pub(super) fn compare(a: (&Scale, &Cells), b: (&Scale, &Cells), rows: usize) -> Ordering {
+    let by_scale = a.0.categorical.cmp(&b.0.categorical).then(b.0.weight.total_cmp(&a.0.weight));
+    let features = |(scale, cells): (&Scale, &Cells), row| {
+        let mut features = [0.0; CATEGORY_SIGNS];
+        scale.write(cells, row, &mut features);
+        features
+    };
+    let by_row = |row| features(a, row).partial_cmp(&features(b, row)).filter(|by| by.is_ne());
+    let differing = if a.0.weight > 0.0 { 0..rows } else { 0..0 };
+    by_scale.then_with(|| differing.into_iter().find_map(by_row).unwrap_or(Ordering::Equal))
 }
 
 /// Sets the scales that are not yet set, such that the features' variances add up to one. Those
@@ -69,8 +76,10 @@ pub(super) fn learn(scales: &mut [Scale], cells: &[Cells], classes: &[usize], la
         Cells::Codes(codes) => survey_codes(codes, classes, labels),
     });
     let surveys: Vec<_> = surveys.collect();
-    let variance: f64 =
-        surveys.iter().map(|(new, variance)| new.weight * new.weight * variance).sum();
+    let mut parts = Vec::from_iter(surveys.iter().map(|(new, own)| new.weight * new.weight * own));
+    // The rounding of their sum must not depend on the order of the columns.
+    parts.sort_unstable_by(f64::total_cmp);
+    let variance: f64 = parts.iter().sum();
     for (scale, (new, own_variance)) in scales.iter_mut().zip(surveys) {
         if scale.weight == 0.0 && own_variance > 0.0 {
             *scale = Scale { weight: new.weight / variance.sqrt(), ..new };

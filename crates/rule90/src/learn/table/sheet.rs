@@ -3,15 +3,16 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::numbers::{self, Decimal, is_missing};
 use super::records::{clean, find_header, no_column, quoted, records};
 use super::{Column, Table, TableClassifier, spelling};
+use crate::learn::reader::append;
 use crate::learn::{TextReader, fold};
 use crate::runtime::checkpoint;
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// A longer line is no row of a table, and its cells would take many times its size.
 const MAX_LINE_BYTES: usize = 1 << 24;
@@ -25,12 +26,37 @@ pub struct Sheet {
     path: PathBuf,
     delimiter: u8,
     names: Vec<String>,
-    /// The names, as they are matched.
-    keys: Vec<String>,
-    rows: Vec<(usize, StringRecord)>,
+    /// The columns that have each name, as it is matched.
+    places: HashMap<String, Vec<usize>>,
+    columns: Vec<Cells>,
+    /// The line of each row.
+    lines: Vec<usize>,
     stated: Option<Decimal>,
     /// The decimal mark that the file as a whole shows.
     shown: OnceCell<Option<Decimal>>,
+}
+
+/// The cleaned cells of one column, end to end.
+#[derive(Clone, Debug, Default)]
+struct Cells {
+    text: String,
+    lengths: Vec<u32>,
+}
+
+impl Cells {
+    fn push(&mut self, cell: &str) {
+        self.text += cell;
+        self.lengths.push(cell.len() as u32);
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        let mut rest = &*self.text;
+        self.lengths.iter().map(move |&length| {
+            let cell;
+            (cell, rest) = rest.split_at(length as usize);
+            cell
+        })
+    }
 }
 
 impl Sheet {
@@ -49,7 +75,7 @@ impl Sheet {
                 return Err(invalid!("row {line} is longer than {most} MB").in_file(path));
             }
             line_start = piece.rfind('\n').map_or(line_start, |end| text.len() + end + 1);
-            text += &piece;
+            append(&mut text, &piece)?;
         }
         let wanted: Vec<_> = wanted.iter().map(AsRef::as_ref).collect();
         Self::parse(&text, path, &wanted, decimal).map_err(|error| error.in_file(path))
@@ -64,7 +90,14 @@ impl Sheet {
         let keys: Vec<_> = names.iter().map(|name| fold::key(name)).collect();
         let named = keys.iter().rposition(|key| !key.is_empty()).map_or(0, |last| last + 1);
 
-        let mut rows = Vec::new();
+        let mut places: HashMap<_, Vec<_>> = HashMap::default();
+        keys.into_iter().zip(0..).for_each(|(key, at)| places.entry(key).or_default().push(at));
+
+        // Each cell and each row has one byte that ends it, and a list that grows may double.
+        let cells = text.bytes().filter(|&byte| byte == delimiter || byte == b'\n').count();
+        limits::check_memory(text.len() + 12 * cells, 2)?;
+        let (mut columns, mut lines) = (vec![Cells::default(); names.len()], Vec::new());
+        let mut ends_open = false;
         // Files that were joined repeat their header.
         for (line, row) in
             records.filter(|(_, row)| !row.iter().map(clean).eq(header.iter().map(clean)))
@@ -82,14 +115,23 @@ impl Sheet {
                     char::from(delimiter)
                 ));
             }
-            rows.push((line, row));
-            if rows.len() % 1024 == 0 {
+            for (at, column) in columns.iter_mut().enumerate().take(named) {
+                require!(
+                    row[at].len() <= MAX_LINE_BYTES,
+                    "row {line}, column {:?}: a quote is left open",
+                    names[at]
+                );
+                column.push(clean(&row[at]));
+            }
+            ends_open = row.iter().next_back().is_some_and(|cell| cell.contains('\n'));
+            lines.push(line);
+            if lines.len() % 1024 == 0 {
                 checkpoint()?;
             }
         }
         // A quote that opens in the last column would take in every row below it.
-        if let Some((line, row)) = rows.last()
-            && row.iter().next_back().is_some_and(|cell| cell.contains('\n'))
+        if let Some(line) = lines.last()
+            && ends_open
             && !text.trim_end().ends_with('"')
         {
             return Err(invalid!(
@@ -97,17 +139,19 @@ impl Sheet {
                 names[named - 1]
             ));
         }
-        Ok(Self { path: path.into(), delimiter, names, keys, rows, stated, shown: OnceCell::new() })
+        places.remove("");
+        let (path, shown) = (path.into(), OnceCell::new());
+        Ok(Self { path, delimiter, names, places, columns, lines, stated, shown })
     }
 
     /// Whether there is a column of this name.
     pub fn has(&self, name: &str) -> bool {
-        self.keys.contains(&fold::key(name))
+        self.places.contains_key(&fold::key(name))
     }
 
     /// The cells of the column `name`, which may be blank.
     pub fn texts(&self, name: &str) -> Result<Vec<String>> {
-        Ok(self.cells(self.place(name)?).map(|cell| fold::tidy(cell.nfc())).collect())
+        self.strings(self.place(name)?, fold::composed)
     }
 
     /// The cells of the column `name`, none of which may be blank. Unless they are `exact`, those
@@ -132,7 +176,7 @@ impl Sheet {
         };
         let (left_out, categorical) = (places(left_out)?, places(categorical)?);
         let kept =
-            (0..self.keys.len()).filter(|at| !self.keys[*at].is_empty() && !left_out.contains(at));
+            (0..self.names.len()).filter(|at| self.has(&self.names[*at]) && !left_out.contains(at));
         self.gather(kept.map(|at| (at, categorical.contains(&at) || !self.is_mostly_numbers(at))))
     }
 
@@ -151,10 +195,10 @@ impl Sheet {
     fn gather(&self, columns: impl Iterator<Item = (usize, bool)>) -> Result<Table> {
         let (mut names, mut values) = (Vec::new(), Vec::new());
         for (at, categorical) in columns {
-            let category = |cell| if is_missing(cell) { String::new() } else { String::from(cell) };
+            let category = |cell: &str| if is_missing(cell) { "" } else { cell }.into();
             names.push(self.names[at].clone());
             values.push(if categorical {
-                Column::Categories(self.cells(at).map(category).collect())
+                Column::Categories(self.strings(at, category)?)
             } else {
                 Column::Numbers(self.numbers(at)?)
             });
@@ -164,25 +208,34 @@ impl Sheet {
     }
 
     fn place(&self, name: &str) -> Result<usize> {
-        let key = fold::key(name);
-        let mut places = (0..self.keys.len()).filter(|&at| self.keys[at] == key);
-        let error = match (places.next(), places.next()) {
-            (Some(place), None) => return Ok(place),
-            (Some(a), Some(b)) => {
-                invalid!("columns {} and {} are both named {name:?}", a + 1, b + 1)
-            }
-            (None, _) => no_column(name, self.names.iter().map(String::as_str)),
+        let error = match self.places.get(&fold::key(name)).map(Vec::as_slice) {
+            Some(&[place]) => return Ok(place),
+            Some([a, b, ..]) => invalid!("columns {} and {} are both named {name:?}", a + 1, b + 1),
+            _ => no_column(name, self.names.iter().map(String::as_str)),
         };
         Err(error.in_file(&self.path))
     }
 
     fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.rows.iter().map(move |(_, row)| clean(row.get(column).unwrap_or_default()))
+        self.columns[column].iter()
+    }
+
+    fn strings(&self, column: usize, spell: impl Fn(&str) -> String) -> Result<Vec<String>> {
+        limits::check_memory(self.columns[column].text.len() + 80 * self.lines.len(), 1)?;
+        Ok(self.cells(column).map(spell).collect())
     }
 
     fn is_mostly_numbers(&self, column: usize) -> bool {
-        let cells = self.cells(column).filter(|cell| !is_missing(cell));
-        cells.map(|cell| if is_number(cell) { 1 } else { -1 }).sum::<i64>() >= 0
+        let mut lead = 0_isize;
+        for (cell, left) in self.cells(column).zip((0..self.lines.len()).rev()) {
+            if !is_missing(cell) {
+                lead += if is_number(cell) { 1 } else { -1 };
+            }
+            if lead.unsigned_abs() > left {
+                break;
+            }
+        }
+        lead >= 0
     }
 
     fn mark_of(&self, column: usize) -> Option<Decimal> {
@@ -191,7 +244,7 @@ impl Sheet {
 
     /// The decimal mark that the columns of numbers agree on.
     fn common_mark(&self) -> Option<Decimal> {
-        let columns = (0..self.keys.len()).filter(|&at| self.is_mostly_numbers(at));
+        let columns = (0..self.names.len()).filter(|&at| self.is_mostly_numbers(at));
         let mut marks = columns.filter_map(|at| self.mark_of(at));
         marks.next().filter(|&first| marks.all(|mark| mark == first))
     }
@@ -224,7 +277,9 @@ impl Sheet {
                 None if numbers::evidence(cell).is_some() => {
                     Err("has another decimal mark than the rest")
                 }
-                None if row == 0 && !self.rows[0].1.iter().map(clean).any(is_number) => {
+                None if row == 0
+                    && !self.columns.iter().flat_map(|each| each.iter().next()).any(is_number) =>
+                {
                     Err("is not a number: delete this row if it holds units")
                 }
                 None => {
@@ -232,6 +287,7 @@ impl Sheet {
                 }
             }
         };
+        limits::check_memory(self.lines.len(), 16)?;
         let numbered = self.cells(column).enumerate();
         let fault =
             |row, cell, cause| self.fault(row, column, &format!("{} {cause}", quoted(cell)));
@@ -241,7 +297,7 @@ impl Sheet {
     }
 
     fn fault(&self, row: usize, column: usize, cause: &str) -> Error {
-        let (line, name) = (self.rows[row].0, &self.names[column]);
+        let (line, name) = (self.lines[row], &self.names[column]);
         invalid!("row {line}, column {name:?}: {cause}").in_file(&self.path)
     }
 }

@@ -3,47 +3,75 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use crate::{Result, limits};
+
+/// The most that an entry takes in a table, which can be under half full.
+const ENTRY_BYTES: usize = 40;
+
 /// How often each n-gram, known by its seed, was met under one label.
 pub(super) type Class = foldhash::HashMap<u64, u64>;
 
 /// A copy shares each class until it counts in it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Counts {
     pub classes: Vec<Arc<Class>>,
     len: usize,
 }
 
 impl Counts {
-    pub fn from_classes(classes: Vec<Arc<Class>>) -> Self {
-        Self { len: classes.iter().map(|class| class.len()).sum(), classes }
-    }
-
     pub fn len(&self) -> usize {
         self.len
     }
 
     /// Counts `seeds` under `class`, within `cap` entries. Notes the classes that this changes.
-    pub fn add(&mut self, class: usize, mut seeds: &[u64], cap: usize, changed: &mut [bool]) {
+    pub fn add(
+        &mut self,
+        class: usize,
+        mut seeds: &[u64],
+        cap: usize,
+        changed: &mut [bool],
+    ) -> Result<()> {
         while !seeds.is_empty() {
             if self.len >= cap {
-                changed[self.halve_largest()] = true;
+                changed[self.halve_largest()?] = true;
             }
             // No more than are sure to fit, so that room is made at the same n-gram however the
             // text was cut.
             let run;
             (run, seeds) = seeds.split_at(seeds.len().min(cap - self.len));
-            let table = Arc::make_mut(&mut self.classes[class]);
-            let before = table.len();
+            let before = self.classes[class].len();
+            // A table that is shared is copied, and one that is full is doubled.
+            let table = &mut self.classes[class];
+            if Arc::strong_count(table) > 1 || before + run.len() > table.capacity() {
+                limits::check_memory(before + run.len(), ENTRY_BYTES)?;
+            }
+            let table = Arc::make_mut(table);
             run.iter().for_each(|&seed| *table.entry(seed).or_default() += 1);
             self.len += table.len() - before;
             changed[class] = true;
         }
+        Ok(())
+    }
+
+    /// The entries as a file lists them.
+    fn list(&self) -> Listed {
+        let list = || Vec::with_capacity(self.len);
+        let mut listed = Listed { sizes: Vec::new(), seeds: list(), counts: list() };
+        for class in &self.classes {
+            let mut entries = Vec::from_iter(class.iter().map(|(&seed, &count)| (seed, count)));
+            entries.sort_unstable_by_key(|&(seed, _)| seed);
+            listed.sizes.push(entries.len() as u64);
+            listed.seeds.extend(entries.iter().map(|entry| entry.0));
+            listed.counts.extend(entries.iter().map(|entry| entry.1));
+        }
+        listed
     }
 
     /// Drops the rarer half of the largest class, so that a small or late class keeps its share.
-    fn halve_largest(&mut self) -> usize {
+    fn halve_largest(&mut self) -> Result<usize> {
         let largest = (0..self.classes.len()).max_by_key(|&class| self.classes[class].len());
         let largest = largest.expect("a full table has a class");
+        limits::check_memory(self.classes[largest].len(), ENTRY_BYTES)?;
         let entries = self.classes[largest].iter().map(|(&seed, &count)| (Reverse(count), seed));
         let mut entries: Vec<_> = entries.collect();
         let kept = entries.len() / 2;
@@ -51,6 +79,55 @@ impl Counts {
         self.len -= entries.len() - kept;
         let entries = entries[..kept].iter().map(|&(Reverse(count), seed)| (seed, count));
         self.classes[largest] = Arc::new(entries.collect());
-        largest
+        Ok(largest)
+    }
+}
+
+/// The entries of each class in turn, by their seeds.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Listed {
+    pub sizes: Vec<u64>,
+    pub seeds: Vec<u64>,
+    pub counts: Vec<u64>,
+}
+
+/// A model's counts. Those from a file are not hashed until training goes on, as it seldom does.
+#[derive(Clone, Debug)]
+pub(super) enum Kept {
+    Hashed(Counts),
+    Listed(Arc<Listed>),
+}
+
+impl Kept {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Hashed(counts) => counts.len,
+            Self::Listed(listed) => listed.seeds.len(),
+        }
+    }
+
+    pub fn listed(&self) -> Listed {
+        match self {
+            Self::Hashed(counts) => counts.list(),
+            Self::Listed(listed) => (**listed).clone(),
+        }
+    }
+
+    pub fn hashed(&self) -> Result<Counts> {
+        let listed = match self {
+            Self::Hashed(counts) => return Ok(counts.clone()),
+            Self::Listed(listed) => listed,
+        };
+        limits::check_memory(self.len(), ENTRY_BYTES)?;
+        let mut entries = listed.seeds.iter().copied().zip(listed.counts.iter().copied());
+        let class = |&size: &u64| Arc::new(Class::from_iter(entries.by_ref().take(size as usize)));
+        let classes = Vec::from_iter(listed.sizes.iter().map(class));
+        Ok(Counts { len: classes.iter().map(|class| class.len()).sum(), classes })
+    }
+}
+
+impl PartialEq for Kept {
+    fn eq(&self, other: &Self) -> bool {
+        self.listed() == other.listed()
     }
 }

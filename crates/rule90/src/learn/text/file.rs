@@ -5,13 +5,13 @@ use std::sync::Arc;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::counts::{Class, Counts};
+use super::counts::{Kept, Listed};
 use super::prototypes::Weights;
 use super::{Form, TextClassifier, TextSettings};
 use crate::io::Save;
 use crate::io::container::{Opened, Parcel, Tensor};
 use crate::learn::Labels;
-use crate::{Hypervector, Result};
+use crate::{Hypervector, Result, limits};
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -23,32 +23,23 @@ struct Settings {
 impl Save for TextClassifier {
     fn parcel(&self) -> Result<Parcel<'_>> {
         let mut tensors = Vec::new();
-        match &self.form {
-            Form::Bits(bits) => tensors.push(Tensor::packed("prototypes", bits.rows(), bits.dim())),
-            Form::Weights(weights, counts) => {
-                let bytes: Vec<_> = weights.prototypes().flatten().map(i8::cast_unsigned).collect();
-                tensors.push(Tensor::list("weights", Dtype::I8, bytes));
-                tensors.extend(counts.iter().flat_map(count_tensors));
-            }
+        if let Form::OneBit(bits) = &self.form {
+            tensors.push(Tensor::packed("prototypes", bits.rows(), bits.dim()));
+        } else {
+            let bytes = Vec::from_iter(self.weights.prototypes()).concat();
+            tensors.push(Tensor::list("weights", Dtype::I8, bytemuck::cast_vec(bytes)));
+        }
+        if let Form::Training(counts) = &self.form {
+            let Listed { sizes, seeds, counts } = counts.listed();
+            let lists =
+                [("ngrams_per_label", sizes), ("ngram_seeds", seeds), ("ngram_counts", counts)];
+            tensors.extend(lists.map(|(name, list)| {
+                Tensor::list(name, Dtype::U64, bytemuck::cast_slice(&list).to_vec())
+            }));
         }
         let settings = Settings { settings: self.settings, labels: self.labels.clone() };
         Parcel::new("text_classifier", settings, tensors)
     }
-}
-
-fn count_tensors(counts: &Counts) -> [Tensor<'_>; 3] {
-    let (mut sizes, mut seeds, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
-    for class in &counts.classes {
-        let mut entries: Vec<_> = class.iter().map(|(&seed, &count)| (seed, count)).collect();
-        entries.sort_unstable_by_key(|&(seed, _)| seed);
-        sizes.extend((entries.len() as u64).to_le_bytes());
-        for (seed, count) in entries {
-            seeds.extend(seed.to_le_bytes());
-            numbers.extend(count.to_le_bytes());
-        }
-    }
-    [("ngrams_per_label", sizes), ("ngram_seeds", seeds), ("ngram_counts", numbers)]
-        .map(|(name, bytes)| Tensor::list(name, Dtype::U64, bytes))
 }
 
 impl TextClassifier {
@@ -56,27 +47,28 @@ impl TextClassifier {
         let Settings { settings, labels } = file.settings()?;
         settings.check()?;
         let (dim, classes) = (settings.dim, labels.len());
-        let form = if file.has("prototypes") {
+        let (weights, form) = if file.has("prototypes") {
             let bits = Hypervector::from_packed(file.bytes("prototypes")?, dim)?;
             require!(
                 bits.len() == classes,
                 "it has {} prototypes for {classes} labels",
                 bits.len()
             );
-            Form::Bits(bits)
+            (Weights::of_signs(&bits)?, Form::OneBit(bits))
         } else {
             let bytes: &[i8] = bytemuck::cast_slice(file.bytes("weights")?);
             require!(bytes.len() == classes * dim, "its weights do not fit {classes} labels");
             let mut weights = Weights::new(dim).grown(classes)?;
             bytes.chunks(dim).enumerate().for_each(|(class, each)| weights.set(class, each));
             let counts = file.has("ngram_seeds").then(|| open_counts(file, classes, settings));
-            Form::Weights(Arc::new(weights), counts.transpose()?)
+            (weights, counts.transpose()?.map_or(Form::Prediction, Form::Training))
         };
-        Ok(Self { settings, labels, form })
+        Ok(Self { settings, labels, weights: Arc::new(weights), form })
     }
 }
 
-fn open_counts(file: &Opened, classes: usize, settings: TextSettings) -> Result<Counts> {
+fn open_counts(file: &Opened, classes: usize, settings: TextSettings) -> Result<Kept> {
+    limits::check_memory(file.bytes("ngram_seeds")?.len(), 2)?;
     let sizes = file.list::<u64>("ngrams_per_label")?;
     let (seeds, counts) = (file.list::<u64>("ngram_seeds")?, file.list::<u64>("ngram_counts")?);
     let total: u128 = sizes.iter().map(|&size| u128::from(size)).sum();
@@ -87,7 +79,5 @@ fn open_counts(file: &Opened, classes: usize, settings: TextSettings) -> Result<
             && seeds.len() <= settings.max_ngrams,
         "its table of n-grams does not have the size that it states"
     );
-    let mut entries = seeds.into_iter().zip(counts);
-    let class = |&size: &u64| Arc::new(entries.by_ref().take(size as usize).collect::<Class>());
-    Ok(Counts::from_classes(sizes.iter().map(class).collect()))
+    Ok(Kept::Listed(Arc::new(Listed { sizes, seeds, counts })))
 }

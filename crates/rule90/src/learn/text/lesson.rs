@@ -1,15 +1,17 @@
 //! Training on a stream.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::counts::Counts;
+use rule90_core::inlined;
+
+use super::counts::{Counts, Kept};
 use super::prototypes::{Weights, prototype};
 use super::stream::Text;
 use super::{Form, TextClassifier, TextSettings, corpus};
 use crate::Result;
 use crate::learn::{Labels, TextReader};
-use crate::runtime::{checkpoint, parallel};
+use crate::runtime::{checkpoint, level, parallel};
 
 /// Training in progress, from [`TextClassifier::lesson`]. Its memory does not grow with the texts.
 #[derive(Debug)]
@@ -60,16 +62,18 @@ impl Lesson {
     }
 
     /// Learns a folder with one file or one subfolder a label. A file's label is its name without
-    /// the ending. Hidden files are passed over.
-    pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<()> {
-        for corpus::Source { label, path, files } in corpus::sources(folder.as_ref())? {
+    /// the ending. Hidden files are passed over, and so are notes such as `README.md` and
+    /// `LICENSE`, whose paths are returned. A file that may or may not be a label is an error.
+    pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let mut notes = Vec::new();
+        for corpus::Source { label, path, files } in corpus::sources(folder.as_ref(), &mut notes)? {
             let before = self.ngrams_met;
             files.iter().try_for_each(|file| self.add_reader(TextReader::open(file)?, &label))?;
             if self.ngrams_met == before {
                 return Err(invalid!("there is no text to learn {label:?} from").in_file(&path));
             }
         }
-        Ok(())
+        Ok(notes)
     }
 
     fn add_pieces<T: AsRef<str>>(
@@ -83,15 +87,17 @@ impl Lesson {
         let (folded, seeds) = &mut self.scratch;
         let mut count = |piece: &[char]| {
             seeds.clear();
-            ngrams.extend(piece.iter().copied(), |seed| seeds.push(seed));
-            self.counts.add(class, seeds, self.settings.max_ngrams, &mut self.changed);
+            level().vectorize(inlined!(
+                || ngrams.extend(piece.iter().copied(), |seed| seeds.push(seed))
+            ));
             self.ngrams_met += seeds.len() as u64;
+            self.counts.add(class, seeds, self.settings.max_ngrams, &mut self.changed)
         };
         let mut text = Text::new(folded);
         while let Some(piece) = next()? {
             text.push(piece.as_ref(), &mut count)?;
         }
-        text.finish(count);
+        text.finish(count)?;
         if before >> 14 == self.ngrams_met >> 14 { Ok(()) } else { checkpoint() }
     }
 
@@ -106,6 +112,7 @@ impl Lesson {
         let Self { settings, labels, counts, changed, .. } = self;
         let changed: Vec<_> = (0..labels.len()).filter(|&class| changed[class]).collect();
         let mut weights = self.weights.grown(labels.len())?;
+        crate::limits::check_memory(changed.len(), settings.dim)?;
         let nanos =
             (counts.len() / labels.len().max(1) + 1000) as f64 * settings.dim as f64 / 500.0;
         let build = |(): &mut (), at: usize| prototype(&counts.classes[changed[at]], settings.dim);
@@ -117,7 +124,8 @@ impl Lesson {
         Ok(TextClassifier {
             settings,
             labels,
-            form: Form::Weights(Arc::new(weights), Some(counts)),
+            weights: Arc::new(weights),
+            form: Form::Training(Kept::Hashed(counts)),
         })
     }
 }

@@ -9,10 +9,10 @@ mod stream;
 
 use std::sync::Arc;
 
-use rule90_core::text::{Bits, MAX_N, Ngrams, Prototypes, Scorer};
+use rule90_core::text::{MAX_N, Ngrams, Nibbles, Prototypes, Scorer};
 use serde::{Deserialize, Serialize};
 
-use self::counts::Counts;
+use self::counts::{Counts, Kept};
 pub use self::lesson::Lesson;
 use self::prototypes::Weights;
 use self::stream::Text;
@@ -78,22 +78,25 @@ impl TextSettings {
 pub struct TextClassifier {
     settings: TextSettings,
     labels: Labels,
+    weights: Arc<Weights>,
     form: Form,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 enum Form {
-    /// The counts are there as long as training can go on.
-    Weights(Arc<Weights>, Option<Counts>),
-    Bits(Hypervector),
+    Training(Kept),
+    Prediction,
+    /// The weights stand for these bits, since a processor with caches scores weights faster.
+    OneBit(Hypervector),
 }
 
 impl TextClassifier {
     /// A model that has learned nothing.
     pub fn new(settings: TextSettings) -> Result<Self> {
         settings.check()?;
-        let form = Form::Weights(Arc::new(Weights::new(settings.dim)), Some(Counts::default()));
-        Ok(Self { settings, labels: Labels::default(), form })
+        let (weights, form) =
+            (Arc::new(Weights::new(settings.dim)), Form::Training(Kept::Hashed(Counts::default())));
+        Ok(Self { settings, labels: Labels::default(), weights, form })
     }
 
     /// Learns pairs of a text and its label, on top of what it knows. The model is the same however
@@ -113,8 +116,8 @@ impl TextClassifier {
     /// Starts to learn from a stream of texts and files. This model stays as it is.
     pub fn lesson(&self) -> Result<Lesson> {
         self.keeps().check_trainable()?;
-        let Form::Weights(weights, Some(counts)) = &self.form else { unreachable!("it can train") };
-        Ok(Lesson::new(self.settings, self.labels.clone(), weights.clone(), counts.clone()))
+        let Form::Training(counts) = &self.form else { unreachable!("it can train") };
+        Ok(Lesson::new(self.settings, self.labels.clone(), self.weights.clone(), counts.hashed()?))
     }
 
     /// The label of each text, or `None` where there is nothing to go on.
@@ -125,68 +128,73 @@ impl TextClassifier {
 
     /// Each text's class, and its scores in standard deviations.
     pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
-        let texts: Vec<_> = texts.iter().map(AsRef::as_ref).collect();
-        match &self.form {
-            Form::Weights(weights, _) => self.classify_by(&weights.nibbles(), &texts),
-            Form::Bits(bits) => {
-                self.classify_by(&Bits { rows: bits.rows(), dim: bits.dim() }, &texts)
-            }
-        }
-    }
-
-    fn classify_by(&self, by: &(impl Prototypes + Sync), texts: &[&str]) -> Result<Predictions> {
         let (ngrams, labels) = (self.settings.ngrams(), self.labels.len());
         let min_score = self.settings.min_score.unwrap_or(f64::NEG_INFINITY) as f32;
-        let length = texts.iter().map(|text| text.len()).sum::<usize>() / texts.len().max(1);
-        let nanos = (length + 30) as f64 * self.settings.dim as f64 / 400.0;
-        let start = || Ok((vec![0; labels], Vec::new()));
-        Predictions::compute((texts.len(), labels), nanos, start, |(dots, folded), index, out| {
-            let mut scorer = Scorer::new(level(), ngrams, by, dots);
-            let mut text = Text::new(folded);
-            let mut take = |piece: &[char]| scorer.extend(piece.iter().copied());
-            text.push(texts[index], &mut take)?;
-            text.finish(take);
-            let scores = scorer.finish();
-            out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
-            Ok(scores.best(min_score))
-        })
+        let scale =
+            if self.keeps() == Keep::OneBit { Weights::SMALLEST as u32 } else { Nibbles::SCALE };
+        let length =
+            texts.iter().map(|text| text.as_ref().len()).sum::<usize>() / texts.len().max(1);
+        let nanos = (length + 4 * labels) as f64 * self.settings.dim as f64 / 600.0;
+        let (nibbles, start) = (self.weights.nibbles(), || Ok((vec![0; labels], Vec::new())));
+        Predictions::compute(
+            (texts.len(), labels),
+            (1, nanos),
+            start,
+            |(dots, folded), first, classes, out| {
+                for ((class, out), whole) in
+                    classes.iter_mut().zip(out.chunks_mut(labels)).zip(&texts[first..])
+                {
+                    let mut scorer = Scorer::new(level(), ngrams, &nibbles, dots);
+                    let mut text = Text::new(folded);
+                    let mut take = |piece: &[char]| {
+                        scorer.extend(piece.iter().copied());
+                        Ok(())
+                    };
+                    text.push(whole.as_ref(), &mut take)?;
+                    text.finish(take)?;
+                    let mut scores = scorer.finish();
+                    scores.unit = scores.unit / u64::from(Nibbles::SCALE) * u64::from(scale);
+                    out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
+                    *class = scores.best(min_score);
+                }
+                Ok(())
+            },
+        )
     }
 
     /// A copy that holds no more than `keep`.
     pub fn shrink(&self, keep: Keep) -> Result<Self> {
         self.keeps().check_holds(keep)?;
-        let form = match (&self.form, keep) {
-            (_, Keep::OneBit) => Form::Bits(self.prototypes()?),
-            (Form::Weights(weights, _), Keep::Prediction) => Form::Weights(weights.clone(), None),
-            (form, _) => form.clone(),
+        let (weights, form) = match keep {
+            Keep::Training => (self.weights.clone(), self.form.clone()),
+            Keep::Prediction => (self.weights.clone(), Form::Prediction),
+            Keep::OneBit => {
+                let bits = self.prototypes()?;
+                (Arc::new(Weights::of_signs(&bits)?), Form::OneBit(bits))
+            }
         };
-        Ok(Self { settings: self.settings, labels: self.labels.clone(), form })
+        Ok(Self { settings: self.settings, labels: self.labels.clone(), weights, form })
     }
 
     /// The one-bit prototype of each label. With the settings, they are all that
     /// [`rule90_core::text`] needs.
     pub fn prototypes(&self) -> Result<Hypervector> {
-        match &self.form {
-            Form::Weights(weights, _) => super::signs(weights.prototypes(), self.settings.dim),
-            Form::Bits(bits) => Ok(bits.clone()),
-        }
+        limits::check_memory(self.settings.dim, 2)?;
+        super::signs(self.weights.prototypes(), self.settings.dim)
     }
 
     /// How much of the model there is.
     pub fn keeps(&self) -> Keep {
         match self.form {
-            Form::Weights(_, Some(_)) => Keep::Training,
-            Form::Weights(_, None) => Keep::Prediction,
-            Form::Bits(_) => Keep::OneBit,
+            Form::Training(_) => Keep::Training,
+            Form::Prediction => Keep::Prediction,
+            Form::OneBit(_) => Keep::OneBit,
         }
     }
 
     /// How many n-grams it keeps counts of.
     pub fn ngram_count(&self) -> usize {
-        match &self.form {
-            Form::Weights(_, Some(counts)) => counts.len(),
-            _ => 0,
-        }
+        if let Form::Training(counts) = &self.form { counts.len() } else { 0 }
     }
 
     /// The settings.

@@ -1,11 +1,12 @@
 //! From counts of n-grams to prototypes.
 
 use rule90_core::text::{CELLS, Nibbles, Prototypes, count_ones};
+use rule90_core::{inlined, kernels};
 
 use super::counts::Class;
-use crate::Result;
-use crate::runtime::memory::Words;
+use crate::runtime::memory::{self, Words};
 use crate::runtime::{checkpoint, level};
+use crate::{Hypervector, Result, limits};
 
 /// An n-gram's weight grows with its share of the class up to about this share, and then with the
 /// logarithm. Rarer n-grams would add more noise to the prototype than they tell.
@@ -15,6 +16,7 @@ const DIGITS: usize = 6;
 
 /// The weighted sum of a class's n-grams, scaled to bytes.
 pub(super) fn prototype(class: &Class, dim: usize) -> Result<Vec<i8>> {
+    limits::check_memory(14 * dim + 16 * DIGITS * class.len(), 1)?;
     let knee = KNEE * class.values().map(|&count| u128::from(count)).sum::<u128>() as f64;
     let curve = |count: u64| libm::log1p(count as f64 / knee);
     let scale = f64::from((1 << DIGITS) - 1) / curve(class.values().copied().max().unwrap_or(1));
@@ -29,34 +31,42 @@ pub(super) fn prototype(class: &Class, dim: usize) -> Result<Vec<i8>> {
             digits &= digits - 1;
         }
     }
-    let mut sums = vec![0_i64; dim];
-    for (place, seeds) in by_digit.iter().enumerate() {
-        let mut ones = vec![[0; 64]; dim.div_ceil(CELLS)];
+    let (mut sums, mut ones) = (vec![0.0; dim], vec![[0; 64]; dim.div_ceil(CELLS)]);
+    for (place, seeds) in by_digit.iter().enumerate().filter(|(_, seeds)| !seeds.is_empty()) {
+        ones.fill([0; 64]);
         for seeds in seeds.chunks((1 << 30) / dim) {
             count_ones(level(), seeds, dim, &mut ones);
             checkpoint()?;
         }
-        for (sums, ones) in sums.chunks_mut(CELLS).zip(&ones) {
-            for (sum, &ones) in sums.iter_mut().zip(ones) {
-                *sum += (seeds.len() as i64 - 2 * i64::from(ones)) << place;
+        // These are whole numbers, and far too small to be rounded.
+        let (len, worth) = (seeds.len() as f64, f64::from(1 << place));
+        level().vectorize(inlined!(|| {
+            for (sums, ones) in sums.chunks_mut(CELLS).zip(&ones) {
+                for (sum, &ones) in sums.iter_mut().zip(ones) {
+                    *sum += (len - 2.0 * f64::from(ones)) * worth;
+                }
             }
-        }
+        }));
     }
-
-    Ok(to_bytes(&sums))
+    Ok(level().vectorize(inlined!(|| to_bytes(&sums))))
 }
 
 /// Scales `sums` so that, rounded and clipped, they have the size that scores assume. Sums of
 /// products have heavy tails, so what clipping takes differs by class.
-fn to_bytes(sums: &[i64]) -> Vec<i8> {
+#[inline(always)]
+fn to_bytes(sums: &[f64]) -> Vec<i8> {
+    /// Adding this to a whole number leaves it in the low bits. A cast would not be vectorized.
+    const SHIFT: f64 = (1_u64 << 52) as f64;
     let wanted = f64::from(Nibbles::SCALE.pow(2)) * sums.len() as f64;
-    let square: f64 = sums.iter().map(|&sum| sum as f64 * sum as f64).sum();
-    let (mut scale, mut bytes) = ((wanted / square.max(1.0)).sqrt(), Vec::new());
+    let square: f64 = sums.iter().map(|sum| sum * sum).sum();
+    let (mut scale, mut bytes) = ((wanted / square.max(1.0)).sqrt(), vec![0; sums.len()]);
     for _ in 0..10 {
-        bytes.clear();
-        // The offset makes the cast round down.
-        bytes.extend(sums.iter().map(|&sum| ((sum as f64 * scale + 128.0) as u8 ^ 128) as i8));
-        let square: i64 = bytes.iter().map(|&byte| i64::from(Nibbles::round(byte)).pow(2)).sum();
+        let mut square = 0;
+        for (byte, sum) in bytes.iter_mut().zip(sums) {
+            let whole = (sum * scale + 128.0).clamp(0.0, 255.0).floor();
+            *byte = ((whole + SHIFT).to_bits() as u8 ^ 128) as i8;
+            square += i64::from(i32::from(Nibbles::round(*byte)).pow(2));
+        }
         scale *= (wanted / square as f64).sqrt();
     }
     bytes
@@ -72,8 +82,22 @@ pub(super) struct Weights {
 }
 
 impl Weights {
+    /// The size of the weights that stand for bits.
+    pub const SMALLEST: i8 = Nibbles::round(0);
+
     pub fn new(dim: usize) -> Self {
         Self { rows: Words::on_heap(0), totals: Vec::new(), dim }
+    }
+
+    /// The smallest weights with these signs.
+    pub fn of_signs(signs: &Hypervector) -> Result<Self> {
+        let mut weights = Self::new(signs.dim()).grown(signs.len())?;
+        let mut prototype = memory::zeros(signs.dim(), 1)?;
+        for (class, signs) in signs.rows().iter().enumerate() {
+            kernels::unpack(level(), signs, [Self::SMALLEST, -Self::SMALLEST], &mut prototype);
+            weights.set(class, &prototype);
+        }
+        Ok(weights)
     }
 
     /// A copy with room for `classes` prototypes. The new ones have yet to be set.
@@ -94,8 +118,11 @@ impl Weights {
     /// Each class's `dim` weights.
     pub fn prototypes(&self) -> impl Iterator<Item = Vec<i8>> {
         let nibbles = self.nibbles();
-        let prototype = move |class| (0..self.dim).map(|at| nibbles.get(class, at)).collect();
-        (0..self.totals.len()).map(prototype)
+        (0..self.totals.len()).map(move |class| {
+            let mut prototype = vec![0; self.dim];
+            nibbles.unpack(class, &mut prototype);
+            prototype
+        })
     }
 
     pub fn nibbles(&self) -> Nibbles<'_> {

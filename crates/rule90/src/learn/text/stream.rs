@@ -18,13 +18,17 @@ impl<'a> Text<'a> {
         Self { folder: Folder::new(), folded: scratch }
     }
 
-    pub fn push(&mut self, mut text: &str, mut take: impl FnMut(&[char])) -> Result<()> {
+    pub fn push(
+        &mut self,
+        mut text: &str,
+        mut take: impl FnMut(&[char]) -> Result<()>,
+    ) -> Result<()> {
         while !text.is_empty() {
             let piece;
             (piece, text) = text.split_at(text.floor_char_boundary(Self::PIECE_BYTES));
             self.folder.push(piece, self.folded);
             if self.folded.len() > Self::PIECE_BYTES {
-                take(self.folded);
+                take(self.folded)?;
                 self.folded.clear();
                 checkpoint()?;
             }
@@ -33,8 +37,8 @@ impl<'a> Text<'a> {
     }
 
     /// Hands over the rest, which ends with a space.
-    pub fn finish(mut self, take: impl FnOnce(&[char])) {
+    pub fn finish(mut self, take: impl FnOnce(&[char]) -> Result<()>) -> Result<()> {
         self.folder.push("  ", self.folded);
-        take(self.folded);
+        take(self.folded)
     }
 }
