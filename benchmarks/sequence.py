@@ -43,6 +43,14 @@ def plain_loop(items: NDArray[np.int8], stream: list[int]) -> NDArray[np.int8]:
     return state
 
 
+def plain_trace(items: NDArray[np.int8], stream: list[int]) -> NDArray[np.int8]:
+    states = np.zeros((len(stream) + 1, items.shape[1]), np.int8)
+    for before, after, symbol in zip(states, states[1:], stream, strict=False):
+        after[0], after[1:] = before[-1], before[:-1]
+        np.add(after, items[symbol], after).clip(-CLIP, CLIP, out=after)
+    return states[1:]
+
+
 def tuned_loop(items: NDArray[np.int8], stream: list[int]) -> NDArray[np.int8]:
     """In place, on a window that slides down a longer buffer."""
     dim, rows = items.shape[1], list(items)
@@ -88,6 +96,8 @@ def memory_calls(dim: int, size: int) -> None:
         "tuned NumPy": partial(tuned_loop, signs, listed),
     }
     compare(f"push 10,000, {where}", partial(memory.push, stream), loops, 3)
+    traced = {"NumPy": partial(plain_trace, signs, listed[:1000])}
+    compare(f"trace 1,000, {where}", partial(memory.trace, stream[:1000]), traced, 3)
 
     state, floats = memory.state.astype(np.float32), signs.astype(np.float32)
     recalls = {
@@ -219,15 +229,16 @@ def recall_against_theory() -> None:
         "D",
         "Clip",
         "Codebook",
+        "seeded=",
         "Mean of 12",
         "Worst of 12",
     )
     for dim, clip in [(256, 3), (1000, 3), (1000, 7)]:
-        theory = [r9.recall_accuracy(dim, LETTERS, delay, clip) for delay in range(41)]
-        for kind in ("stored", "seeded"):
+        for kind, seeded in [("stored", False), ("seeded", False), ("seeded", True)]:
+            theory = [r9.recall_accuracy(dim, LETTERS, at, clip, seeded=seeded) for at in range(41)]
             gaps = 100 * (measured_recall(kind, dim, clip, range(41)) - theory)
             worst = (f"{max(each.ravel(), key=abs):+.1f}" for each in (gaps.mean(0), gaps))
-            row(f"{dim:,}", clip, kind, *worst)
+            row(f"{dim:,}", clip, kind, seeded, *worst)
 
 
 def plans() -> None:

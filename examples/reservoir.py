@@ -9,7 +9,7 @@ memory = r9.SequenceMemory(r9.Codebook.random(10, dim=300, seed=1), clip=3)
 
 delays = [5, 10, 15]
 for delay, accuracy in zip(delays, memory.train(digits, delays), strict=True):
-    theory = r9.recall_accuracy(memory.dim, 10, delay, memory.clip)
+    theory = r9.recall_accuracy(memory.dim, 10, delay, memory.clip, seeded=True)
     print(f"delay {delay}: trained {accuracy:.0%}, codebook {theory:.0%}")
 
 window = np.ones(5) / 5

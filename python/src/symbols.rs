@@ -7,7 +7,7 @@ use pyo3::types::{PyList, PyString};
 use rule90::{Codebook, Dtype, Symbol};
 
 use crate::arguments::{Array, Int};
-use crate::call::OrRaise;
+use crate::call::{OrRaise, collect};
 
 /// One symbol. A negative index is refused: in a stream it is a fault, not a place from the end.
 pub fn one(book: &Codebook, object: &Bound<PyAny>) -> PyResult<usize> {
@@ -45,5 +45,5 @@ pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, boo
         object.py().check_signals()?;
         one(book, &symbol?)
     });
-    Ok((each.collect::<PyResult<_>>()?, false))
+    Ok((collect(each)?, false))
 }

@@ -2,6 +2,7 @@
 
 import _thread
 import copy
+import functools
 import json
 import pickle
 import subprocess
@@ -60,7 +61,10 @@ def test_each_step_equals_numpy(kind, dim, clip):
             dots = items @ np.roll(state, -delay)
             assert memory.recall(delay) == dots.argmax()
             assert np.allclose(memory.scores(delay), dots / max(np.linalg.norm(state), 1))
-    assert memory.state.dtype == (np.int8 if clip <= 127 else np.int16)
+    traced = r9.SequenceMemory(book, clip)
+    states = np.vstack([traced.trace(part) for part in (symbols[0], symbols[:0], symbols[1:])])
+    assert np.array_equal(states, plain_states(book, symbols, clip)) and traced == memory
+    assert memory.state.dtype == states.dtype == (np.int8 if clip <= 127 else np.int16)
 
 
 def test_a_codebook_too_large_to_cache():
@@ -156,8 +160,21 @@ def test_theory_for_two_symbols_has_a_closed_form(delay, clip):
 @pytest.mark.parametrize("length", [1, 2, 20, 500])
 def test_no_smaller_memory_meets_a_plan(length):
     plan = r9.plan_memory(27, length, 0.99)
-    assert r9.recall_accuracy(plan.dim, 27, length - 1, plan.clip) == plan.accuracy >= 0.99
-    assert all(r9.recall_accuracy(plan.dim - 1, 27, length - 1, k) < 0.99 for k in range(1, 80))
+    predict = functools.partial(r9.recall_accuracy, alphabet=27, delay=length - 1, seeded=True)
+    assert predict(plan.dim, clip=plan.clip) == plan.accuracy >= 0.99
+    assert all(predict(plan.dim - 1, clip=clip) < 0.99 for clip in range(1, 80))
+
+
+@pytest.mark.parametrize(("size", "length", "goal"), [(27, 5, 0.99), (500, 8, 0.9)])
+def test_a_default_memory_keeps_the_promise_of_its_plan(size, length, goal):
+    plan, hits = r9.plan_memory(size, length, goal), []
+    for seed in range(40):
+        memory = r9.SequenceMemory(r9.Codebook.random(size, plan.dim, seed=seed), plan.clip)
+        memory.push(stream(200, seed, size))
+        for symbols in stream((1000, length), seed, size):
+            memory.push(symbols)
+            hits.append(memory.recall(length - 1) == symbols[0])
+    assert np.mean(hits) > goal - 2 * np.sqrt(goal * (1 - goal) / len(hits))
 
 
 def test_the_command_shows_a_plan_and_describes_a_file(tmp_path):
@@ -168,7 +185,9 @@ def test_the_command_shows_a_plan_and_describes_a_file(tmp_path):
     shown, plan = command("plan", "--items", 27, "--recall", 20), r9.plan_memory(27, 20)
     assert (shown["dim"], shown["clip"]) == (plan.dim, plan.clip)
     shown = command("plan", "--items", 27, "--recall", 20, "--dim", 300, "--clip", 3)
-    assert shown["accuracy"] == pytest.approx(r9.recall_accuracy(300, 27, 19, 3), abs=1e-6)
+    assert shown["accuracy"] == pytest.approx(
+        r9.recall_accuracy(300, 27, 19, 3, seeded=True), abs=1e-6
+    )
     new_memory(clip=3).save(tmp_path / "memory.r9")
     assert command("info", tmp_path / "memory.r9")["clip"] == 3
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use rule90::io::{Object, Save};
 use rule90::structure::{Structure, Tree};
-use rule90::{Codebook, Error, Fitting, Growth, Hypervector, Result, SequenceMemory};
+use rule90::{Codebook, Error, Fitting, Growth, Hypervector, MemoryPlan, Result, SequenceMemory};
 use rule90_core::seeds;
 
 fn stream(seed: u64, len: usize) -> Vec<usize> {
@@ -16,7 +16,11 @@ fn letters(dim: usize) -> Result<Codebook> {
 }
 
 /// The theory is a mean over codebooks, so this takes many.
-fn check_against_theory(book: impl Fn(u64) -> Result<Codebook>, clip: usize) -> Result<()> {
+fn check_against_theory(
+    book: impl Fn(u64) -> Result<Codebook>,
+    clip: usize,
+    theory: impl Fn(usize) -> Result<f64>,
+) -> Result<()> {
     const BOOKS: u64 = 40;
     const TRIALS: usize = 250;
     let mut accuracies = [0.0; 41];
@@ -32,7 +36,7 @@ fn check_against_theory(book: impl Fn(u64) -> Result<Codebook>, clip: usize) -> 
         }
     }
     for (delay, measured) in accuracies.into_iter().enumerate() {
-        let theory = rule90::recall_accuracy(1000, 27, delay, clip)?;
+        let theory = theory(delay)?;
         assert!(
             (measured - theory).abs() < 0.02,
             "clip {clip}, delay {delay}: {measured} {theory}"
@@ -44,13 +48,18 @@ fn check_against_theory(book: impl Fn(u64) -> Result<Codebook>, clip: usize) -> 
 #[test]
 fn independent_items_are_within_two_points_of_the_theory() -> Result<()> {
     let book = |seed| Codebook::from_vectors(Hypervector::random(27, 1000, Some(seed))?);
-    [1, 3, 7].into_iter().try_for_each(|clip| check_against_theory(book, clip))
+    [1, 3, 7].into_iter().try_for_each(|clip| {
+        check_against_theory(book, clip, |delay| rule90::recall_accuracy(1000, 27, delay, clip))
+    })
 }
 
-/// At a clip of 3 they are not: docs/sequence-memory.md gives the shortfall.
 #[test]
-fn seeded_items_are_within_two_points_of_the_theory_at_the_default_clip() -> Result<()> {
-    check_against_theory(|seed| Codebook::random(27, Growth::to(1000), Some(seed)), 7)
+fn seeded_items_are_within_two_points_of_the_plans() -> Result<()> {
+    let book = |seed| Codebook::random(27, Growth::to(1000), Some(seed));
+    [1, 3, 7].into_iter().try_for_each(|clip| {
+        let planned = |delay| Ok(MemoryPlan::of(1000, 27, delay + 1, Some(clip))?.accuracy);
+        check_against_theory(book, clip, planned)
+    })
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A codebook, readied for writing to a state and for reading from it.
 
-use rule90_core::Rows;
 use rule90_core::sequence::{Shape, State};
+use rule90_core::{Rows, inlined, kernels};
 
 use crate::codebook::Table;
 use crate::runtime::{level, memory};
@@ -37,6 +37,40 @@ impl Alphabet {
             let looped = looped_items(&self.book, shape, symbol..symbol + 1);
             state.push(level(), Rows::new(&looped, looped.len()), &[0]);
         }
+    }
+
+    /// Updates `state`, and writes its cells after each symbol, end to end.
+    ///
+    /// Each row follows from the one before. That is several times quicker than unpacking the
+    /// state's planes at every step.
+    pub fn trace(
+        &self,
+        state: &mut State<Vec<u64>>,
+        symbols: &[usize],
+        cells: &mut [i16],
+    ) -> Result<()> {
+        let shape @ Shape { dim, clip } = state.shape();
+        let (mut start, mut signs) = (memory::zeros(dim, 1)?, memory::zeros(dim.div_ceil(64), 64)?);
+        let (level, mut item) = (level(), vec![0; shape.words()]);
+        state.cells(level, &mut start);
+        let mut before = &start[..];
+        for (&symbol, after) in symbols.iter().zip(cells.chunks_exact_mut(dim)) {
+            item.fill(0);
+            self.table.bind_into(symbol, &mut item);
+            kernels::unpack(level, &item, [1, -1], &mut signs);
+            level.vectorize(inlined!(|| {
+                let step =
+                    |cell: i16, sign: i8| cell.saturating_add(sign.into()).max(-clip).min(clip);
+                after[0] = step(before[dim - 1], signs[0]);
+                for ((after, &before), &sign) in after[1..].iter_mut().zip(before).zip(&signs[1..])
+                {
+                    *after = step(before, sign);
+                }
+            }));
+            before = after;
+        }
+        self.push(state, symbols);
+        Ok(())
     }
 
     /// The dot product of each item with the state as it was aligned `delay` steps ago.

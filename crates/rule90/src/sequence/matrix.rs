@@ -21,9 +21,11 @@ pub(super) fn add<T: Copy + Into<f64>>(sums: &mut [f64], values: &[T]) {
 }
 
 pub(super) fn widened(states: &[i16]) -> Vec<f64> {
-    let mut wide = Vec::with_capacity(states.len());
-    level().vectorize(inlined!(|| wide.extend(states.iter().map(|&cell| f64::from(cell)))));
-    wide
+    level().vectorize(inlined!(|| {
+        let mut wide = vec![0.0; states.len()];
+        wide.iter_mut().zip(states).for_each(|(wide, &cell)| *wide = cell.into());
+        wide
+    }))
 }
 
 pub(super) fn columns(values: &[f64], height: usize) -> MatRef<'_, f64> {

@@ -20,12 +20,14 @@ pub use theory::{MemoryPlan, plan_memory, recall_accuracy};
 pub(crate) use training::{Calibration, Trained};
 
 use self::alphabet::Alphabet;
-use crate::limits::{MAX_CLIP, MAX_FACTOR_ITEMS};
+use crate::limits::{MAX_CLIP, MAX_FACTOR_ITEMS, check_memory};
 use crate::runtime::{checkpoint, level, memory};
 use crate::{Codebook, Result, Symbol};
 
 /// Cells that are updated between two looks at whether the call was interrupted.
 const CELLS_A_BATCH: usize = 1 << 22;
+/// Cells of traced states that stay in the cache until they are used.
+const CELLS_IN_CACHE: usize = 1 << 17;
 
 /// One vector of small integers that holds the latest symbols of a stream.
 ///
@@ -62,6 +64,7 @@ impl SequenceMemory {
             book.len()
         );
         let shape = Shape { dim: book.dim(), clip: checked_clip(clip)? };
+        check_memory(shape.state_words(), 8)?;
         let alphabet = Arc::new(Alphabet::new(book, shape)?);
         Ok(Self { alphabet, state: empty_state(shape), trained: None, fitted: None })
     }
@@ -137,24 +140,24 @@ impl SequenceMemory {
 
     /// Pushes `symbols`, and returns the cells after each, end to end.
     pub fn trace(&mut self, symbols: &[impl Symbol]) -> Result<Vec<i16>> {
-        let symbols = self.book().indices(symbols)?;
-        let mut cells = memory::zeros(symbols.len(), self.dim())?;
-        let mut ahead = self.clone();
-        ahead.record(&symbols, &mut cells)?;
-        *self = ahead;
+        let mut cells = Vec::new();
+        memory::reserve(&mut cells, symbols.len().saturating_mul(self.dim()))?;
+        self.trace_with(symbols, |states| cells.extend_from_slice(states))?;
         Ok(cells)
     }
 
-    /// Pushes checked symbols, and writes the cells after each.
-    fn record(&mut self, symbols: &[usize], cells: &mut [i16]) -> Result<()> {
-        let dim = self.dim();
-        for (at, (&symbol, cells)) in symbols.iter().zip(cells.chunks_exact_mut(dim)).enumerate() {
-            self.alphabet.push(&mut self.state, &[symbol]);
-            self.state.cells(level(), cells);
-            if at % 64 == 0 {
-                checkpoint()?;
-            }
-        }
+    /// [`Self::trace`], which shows `visit` a few states at a time and keeps none.
+    pub fn trace_with(
+        &mut self,
+        symbols: &[impl Symbol],
+        mut visit: impl FnMut(&[i16]),
+    ) -> Result<()> {
+        let (symbols, mut ahead) = (self.book().indices(symbols)?, self.clone());
+        ahead.visit_states(&symbols, (CELLS_IN_CACHE / self.dim()).max(1), |_, states| {
+            visit(states);
+            Ok(())
+        })?;
+        *self = ahead;
         Ok(())
     }
 
@@ -169,8 +172,9 @@ impl SequenceMemory {
         let mut cells = memory::zeros(rows.min(symbols.len()), self.dim())?;
         for (at, symbols) in symbols.chunks(rows).enumerate() {
             let cells = &mut cells[..symbols.len() * self.dim()];
-            self.record(symbols, cells)?;
+            self.alphabet.trace(&mut self.state, symbols, cells)?;
             visit(at * rows, cells)?;
+            checkpoint()?;
         }
         Ok(())
     }

@@ -42,6 +42,7 @@ impl SequenceMemory {
     /// The last `count` symbols, in the order that they were pushed.
     pub fn last(&self, count: usize) -> Result<Vec<Recalled>> {
         count.checked_sub(1).map_or(Ok(()), |oldest| self.check_delay(oldest))?;
+        crate::limits::check_memory(count, 3 * size_of::<Recalled>())?;
         let nanos = self.book().len() as f64 * self.dim() as f64 / 100.0;
         parallel::map(count, nanos, || Ok(()), |(), at| self.recall_with_confidence(count - 1 - at))
     }

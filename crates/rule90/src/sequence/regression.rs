@@ -49,7 +49,10 @@ impl SequenceMemory {
             symbols.len(),
             targets.len() as f64 / outputs as f64
         );
-        if let Some(at) = targets.iter().position(|target| !target.is_finite()) {
+        // A search that can stop early would not be vectorized.
+        if !targets.iter().fold(true, |all, target| all & target.is_finite())
+            && let Some(at) = targets.iter().position(|target| !target.is_finite())
+        {
             return Err(invalid!("row {} of the targets holds {}", at / outputs, targets[at]));
         }
         let (linear, _) = self.regress(&symbols, outputs, fitting, |sums, first, states| {

@@ -1,7 +1,7 @@
 //! Sets: the bundle of the members.
 
 use super::{batches, bundle_of, check_vector};
-use crate::runtime::checkpoint;
+use crate::runtime::{checkpoint, memory};
 use crate::{Codebook, Hypervector, Result, Symbol};
 
 /// Some items of a codebook, in no order.
@@ -70,6 +70,7 @@ impl Set {
 
     fn distances(&self, indices: &[usize]) -> Result<Vec<u32>> {
         let mut distances = Vec::new();
+        memory::reserve(&mut distances, indices.len())?;
         for run in batches(indices.len(), self.book.dim()) {
             distances.extend(self.book.select(&indices[run])?.hamming(&self.vector)?);
             checkpoint()?;

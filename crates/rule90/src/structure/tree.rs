@@ -57,6 +57,8 @@ impl Tree {
         leaves: &[(impl AsRef<str>, impl Symbol)],
         seed: u64,
     ) -> Result<Self> {
+        let turns: usize = leaves.iter().map(|(path, _)| path.as_ref().len()).sum();
+        crate::limits::check_memory(turns + 8 * leaves.len(), 24)?;
         let mut seen = foldhash::HashSet::default();
         let mut routes = Vec::new();
         for (path, _) in leaves {

@@ -1,18 +1,20 @@
-//! The class `SequenceMemory`, and its theory.
+//! The class `SequenceMemory`.
+
+mod theory;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::IntoPyObjectExt;
+use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use rule90::io::Save;
 use rule90::{Fitting, Recalled, Symbol};
 
+pub use self::theory::{plan_memory, recall_accuracy};
 use crate::arguments::{Array, Int};
-use crate::call::{OrRaise, run, run_sized};
+use crate::call::{room_for, run, run_sized};
 use crate::codebook::Codebook;
 use crate::results::{self, Axis};
 use crate::{files, symbols};
@@ -59,11 +61,29 @@ impl SequenceMemory {
         self.with(array.py(), symbols.len(), |memory| memory.push(symbols)).map(|()| true)
     }
 
-    /// Cells as an array of the narrowest type that holds them.
-    fn cells<'py>(&self, axis: Axis<'py>, cells: Vec<i16>) -> PyResult<Bound<'py, PyAny>> {
-        let cells = axis.rows(cells, self.book.dim())?;
-        let narrow = i8::try_from(self.clip(axis.py)).is_ok();
-        if narrow { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
+    /// Whether a cell fits a byte.
+    fn is_narrow(&self, py: Python) -> bool {
+        i8::try_from(self.clip(py)).is_ok()
+    }
+
+    /// Traces `symbols` straight into an array of `T`.
+    fn trace_as<'py, T: Element>(
+        &self,
+        py: Python<'py>,
+        symbols: &[usize],
+        convert: impl Fn(i16) -> T + Sync,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let shape = (symbols.len(), self.book.dim());
+        let array = py.import("numpy")?.call_method1("empty", (shape, numpy::dtype::<T>(py)))?;
+        let mut cells = array.cast::<PyArray2<T>>()?.try_readwrite()?;
+        let mut rest = cells.as_slice_mut()?;
+        self.with(py, 16 * symbols.len(), |memory| {
+            memory.trace_with(symbols, |states| {
+                let next = rest.split_off_mut(..states.len()).expect("there is a row for each");
+                next.iter_mut().zip(states).for_each(|(out, &cell)| *out = convert(cell));
+            })
+        })?;
+        Ok(array)
     }
 
     fn recalled<'py>(&self, axis: Axis<'py>, symbols: &[Recalled]) -> PyResult<Bound<'py, PyAny>> {
@@ -153,8 +173,12 @@ impl SequenceMemory {
     /// Push ``symbols``, and return the state after each: ``(n, dim)``.
     fn trace<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (symbols, single) = symbols::many(&self.book, symbols)?;
-        let cells = self.with(py, 16 * symbols.len(), |memory| memory.trace(&symbols))?;
-        self.cells(Axis { py, single }, cells)
+        let states = if self.is_narrow(py) {
+            self.trace_as(py, &symbols, |cell| cell as i8)?
+        } else {
+            self.trace_as(py, &symbols, |cell| cell)?
+        };
+        if single { states.get_item(0) } else { Ok(states) }
     }
 
     /// Train a ridge readout for each of ``delays``, which recall then uses, and return the
@@ -261,8 +285,10 @@ impl SequenceMemory {
     /// A copy of the cells: ``int8``, or ``int16`` for a clip above 127.
     #[getter]
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        room_for(self.book.dim(), 2)?;
         let cells = self.lock(py).state();
-        self.cells(Axis { py, single: true }, cells)
+        let cells = PyArray1::from_vec(py, cells).into_any();
+        if self.is_narrow(py) { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
     }
 
     /// Bytes that the cells take. Each has as few bits as its range needs: four at a clip of 7.
@@ -296,30 +322,4 @@ impl SequenceMemory {
         let (size, dim, clip, steps) = (self.book.len(), self.dim(), self.clip(py), self.steps(py));
         format!("SequenceMemory(size={size}, dim={dim}, clip={clip}, steps={steps})")
     }
-}
-
-/// The chance that a ``SequenceMemory`` recalls the symbol at ``delay`` with its codebook, deep in a
-/// random stream over ``alphabet`` symbols.
-#[pyfunction]
-#[pyo3(signature = (dim, alphabet, delay, clip=Int(7)), text_signature = "(dim, alphabet, delay, clip=7)")]
-pub fn recall_accuracy(dim: Int, alphabet: Int, delay: Int, clip: Int) -> PyResult<f64> {
-    let (dim, alphabet) = (dim.get("dim")?, alphabet.get("the alphabet")?);
-    rule90::recall_accuracy(dim, alphabet, delay.get("the delay")?, clip.get("the clip")?)
-        .or_raise()
-}
-
-/// The smallest ``SequenceMemory`` that recalls each of the last ``length`` symbols with
-/// ``accuracy``, as ``MemoryPlan``.
-#[pyfunction]
-#[pyo3(signature = (alphabet, length, accuracy=0.99))]
-pub fn plan_memory(
-    py: Python<'_>,
-    alphabet: Int,
-    length: Int,
-    accuracy: f64,
-) -> PyResult<Bound<'_, PyAny>> {
-    let (alphabet, length) = (alphabet.get("the alphabet")?, length.get("the length")?);
-    let plan = run(py, || rule90::plan_memory(alphabet, length, accuracy))?;
-    let fields = (plan.dim, plan.clip, plan.accuracy, plan.state_bytes).into_bound_py_any(py)?;
-    results::instance(py, "MemoryPlan", fields.extract()?)
 }
