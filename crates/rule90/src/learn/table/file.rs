@@ -12,7 +12,7 @@ use super::{Form, TableClassifier, TableSettings};
 use crate::io::Save;
 use crate::io::container::{Opened, Parcel, Tensor};
 use crate::learn::Labels;
-use crate::{Hypervector, Result};
+use crate::{Hypervector, Result, limits};
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -31,6 +31,7 @@ impl Save for TableClassifier {
     fn parcel(&self) -> Result<Parcel<'_>> {
         let tensors = match &self.form {
             Form::Real(weights) => {
+                limits::check_memory(weights.classes(), 4 * self.settings.dim)?;
                 let rows: Vec<&[u8]> = weights.prototypes().map(bytemuck::cast_slice).collect();
                 vec![Tensor::list("weights", Dtype::F32, rows.concat())]
             }

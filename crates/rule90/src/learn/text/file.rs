@@ -26,10 +26,12 @@ impl Save for TextClassifier {
         if let Form::OneBit(bits) = &self.form {
             tensors.push(Tensor::packed("prototypes", bits.rows(), bits.dim()));
         } else {
+            limits::check_memory(self.labels.len(), 2 * self.settings.dim)?;
             let bytes = Vec::from_iter(self.weights.prototypes()).concat();
             tensors.push(Tensor::list("weights", Dtype::I8, bytemuck::cast_vec(bytes)));
         }
         if let Form::Training(counts) = &self.form {
+            limits::check_memory(counts.len(), 32)?;
             let Listed { sizes, seeds, counts } = counts.listed();
             let lists =
                 [("ngrams_per_label", sizes), ("ngram_seeds", seeds), ("ngram_counts", counts)];
