@@ -34,11 +34,11 @@ pub(super) fn scan(
     for first in (0..items.len()).step_by(size) {
         let items = items.slice(first..items.len().min(first + size));
         let mut span =
-            Span { items, first, in_order: false, lookahead: Lookahead::after(items), ahead };
+            Span { items, first, pulling: false, lookahead: Lookahead::after(items), ahead };
         let mut next = 0;
         while next < queries.len() {
-            span.in_order = pulls && next == 0;
-            if span.in_order || next + 1 == queries.len() {
+            span.pulling = pulls && next == 0;
+            if span.pulling || next + 1 == queries.len() {
                 dispatch!(level, simd => span.scan(simd, [query(next)], hits));
                 next += 1;
                 continue;
@@ -55,8 +55,8 @@ pub(super) fn scan(
 struct Span<'a> {
     items: Rows<'a>,
     first: usize,
-    /// Whether to read each row to its end before the next.
-    in_order: bool,
+    /// Whether the items come from main memory.
+    pulling: bool,
     lookahead: Lookahead<'a>,
     /// Cache lines to ask for with every eight items.
     ahead: usize,
@@ -72,11 +72,13 @@ impl Span<'_> {
     ) {
         // Only the head of a row is read, unless the item is still in the running after it.
         let (items, mut bounds) = (self.items, queries.map(|(index, _)| hits.bound(index)));
-        let widest = if self.in_order { u32::MAX } else { bounds.into_iter().fold(0, u32::max) };
-        let head = bits::padded_words(likely_past(widest).clamp(1, 64 * queries[0].1.len()));
+        let (widest, words) = (bounds.into_iter().fold(0, u32::max), queries[0].1.len());
+        let head = bits::padded_words(likely_past(widest).clamp(1, 64 * words));
+        // From main memory, skipping pays only if it skips most of each row.
+        let in_order = self.pulling && 4 * head > words;
+        let head = if in_order { words } else { head };
         let heads = queries.map(|(_, query)| &query[..head]);
-        let (stride, grouped) =
-            (items.stride(), if self.in_order { 0 } else { items.len() / 8 * 8 });
+        let (stride, grouped) = (items.stride(), if in_order { 0 } else { items.len() / 8 * 8 });
         // Takes the distances of one query to the heads of the items from `first` on.
         let mut settle = inlined!(|query: usize, first: usize, distances: &[u32]| {
             let ((index, query), bound) = (queries[query], &mut bounds[query]);
