@@ -80,15 +80,16 @@ def factorization() -> None:
     ]:
         cells = []
         for kind, flips in [("seeded", 0.3), ("stored", 0.0), ("stored", 0.1)]:
-            times, solved = [], 0
+            times, methods, solved = [], [], 0
             for _ in range(5):
                 books = [make_book(kind, size, 10_007) for size in sizes]
                 query, truth = products(books, 1, flips)
                 seconds, answer = once(partial(r9.factorize, query, books))
                 times.append(seconds)
+                methods += answer.method
                 solved += answer.found[0] and np.array_equal(answer.indices, truth)
             missed = "" if solved == 5 else f", {solved} solved"
-            cells.append(f"{duration(statistics.median(times))} {answer.method[0]}{missed}")
+            cells.append(f"{duration(statistics.median(times))} {statistics.mode(methods)}{missed}")
         row(" x ".join(f"{size:,}" for size in sizes), *cells)
 
 

@@ -12,6 +12,7 @@ from harness import RNG, duration, heading, in_rust, ratio, row, sprint
 CALLS = {
     "bind": ("r9.bind(a, b)", "p ^ q"),
     "xor": ("a ^ b", "p ^ q"),
+    "kept": ("[a ^ b for _ in many]", "[p ^ q for _ in many]"),
     "hamming": (
         "r9.hamming(a, b)",
         "np.bitwise_count(p ^ q).sum(-1)",
@@ -49,6 +50,7 @@ def operands(n: int | None, dim: int) -> dict[str, Any]:
         "weights": RNG.random(len(members), np.float32),
         **{"total": r9.Accumulator(dim), "sums": np.zeros(dim, np.int32)},
         **{"book": r9.Codebook.random(len(members), dim), "table": words(members)},
+        "many": range(2 if n else 100),
         "picked": RNG.permutation(n) if n else 7,
     }
 

@@ -92,8 +92,9 @@ fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
 /// About what a result object and its arrays take.
 const RESULT_BYTES: usize = 768;
 
+/// The work of a search. Each query has a cost of its own, which includes decoding it.
 fn scanned_bytes(book: &rule90::Codebook, queries: &Hypervector) -> usize {
-    book.len().saturating_mul(queries.inner.nbytes())
+    (book.len() + 128).saturating_mul(queries.inner.nbytes())
 }
 
 fn matches<'py>(

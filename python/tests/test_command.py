@@ -109,3 +109,6 @@ def test_each_product_takes_one_item_of_each_book(tmp_path):
     assert status == 2 and "2 books, but --items x y z has 3" in error
     status, rows, _ = command(*bind, "--items", "x", "y", "--items", "z", "x")
     assert status == 0 and [row["names"] for row in rows] == [["x", "y"], ["z", "x"]]
+    (tmp_path / "b").write_text("x\ny\n")
+    status, _, error = command(*bind)
+    assert status == 2 and "a has 3 rows" in error and "b has 2" in error and "--items" in error

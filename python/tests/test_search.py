@@ -124,9 +124,10 @@ def test_a_bundle_gives_one_of_its_members():
     )
 
 
-def test_small_codebooks_are_searched_as_they_are_now():
-    books = [r9.Codebook.random(20, 1000, seed=seed) for seed in range(12)]
-    for size in (20, 21, 22):
+@pytest.mark.parametrize("first", [20, 399])
+def test_small_codebooks_are_searched_as_they_are_now(first):
+    books = [r9.Codebook.random(first, 1000, seed=seed) for seed in range(12)]
+    for size in range(first, first + 3):
         for book in books + books[::-1]:
             found = book.nearest(book[-1])
             assert (found.indices[0], found.distances[0]) == (size - 1, 0)

@@ -38,6 +38,8 @@ fn vectors(count: usize, dim: usize) -> Outcome {
     let (picked, mut total) = (Vec::from_iter((0..count).rev()), Accumulator::new(dim)?);
 
     time("bind", || bind(&[&a, &b]))?;
+    let many = if count > 1 { 2 } else { 100 };
+    time("kept", || (0..many).map(|_| bind(&[&a, &b])).collect::<Result<Vec<_>, _>>())?;
     time("hamming", || a.hamming(&b))?;
     time("permute", || a.permute(5))?;
     time("bundle", || members.bundle())?;

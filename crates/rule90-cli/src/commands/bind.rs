@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rule90::io::Save;
-use rule90::{Codebook, Hypervector};
+use rule90::{Codebook, Hypervector, Kind};
 use serde_json::json;
 
 use crate::inputs::{Reader, is_npy};
@@ -66,6 +66,24 @@ impl FromArgMatches for Items {
 }
 
 impl Arguments {
+    /// Fails unless the books can be bound row by row. One row pairs with every row.
+    fn check_rows(&self, books: &[Codebook]) -> Result<()> {
+        let files = || books.iter().zip(self.books.iter().map(|path| path.display()));
+        if let Some((_, path)) = files().find(|(book, _)| book.kind() == Kind::Procedural) {
+            bail!("{path}: a procedural codebook is not bound whole: pick from it with --items");
+        }
+        let mut batches =
+            files().map(|(book, path)| (book.len(), path)).filter(|&(rows, _)| rows != 1);
+        if let Some((rows, path)) = batches.next()
+            && let Some((other_rows, other)) = batches.find(|&(other, _)| other != rows)
+        {
+            bail!(
+                "{path} has {rows} rows and {other} has {other_rows}, so they cannot be bound row by row: pick from them with --items"
+            );
+        }
+        Ok(())
+    }
+
     pub fn run(self, report: &mut Report) -> Result<()> {
         let books = self.reader.books(&self.books, None)?;
         let Items(products) = &self.items;
@@ -78,9 +96,13 @@ impl Arguments {
                 items.len()
             );
         }
+        if products.is_empty() {
+            self.check_rows(&books)?;
+        }
         let picks = books.iter().enumerate().map(|(at, book)| {
             let items = products.iter().map(|items| index(book, &items[at]));
-            let indices = if products.is_empty() { every_item(book) } else { items.collect() };
+            let indices: Result<Vec<_>> =
+                if products.is_empty() { Ok((0..book.len()).collect()) } else { items.collect() };
             indices
                 .and_then(|indices| Ok((book.select(&indices)?, indices)))
                 .with_context(|| self.books[at].display().to_string())
@@ -126,12 +148,4 @@ fn index(book: &Codebook, item: &str) -> Result<usize> {
     item.parse()
         .ok()
         .with_context(|| format!("its items have no names, and {item:?} is not an index"))
-}
-
-fn every_item(book: &Codebook) -> Result<Vec<usize>> {
-    ensure!(
-        book.kind() != rule90::Kind::Procedural,
-        "a procedural codebook is not bound whole: pick from it with --items"
-    );
-    Ok((0..book.len()).collect())
 }

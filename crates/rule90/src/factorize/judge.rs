@@ -92,14 +92,18 @@ impl Factorizer {
             Ending::Close => "only the complement of the query is a product".into(),
             Ending::Exhausted => "no combination is closer than chance allows".into(),
             Ending::Cycle => format!("it fell into a cycle after {iterations} iterations"),
-            Ending::Iterations if method == Method::Sparse => format!(
-                "no answer in {iterations} iterations, where a query without noise takes about {:.0e}",
-                if asked == Method::Auto {
+            Ending::Iterations if method == Method::Sparse => {
+                let usual = if asked == Method::Auto {
                     self.grouping().iterations
                 } else {
                     self.expected_sparse_iterations()
-                }
-            ),
+                };
+                let usual =
+                    if usual < 1e5 { format!("{usual:.0}") } else { format!("{usual:.0e}") };
+                format!(
+                    "no answer in {iterations} iterations, where a query without noise takes about {usual}"
+                )
+            }
             Ending::Iterations => format!("no answer in {iterations} iterations"),
         }
     }

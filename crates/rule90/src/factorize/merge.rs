@@ -71,7 +71,7 @@ impl Factorizer {
     }
 
     fn combinations(&self, group: &[usize]) -> usize {
-        group.iter().map(|&book| self.books[book].len()).product()
+        group.iter().fold(1, |product, &book| self.books[book].len().saturating_mul(product))
     }
 
     /// Deals the codebooks into `count` groups of about one size, unless those would be too large.

@@ -78,7 +78,7 @@ impl Factorizer {
                 }
                 // Noise can multiply the iterations, but past a point the resonator has no chance.
                 let hopeless = sparse > 10.0 * budget;
-                let persistence =
+                let mut persistence =
                     if hopeless { LONG_SHOT_NANOS } else { budget.min(1000.0 * sparse) };
                 let mut stages = Vec::new();
                 if sparse < exact && exact <= budget {
@@ -86,11 +86,9 @@ impl Factorizer {
                 }
                 stages.push(Stage::Exact { budget });
                 if self.may_be_correlated() {
-                    stages.push(run(
-                        None,
-                        persistence.min(enumeration).min(10.0 * sparse) / each,
-                        None,
-                    ));
+                    let first_try = (persistence / 4.0).min(enumeration).min(10.0 * sparse);
+                    stages.push(run(None, first_try / each, None));
+                    persistence -= first_try;
                     if enumeration > Inverse::nanos(&self.books) && options.device == Device::Cpu {
                         stages.push(run(Some(Weights::LeastSquares), 100.0, None));
                     }

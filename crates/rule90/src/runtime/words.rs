@@ -66,10 +66,14 @@ impl Words {
     /// `rows * each` words that may hold anything, to be overwritten.
     #[inline]
     pub fn stale(rows: usize, each: usize) -> Result<Self> {
-        match SPARE.try_with(Cell::take).ok().flatten() {
-            Some(spare) if Some(spare.words().len()) == rows.checked_mul(each) => Ok(Self(spare)),
-            _ => Self::zeros(rows, each),
+        let mut words = match SPARE.try_with(Cell::take).ok().flatten() {
+            Some(spare) if Some(spare.words().len()) == rows.checked_mul(each) => Self(spare),
+            _ => Self::zeros(rows, each)?,
+        };
+        if cfg!(debug_assertions) {
+            words.fill(!0); // So that tests notice a word that was left.
         }
+        Ok(words)
     }
 
     /// `count` zeros, for a size that is bounded by the limit on the dimension.

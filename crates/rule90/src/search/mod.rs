@@ -32,7 +32,7 @@ impl Codebook {
         self.check_scan(queries)?;
         let k = k.min(self.len());
         // Results that cannot fit are refused now, not after the scan has filled the memory.
-        check_memory(queries.len(), k * size_of::<Match>())?;
+        check_memory(queries.len().saturating_mul(k), size_of::<Match>())?;
         match device {
             Device::Cpu => self.search(queries.rows(), Wanted::nearest(k)),
             #[cfg(feature = "cuda")]

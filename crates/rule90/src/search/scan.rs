@@ -28,7 +28,7 @@ impl Codebook {
     pub(crate) fn search(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
         if queries.is_empty() {
             return Ok(Vec::new());
-        } else if let Some(stored) = self.expanded()? {
+        } else if let Some(stored) = self.expanded_for(queries.len())? {
             return stored.search(queries, wanted);
         }
         // Threads split the queries when the items are too few to split.
@@ -41,8 +41,9 @@ impl Codebook {
         let groups = queries.len().div_ceil(most.min(GROUP).min((1 << 26) / self.dim()));
         let size = queries.len().div_ceil(groups);
 
-        // A scan's tables take up to four bytes for each bit of its queries, and a result has a list.
-        check_memory(1, 5 * self.dim() * (size + 1) * threads().min(groups) + 128 * queries.len())?;
+        // A scan's tables take up to five bytes for each bit of its queries, and a result has a list.
+        check_memory(threads().min(groups), 5 * self.dim() * (size + 1))?;
+        check_memory(queries.len(), 128)?;
         let mut results = vec![Vec::new(); queries.len()];
         parallel::for_each(
             results.chunks_mut(size).enumerate(),
