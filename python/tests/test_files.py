@@ -93,6 +93,26 @@ def test_seeds_of_any_length_are_saved_whole(seed_bits):
     assert pickle.loads(pickle.dumps(book)) == book
 
 
+@pytest.mark.parametrize(
+    ("descr", "shape", "message"),
+    [
+        ("|u1", f"({2**40}, {2**40})", "cut short"),
+        ("|u1", f"(0, {2**63}, {2**63})", "1 bytes after the end"),
+        ("|u1", "(-1,)", "no list of lengths"),
+        ("|u1", "(" * 2000, "records"),
+        ("|u1", "(1L, 1L)", ""),
+        ("|O", "(1,)", "not real numbers"),
+        ("<f16", "(1,)", "convert them to float64"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_odd_npy_headers(descr, shape, message, tmp_path):
+    text = f"{{'descr': '{descr}', 'fortran_order': True, 'shape': {shape}}}\n".encode()
+    start = b"\x93NUMPY\1\0" + len(text).to_bytes(2, "little")
+    (tmp_path / "odd.npy").write_bytes(start + text + b"\0")
+    assert message in rule90("info", tmp_path / "odd.npy", status=2 if message else 0).stderr
+
+
 def test_large_arrays_read_alike_in_every_layout(tmp_path):
     bits = np.random.default_rng(1).integers(0, 2, (131, 300), dtype=np.uint8)
     signs, turned = 1 - 2 * bits.astype("i1"), np.asfortranarray

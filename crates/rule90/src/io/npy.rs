@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use py_literal::Value;
 use rule90_core::kernels;
 
 use super::array::Layout;
 use super::disk::{write_atomically, write_rows};
 use crate::runtime::level;
-use crate::{Dtype, Hypervector, Result};
+use crate::{Dtype, Error, Hypervector, Result};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy refuses longer headers too. That of a plain array takes about 100 bytes.
@@ -19,48 +19,74 @@ pub(super) const MAX_START: usize = 12 + MAX_HEADER;
 
 /// The layout of a file of `size` bytes, from its start.
 pub(super) fn layout(start: &[u8], size: usize) -> Result<Layout> {
-    let length = if start.get(6) == Some(&1) { start.get(8..10) } else { start.get(8..12) };
-    let length = length.map_or(0.0, |bytes| Dtype::Unsigned(bytes.len()).value(bytes)) as usize;
-    require!(
-        length <= MAX_HEADER,
-        "its header claims {length} bytes, and the limit is {MAX_HEADER}"
-    );
-    // The header's parser recurses at each bracket. Only arrays of records have more than two.
-    let brackets = start.iter().skip(10).take(length).filter(|byte| b"([{".contains(byte)).count();
-    require!(brackets <= 3, "it holds records, not plain numbers");
-    // Python 2 wrote a length as `2L`.
-    let mut head = start[..start.len().min(12 + length)].to_vec();
-    for at in 11..head.len().saturating_sub(2) {
-        if head[at] == b'L' && head[at - 1].is_ascii_digit() {
-            head[at] = b' ';
-        }
-    }
-    let mut rest = &head[..];
-    let header = NpyHeader::from_reader(&mut rest)
-        .map_err(|cause| invalid!("its .npy header is damaged: {cause}"))?;
-    let DType::Plain(kind) = header.dtype() else {
-        return Err(invalid!("it holds records, not plain numbers"));
+    let (text, end) = header_text(start)?;
+    let header = text.parse::<Value>().map_err(|_| damaged("it is no Python literal"))?;
+    let field = |name: &str| {
+        let mut fields = header.as_dict().into_iter().flatten();
+        let field = fields.find(|(key, _)| key.as_string().is_some_and(|key| key == name));
+        field.map(|(_, value)| value).ok_or_else(|| damaged(&format!("it lacks {name:?}")))
     };
-    let each = kind.size_field() as usize;
-    let dtype = match kind.type_char() {
-        TypeChar::Bool => Dtype::Bool,
-        TypeChar::Uint => Dtype::Unsigned(each),
-        TypeChar::Int => Dtype::Signed(each),
-        TypeChar::Float => Dtype::Float(each),
-        _ => return Err(invalid!("it holds values of type {kind}, not real numbers")),
-    };
-    dtype.check()?;
-    let shape: Vec<_> = header.shape().iter().map(|&length| length as usize).collect();
-    let needed = shape.iter().fold(each, |bytes, &length| bytes.saturating_mul(length));
-    let place = head.len() - rest.len()..size;
-    let there = place.len();
+    let code = field("descr")?.as_string().ok_or_else(records)?;
+    let by_columns = field("fortran_order")?.as_boolean();
+    let by_columns = by_columns.ok_or_else(|| damaged("its order is neither True nor False"))?;
+    let lengths = field("shape").map(|shape| shape.as_tuple().or(shape.as_list()))?;
+    let length = |length: &Value| usize::try_from(length.as_integer()?).ok();
+    let shape = lengths.and_then(|lengths| lengths.iter().map(length).collect::<Option<Vec<_>>>());
+    let shape = shape.ok_or_else(|| damaged("its shape is no list of lengths"))?;
+
+    let dtype = dtype(code)?;
+    let needed = shape.iter().fold(dtype.size(), |bytes, &length| bytes.saturating_mul(length));
+    let there = size.saturating_sub(end);
     require!(
         needed <= there,
         "it is cut short: its shape needs {needed} bytes, and {there} are there"
     );
     require!(needed == there, "it has {} bytes after the end of its array", there - needed);
-    let big_endian = kind.endianness() == Endianness::Big;
-    Ok(Layout { place, dtype, shape, big_endian, by_columns: header.order() == Order::Fortran })
+    Ok(Layout { place: end..size, dtype, shape, big_endian: code.starts_with('>'), by_columns })
+}
+
+/// The Python literal that describes the array, and where it ends.
+fn header_text(start: &[u8]) -> Result<(String, usize)> {
+    let text_start = match start.strip_prefix(MAGIC) {
+        Some([1, 0, ..]) => 10,
+        Some([2 | 3, 0, ..]) => 12,
+        _ => return Err(damaged("it does not start as versions 1 to 3 do")),
+    };
+    let cut_short = || invalid!("it is cut short: its header is not whole");
+    let length = start.get(8..text_start).ok_or_else(cut_short)?;
+    let length = Dtype::Unsigned(length.len()).value(length) as usize;
+    require!(
+        length <= MAX_HEADER,
+        "its header claims {length} bytes, and the limit is {MAX_HEADER}"
+    );
+    let text = start.get(text_start..text_start + length).ok_or_else(cut_short)?;
+    // The parser recurses at each bracket. Only arrays of records have more than two.
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > 3 {
+        return Err(records());
+    }
+    // Python 2 wrote a length as `2L`.
+    Ok((String::from_utf8_lossy(text).trim().replace('L', ""), text_start + length))
+}
+
+/// The type that a code such as `<f4` stands for.
+fn dtype(code: &str) -> Result<Dtype> {
+    let parts = code.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1);
+    let dtype = match parts.map(|(kind, size)| (kind, size.parse())) {
+        Some(("b", Ok(1))) => Dtype::Bool,
+        Some(("u", Ok(size))) => Dtype::Unsigned(size),
+        Some(("i", Ok(size))) => Dtype::Signed(size),
+        Some(("f", Ok(size))) => Dtype::Float(size),
+        _ => return Err(invalid!("it holds values of type {code:?}, not real numbers")),
+    };
+    dtype.check().map(|()| dtype)
+}
+
+fn damaged(cause: &str) -> Error {
+    invalid!("its .npy header is damaged: {cause}")
+}
+
+fn records() -> Error {
+    invalid!("it holds records, not plain numbers")
 }
 
 /// Saves vectors as a `.npy` array of 0 and 1, of type `uint8` and shape `(n, dim)`.
