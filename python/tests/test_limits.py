@@ -148,3 +148,40 @@ def test_copying_and_loading_a_large_object_are_errors_without_room(make):
     calls = "load('large.r9')\npickle.loads(pickle.dumps(thing))"
     printed = capped(calls, f"thing = {make}; thing.save('large.r9')")
     assert [line.split(":")[0] for line in printed.splitlines()] == ["MemoryError"] * 2
+
+
+#: What each group's calls take as given, and the calls. None of them fits in 20 MB.
+TOO_LARGE = {
+    "vectors": """v = Hypervector.random(4_000_000, 64); i = np.zeros(4_000_000, int)
+        Hypervector.random(10**6)
+        v.to_bits()
+        v[i]
+        v ^ v
+        bundle(v, i + 1.0)
+        hamming(v, v)
+        flip(v, 0.1)
+        Accumulator(2**24)
+        evolve(v[0], 10**6)
+        jump(v, 5)
+        expand(v, 1000, unchecked=True)""",
+    "codebooks": """b = Codebook.random(2_000_000, 64); q = b[:]; shared = Factorizer([b])
+        Codebook.random(10**7)
+        Codebook.from_names(map(str, range(10**7)))
+        Codebook.from_seeds(Hypervector.random(10**7, 107))
+        b.extend(1)
+        b.seeds()
+        b.nearest(q[0], len(b))
+        b.nearest(q[:2000], 2000)
+        b.within(q[0], 64)
+        Codebook.random(3, 64).cleanup(q)
+        factorize(q, [Codebook.random(2, 64)] * 2)
+        factorize(q[0], [b, b], "resonator", 1)""",
+}
+
+
+@pytest.mark.parametrize("group", TOO_LARGE)
+def test_a_legal_call_that_does_not_fit_raises_memory_error(group):
+    setup, *calls = (line.strip() for line in TOO_LARGE[group].splitlines())
+    printed = capped("\n".join(calls), setup, megabytes=20).splitlines()
+    for call, outcome in zip(calls, printed, strict=True):
+        assert "MemoryError" in outcome.split(":")[0], call
