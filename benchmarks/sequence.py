@@ -24,7 +24,8 @@ LETTERS, CLIP = 27, 7
 def compare(label: str, ours: Work, peers: dict[str, Work], rounds: int = 5) -> None:
     """One row. Brief calls are repeated, so that the clock's own cost does not count."""
     runners = {"ours": ours} | peers
-    repeats = {name: max(1, int(1e-3 / once(work)[0])) for name, work in runners.items()}
+    # A first call can be many times slower than the rest.
+    repeats = {name: max(1, int(1e-3 / seconds)) for name, seconds in race(runners, 1).items()}
     times = race({name: partial(repeat, runners[name], n) for name, n in repeats.items()}, rounds)
     mine, *theirs = (times[name] / n for name, n in repeats.items())
     listed = ", ".join(f"{name} {duration(each)}" for name, each in zip(peers, theirs, strict=True))

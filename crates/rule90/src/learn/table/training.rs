@@ -18,9 +18,9 @@ const TOLERANCE: f32 = 0.05;
 /// A row sits out one pass for each time that it clears the margin by this much.
 const CLEARANCE: f32 = 0.1;
 const LONGEST_REST: usize = 5;
-/// Comparing a row with this many others takes as long as scoring it for one label in every pass.
-/// A table with fewer rows a label is one block throughout, up to a limit on memory.
-const ROWS_A_LABEL: usize = 700;
+/// Comparing a row with this many others takes as long as scoring it against a rival in every pass.
+/// A table with fewer rows a rival is one block throughout, up to a limit on memory.
+const ROWS_A_RIVAL: usize = 500;
 const LARGEST_BLOCK: usize = 4096;
 /// The rows in each block of a longer table.
 const SMALL_BLOCK: usize = 16;
@@ -43,7 +43,7 @@ pub(super) fn train(
 ) -> Result<()> {
     let (len, labels) = (classes.len(), weights.classes());
     let (mut rows, mut order) = (vec![Row::default(); len], Vec::from_iter(0..len));
-    let mut whole = (len <= LARGEST_BLOCK.min(ROWS_A_LABEL * labels))
+    let mut whole = (len <= LARGEST_BLOCK.min(ROWS_A_RIVAL * (labels - 1)))
         .then(|| Block::new(weights, vectors.select(&order)?))
         .transpose()?;
     let (mut visit, mut last_move) = (Visit::new(labels, settings.cost as f32), 0);
