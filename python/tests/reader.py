@@ -162,7 +162,8 @@ def features(scale, cell):
 
 
 def table_scores(model, row):
-    x = np.concatenate([features(*column) for column in zip(model.scales, row, strict=True)])
+    order = getattr(model, "order", range(len(row)))
+    x = np.concatenate([features(model.scales[at], row[at]) for at in order])
     copies = max(2, math.ceil(128 / len(x)))
     terms = len(x) * copies
     g = 7 + math.ceil(math.floor(math.log2(terms)) / 2)

@@ -92,6 +92,7 @@ REAL = {
         .fit(ROWS, [True, True, False, False, True])
         .shrink("one_bit")
     ),
+    "table-reordered": lambda: r9.TableClassifier(dim=200).fit(ROWS, [1, 1, 2, 2, 3]),
     "phasor": lambda: r9.Phasor.random(None, 5, seed=1),
     "phasors": lambda: r9.Phasor.random(2, 5, seed=1) + r9.Phasor.random(None, 5, seed=2),
     "phasor-codebook-stored": lambda: r9.PhasorCodebook.from_array(
