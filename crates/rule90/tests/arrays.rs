@@ -90,6 +90,16 @@ fn numbers(dtype: Dtype, bytes: &[u8]) -> Vec<f64> {
         Dtype::F16 => each::<half::f16>(bytes, f64::from),
         Dtype::F32 => each::<f32>(bytes, f64::from),
         Dtype::F64 => each::<f64>(bytes, f64::from),
+        Dtype::F8_E4M3 => each(bytes, |byte| float8(byte, 3, 7)),
+        Dtype::F8_E5M2 => each(bytes, |byte| float8(byte, 2, 15)),
         other => panic!("{other}"),
     }
+}
+
+/// A finite float of one byte, with `digits` after the point.
+fn float8(byte: u8, digits: u8, bias: i32) -> f64 {
+    let exponent = i32::from((byte & 0x7f) >> digits);
+    let fraction = f64::from(byte % (1 << digits)) / f64::from(1 << digits);
+    let size = (f64::from(exponent > 0) + fraction) * 2_f64.powi(exponent.max(1) - bias);
+    if byte < 0x80 { size } else { -size }
 }

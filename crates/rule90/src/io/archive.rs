@@ -3,6 +3,7 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+use half::{bf16, f16};
 use safetensors::Dtype as Stored;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -86,23 +87,34 @@ pub(super) fn from_safetensors(file: Contents, wanted: Option<&str>, path: &Path
         Stored::U8 | Stored::U16 | Stored::U32 | Stored::U64 => Dtype::Unsigned(size),
         Stored::I8 | Stored::I16 | Stored::I32 | Stored::I64 => Dtype::Signed(size),
         Stored::F16 | Stored::F32 | Stored::F64 => Dtype::Float(size),
-        Stored::BF16 => Dtype::Float(4),
+        Stored::BF16 | Stored::F8_E5M2 | Stored::F8_E4M3 => Dtype::Float(4),
         other => {
             return Err(invalid!("tensors of type {other} cannot be read: convert it to int8"));
         }
     };
     let place = start + tensor.data_offsets.0..start + tensor.data_offsets.1;
-    let (contents, place) = if tensor.dtype == Stored::BF16 {
-        // A bfloat16 is the upper half of a float32.
-        let (halves, mut wide) = (file[place].as_chunks().0, Vec::new());
-        memory::reserve(&mut wide, 4 * halves.len())?;
-        wide.extend(halves.iter().flat_map(|&[low, high]| [0, 0, low, high]));
-        let place = 0..wide.len();
-        (Contents::Read(wide), place)
-    } else {
-        (file, place)
+    let bytes = &file[place.clone()];
+    let widened = match tensor.dtype {
+        Stored::BF16 => Some(widen(bytes, |bytes| bf16::from_le_bytes(bytes).into())?),
+        Stored::F8_E5M2 => Some(widen(bytes, |[byte]| f16::from_le_bytes([0, byte]).into())?),
+        Stored::F8_E4M3 => Some(widen(bytes, e4m3)?),
+        _ => None,
     };
+    let place = widened.as_ref().map_or(place, |wide| 0..wide.len());
+    let contents = widened.map_or(file, Contents::Read);
     let shape = tensor.shape.clone();
     let layout = Layout { place, dtype, shape, big_endian: false, by_columns: false };
     Ok(Array::new(contents, layout, path))
+}
+
+/// Floats of a type that NumPy lacks, as the bytes of float32.
+fn widen<const SIZE: usize>(bytes: &[u8], value: impl Fn([u8; SIZE]) -> f32) -> Result<Vec<u8>> {
+    let numbers = bytes.as_chunks().0.iter().map(|&number| value(number).to_le_bytes());
+    memory::collect(numbers).map(Vec::into_flattened)
+}
+
+/// Its fields fit those of a float16, whose exponent has a bias that is 8 larger.
+fn e4m3([byte]: [u8; 1]) -> f32 {
+    let (sign, size) = (u16::from(byte & 0x80), u16::from(byte & 0x7f));
+    if size == 0x7f { f32::NAN } else { 256.0 * f32::from(f16::from_bits(sign << 8 | size << 7)) }
 }
