@@ -176,6 +176,15 @@ TOO_LARGE = {
         Codebook.random(3, 64).cleanup(q)
         factorize(q, [Codebook.random(2, 64)] * 2)
         factorize(q[0], [b, b], "resonator", 1)""",
+    "learning": """b = Codebook.random(3, 64); s = np.zeros(8_000_000, int); t = ["a"] * 2_000_000
+        Ngrams(b, s)
+        SequenceMemory(b).trace(s)
+        SequenceMemory(Codebook.random(2, 3000)).train(s[:100], [1])
+        LevelEncoder(0, 1, 64).encode(s)
+        ProjectionEncoder(10**5)
+        TextClassifier(dim=2**24).fit(["a", "b"], [0, 1])
+        TextClassifier(dim=64).fit(["a"], [0]).predict(t)
+        TableClassifier(dim=2**22).fit([[0], [1]], [0, 1])""",
 }
 
 
