@@ -61,6 +61,16 @@ def test_a_settled_resonator_equals_numpy_and_trails_one_that_checks():
     assert table["accuracy_high"][0] < table["accuracy_low"][1]
 
 
+def test_a_lone_point_has_a_bar_for_its_interval():
+    svg = studies.run("accuracy", methods="als", dims=200, sizes=12, trials=40).svg
+    shapes = [(each.tag.split("}")[1], each.attrib) for each in ElementTree.fromstring(svg).iter()]
+    x, y = next((float(at["cx"]), float(at["cy"])) for tag, at in shapes if tag == "circle")
+    ends = [
+        [float(at[end]) for end in ("x1", "x2", "y1", "y2")] for tag, at in shapes if tag == "line"
+    ]
+    assert any(abs(x1 - x) + abs(x2 - x) < 0.1 and y2 < y < y1 for x1, x2, y1, y2 in ends)
+
+
 def test_results_follow_from_the_seed_alone():
     expected = studies.run("accuracy", **SMALL)
     r9.set_threads(1)
@@ -141,6 +151,8 @@ def test_ctrl_c_stops_a_sweep_and_loses_nothing(tmp_path):
         ("accuracy", {"methods": "newton"}, ValueError, "unknown method"),
         ("accuracy", {"device": "tpu"}, ValueError, "unknown device"),
         ("accuracy", {"device": "cuda", "methods": "als"}, ValueError, "nothing to run on"),
+        ("capacity", {"factors": [1, 2]}, ValueError, "at least 2 factors"),
+        ("item-memory", {"trials": 2**30}, ValueError, "fewer trials"),
         ("state", {"dims": [100, 200]}, ValueError, "one value for dims"),
     ],
 )

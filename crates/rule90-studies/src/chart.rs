@@ -51,8 +51,18 @@ impl Axis {
         row.number(&format!("{}{ending}", self.column)).filter(|&value| !self.log || value > 0.0)
     }
 
-    /// The ends of an axis that shows `values`, with a little room.
-    fn span(self, values: impl Iterator<Item = f64>) -> (f64, f64) {
+    /// The row's value and the ends of its interval, as far as they are in `span`.
+    fn interval(self, row: &Row, (low, high): (f64, f64)) -> Option<[f64; 3]> {
+        let value = self.place(row, "")?;
+        let end = |ending| self.place(row, ending).unwrap_or(value).clamp(low, high);
+        Some([value, end("_low"), end("_high")])
+    }
+
+    /// The ends of an axis that shows the rows and their intervals, with a little room.
+    fn span(self, rows: &[&Row]) -> (f64, f64) {
+        let places =
+            rows.iter().flat_map(|row| ["", "_low", "_high"].map(|end| self.place(row, end)));
+        let values = places.flatten().filter(|value| value.is_finite());
         let scaled = values.map(|value| if self.log { value.ln() } else { value });
         let (low, high) = scaled.fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
         let lone = if self.log { 0.5 } else { (0.1 * high.abs()).max(0.5) };
@@ -130,12 +140,7 @@ impl Chart {
     }
 
     fn panel(self, title: String, rows: &[&Row]) -> (Vec<Plot>, Layout) {
-        let heights = rows
-            .iter()
-            .flat_map(|row| ["", "_low", "_high"].map(|end| self.y.place(row, end)))
-            .flatten();
-        let (left, right) = self.x.span(rows.iter().filter_map(|row| self.x.place(row, "")));
-        let (bottom, top) = self.y.span(heights.filter(|height| height.is_finite()));
+        let ((left, right), (bottom, top)) = (self.x.span(rows), self.y.span(rows));
         let dashes = distinct(rows.iter().map(|row| label(row, self.dashes)));
         let dash = |name: &str| match dashes.iter().skip(1).position(|each| each == name) {
             Some(at) => LineStyle::Custom(DASHES[at % DASHES.len()].into()),
@@ -145,7 +150,13 @@ impl Chart {
         for (at, (name, rows)) in groups(rows, self.series).into_iter().enumerate() {
             let (color, marker) = (COLORS[at % COLORS.len()], MARKERS[at % MARKERS.len()]);
             for (name, rows) in groups(&rows, self.dashes) {
-                plots.extend(self.curve(&rows, (bottom, top), color, marker, dash(&name)));
+                plots.extend(self.curve(
+                    &rows,
+                    [(left, right), (bottom, top)],
+                    color,
+                    marker,
+                    dash(&name),
+                ));
             }
             let shape = LegendShape::Marker(marker);
             legend.push(LegendEntry { label: name, color: color.into(), shape, dasharray: None });
@@ -178,15 +189,15 @@ impl Chart {
     fn curve(
         self,
         rows: &[&Row],
-        (bottom, top): (f64, f64),
+        [across, up]: [(f64, f64); 2],
         color: &str,
         marker: MarkerShape,
         dash: LineStyle,
     ) -> Vec<Plot> {
         let point = |row: &&Row| {
-            let (x, y) = (self.x.place(row, "")?, self.y.place(row, "")?);
-            let end = |ending| self.y.place(row, ending).unwrap_or(y).clamp(bottom, top);
-            Some([x, y, end("_low"), end("_high")])
+            let ([x, left, right], [y, low, high]) =
+                (self.x.interval(row, across)?, self.y.interval(row, up)?);
+            Some([x, y, low, high, left, right])
         };
         let mut points: Vec<_> = rows.iter().filter_map(point).collect();
         points.sort_by(|a, b| a[0].total_cmp(&b[0]));
@@ -198,12 +209,23 @@ impl Chart {
             (_, MarkerShape::Circle) => 4.2,
             _ => 2.8,
         };
-        let marks = ScatterPlot::new()
+        let mut marks = ScatterPlot::new()
             .with_data(part(0).zip(part(1)).step_by(every))
             .with_color(color)
             .with_marker(marker)
             .with_size(size);
-        if !self.joined {
+        let is_uncertain = |low: usize| points.iter().any(|point| point[low] < point[low + 1]);
+        // With no line to shade around, intervals are bars.
+        if !self.joined || points.len() == 1 {
+            let bars = |at: usize, low: usize| {
+                points.iter().map(move |point| (point[at] - point[low], point[low + 1] - point[at]))
+            };
+            if is_uncertain(2) {
+                marks = marks.with_y_err_asymmetric(bars(1, 2));
+            }
+            if is_uncertain(4) {
+                marks = marks.with_x_err_asymmetric(bars(0, 4));
+            }
             return vec![Plot::Scatter(marks)];
         }
         let mut line = LinePlot::new()
@@ -211,7 +233,7 @@ impl Chart {
             .with_color(color)
             .with_stroke_width(1.3)
             .with_line_style(dash);
-        if points.iter().any(|[_, _, low, high]| low < high) {
+        if is_uncertain(2) {
             line = line.with_band(part(2), part(3));
         }
         vec![Plot::Line(line), Plot::Scatter(marks)]

@@ -12,6 +12,9 @@ use crate::table::distinct;
 use crate::tasks::Task;
 use crate::{Claim, Estimate, Job, Outcome, Row, Settings, Solver, Study, Table};
 
+/// The most jobs in a study. Their list takes a few hundred megabytes.
+pub(crate) const MAX_JOBS: usize = 1 << 20;
+
 pub(crate) struct Lab<'a> {
     settings: &'a Settings,
     journal: &'a Journal,
@@ -19,13 +22,23 @@ pub(crate) struct Lab<'a> {
     pub read: Vec<&'static str>,
     pub asked: HashSet<Job>,
     pub pending: Vec<Job>,
+    /// Whether the study asked for more jobs than can be listed.
+    pub is_full: bool,
     pub outcome: Outcome,
 }
 
 impl<'a> Lab<'a> {
     pub fn new(study: &'static Study, settings: &'a Settings, journal: &'a Journal) -> Self {
         let outcome = Outcome { study, table: Table::default(), claims: vec![], charts: vec![] };
-        Self { settings, journal, read: vec![], asked: HashSet::new(), pending: vec![], outcome }
+        Self {
+            settings,
+            journal,
+            read: vec![],
+            asked: HashSet::new(),
+            pending: vec![],
+            is_full: false,
+            outcome,
+        }
     }
 
     /// A study's own value: the `quick` one, or the one at the paper's scale.
@@ -83,6 +96,12 @@ impl<'a> Lab<'a> {
     pub fn measure_first(&mut self, task: Task, trials: usize, wanted: usize) -> Sample<'a> {
         let (batch, seed, mut jobs) = (task.batch(trials), self.settings.seed, Some(Vec::new()));
         for (first, part) in (0..trials.min(wanted)).step_by(batch).zip(0..) {
+            self.is_full |= self.asked.len() == MAX_JOBS
+                || self.asked.try_reserve(1).is_err()
+                || self.pending.try_reserve(1).is_err();
+            if self.is_full {
+                return Sample(Vec::new());
+            }
             let job = Job { task, trials: batch.min(trials - first), seed, part };
             let is_new = self.asked.insert(job);
             match (self.journal.get(&job), &mut jobs) {

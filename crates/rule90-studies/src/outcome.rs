@@ -21,7 +21,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The plot, as SVG. Shaded bands are 95% intervals.
+    /// The plot, as SVG. Shaded bands and bars are 95% intervals.
     pub fn svg(&self) -> String {
         chart::svg(self.study.summary, &self.charts, &self.table)
     }

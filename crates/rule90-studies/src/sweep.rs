@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rule90::{Device, Result};
 
 use crate::journal::Journal;
-use crate::lab::Lab;
+use crate::lab::{Lab, MAX_JOBS};
 use crate::{Job, Outcome, Settings, Study};
 
 /// A study with its settings and its results so far.
@@ -89,6 +89,11 @@ impl Study {
         journal: &'a Journal,
     ) -> Result<Lab<'a>> {
         let mut lab = Lab::new(self, settings, journal);
-        (self.conduct)(&mut lab).map(|()| lab)
+        (self.conduct)(&mut lab)?;
+        require!(
+            !lab.is_full,
+            "the study takes more than {MAX_JOBS} jobs, or than memory holds: ask for fewer trials or points"
+        );
+        Ok(lab)
     }
 }

@@ -21,8 +21,8 @@ const ERROR_RATE: f64 = 0.01;
 const FAILING_RATE: f64 = 0.03;
 /// The error rate from which a size is left out of the fit.
 const BROKEN_RATE: f64 = 0.06;
-/// The trials and the least iterations for each size on the way up.
-const CLIMB_TRIALS: usize = 40;
+/// The most trials and the least iterations for each size on the way up.
+const CLIMB_TRIALS: usize = 80;
 const CLIMB_ITERATIONS: u64 = 1000;
 /// The climb passes over sizes with a smaller budget, where a resonator fails by early cycles.
 const LEAST_BUDGET: u64 = 30;
@@ -47,24 +47,30 @@ impl Search {
         Task::Factor { method, problem, iterations }
     }
 
+    /// Whether the method clearly fails at `size`, unless jobs are pending. Failures use their whole
+    /// budget, so they are counted as they come, and no more are run than it takes to tell.
+    fn fails(self, lab: &mut Lab, size: usize) -> Option<bool> {
+        let task = self.task(lab, size, CLIMB_ITERATIONS);
+        if Problem::plain(self.factors, self.dim, size).budget(self.method) < LEAST_BUDGET {
+            return Some(false);
+        }
+        for trials in [8, 16, 24, 40, 56, CLIMB_TRIALS] {
+            let sample = lab.measure_first(task, 2 * CLIMB_TRIALS, trials);
+            let rate = (!sample.is_pending()).then(|| 1.0 - sample.mean(ACCURACY).value)?;
+            if rate * sample.trials() > FAILING_RATE * CLIMB_TRIALS as f64 {
+                return Some(true);
+            } else if rate == 0.0 && 2 * trials >= CLIMB_TRIALS {
+                break;
+            }
+        }
+        Some(false)
+    }
+
     /// The first size at which the method clearly fails, unless jobs are pending.
     fn climb(self, lab: &mut Lab) -> Option<usize> {
         let mut size = 2;
-        // No method holds as many items as this.
-        while size <= 4 * self.dim {
-            let task = self.task(lab, size, CLIMB_ITERATIONS);
-            let mut errors = |trials| {
-                let sample = lab.measure_first(task, 4 * CLIMB_TRIALS, trials);
-                (!sample.is_pending()).then(|| 1.0 - sample.mean(ACCURACY).value)
-            };
-            let budget = Problem::plain(self.factors, self.dim, size).budget(self.method);
-            // A second look rules out bad luck.
-            if budget >= LEAST_BUDGET
-                && errors(CLIMB_TRIALS)? > 0.0
-                && errors(2 * CLIMB_TRIALS)? > FAILING_RATE
-            {
-                break;
-            }
+        // With two factors or more, no method holds as many items as this.
+        while size <= 4 * self.dim && !self.fails(lab, size)? {
             size = (size as f64 * CLIMB_STEP).ceil() as usize;
         }
         Some(size)
@@ -74,8 +80,9 @@ impl Search {
     fn errors(self, lab: &mut Lab, size: usize) -> Option<Errors> {
         let (task, allowed) = (self.task(lab, size, 1), ERROR_RATE * self.trials as f64);
         let mut errors = None;
-        for tenths in [1, 2, 4, 7, 10] {
-            let sample = lab.measure_first(task, self.trials, (self.trials * tenths).div_ceil(10));
+        for percent in [5, 10, 20, 40, 70, 100] {
+            let wanted = (self.trials * percent).div_ceil(100);
+            let sample = lab.measure_first(task, self.trials, wanted);
             let (rate, trials) = (1.0 - sample.mean(ACCURACY).value, sample.trials());
             errors = (!sample.is_pending()).then_some(Errors { size: size as f64, rate, trials });
             if sample.is_pending() || rate * trials > allowed.max(3.0) {
@@ -166,9 +173,19 @@ fn fit_laws(lab: &mut Lab, found: &[(Search, f64)]) {
     }
 }
 
+fn factors(lab: &mut Lab, own: &[usize]) -> Result<Vec<usize>> {
+    let counts = lab.factors(own);
+    require!(
+        !counts.contains(&1),
+        "operational capacity needs at least 2 factors: with 1, it is a search, which \
+         the study \"item-memory\" measures"
+    );
+    Ok(counts)
+}
+
 pub(super) fn scaling(lab: &mut Lab) -> Result<()> {
     let trials = lab.trials(500, 3000);
-    let counts = lab.factors(lab.scaled(&[2, 3, 4, 5], &[2, 3, 4, 5, 6, 7]));
+    let counts = factors(lab, lab.scaled(&[2, 3, 4, 5], &[2, 3, 4, 5, 6, 7]))?;
     for (method, factors) in grid(&lab.methods(&[Solver::Settled]), &counts) {
         let own: &[usize] = match factors {
             ..=2 => lab.scaled(&[1000, 1250, 1500, 2000], &[1000, 1250, 1500, 2000, 3000]),
@@ -194,7 +211,8 @@ pub(super) fn scaling(lab: &mut Lab) -> Result<()> {
 pub(super) fn baselines(lab: &mut Lab) -> Result<()> {
     let methods = Solver::contest(&[Solver::Settled, Solver::LeastSquares]);
     let (methods, trials) = (lab.methods(&methods), lab.trials(500, 3000));
-    for (factors, dim) in grid(&lab.factors(&[3]), &lab.dims(lab.scaled(&[1500], &[1500, 2000]))) {
+    let counts = factors(lab, &[3])?;
+    for (factors, dim) in grid(&counts, &lab.dims(lab.scaled(&[1500], &[1500, 2000]))) {
         let (mut resonator, mut others) = (None, Vec::new());
         for &method in &methods {
             let capacity = Search { method, factors, dim, trials }.report(lab);

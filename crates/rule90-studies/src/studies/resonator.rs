@@ -82,11 +82,14 @@ pub(super) fn noisy(lab: &mut Lab) -> Result<()> {
         curves.push(curve);
     }
     judge_noise(lab, &curves, &lengths);
-    let chart = |x| Chart::new(x, ACCURACY).series(&["seed_bits", "factors"]).dashes(&["vectors"]);
+    let chart = |x, panels| {
+        Chart::new(x, ACCURACY).panels(panels).series(&["seed_bits"]).dashes(&["vectors"])
+    };
     lab.chart(
-        chart(linear("flips", "flips in the seed")).only("rows", "21").panels(&["bits", "rows"]),
+        chart(linear("flips", "flips in the seed"), &["bits", "factors", "rows"])
+            .only("rows", "21"),
     );
-    lab.chart(chart(linear("rows", "rows")).only("flips", "2").panels(&["bits", "flips"]));
+    lab.chart(chart(linear("rows", "rows"), &["bits", "factors", "flips"]).only("flips", "2"));
     Ok(())
 }
 
