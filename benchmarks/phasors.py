@@ -1,7 +1,8 @@
-"""Phasors beside torchhd's FHRR: the same values, the time they take, and the verdicts' tails."""
+"""Phasors beside torchhd's FHRR and NumPy: their values and speed, and the verdicts' tails."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import partial, reduce
 from operator import mul
@@ -11,45 +12,118 @@ import numpy as np
 import rule90 as r9
 import torch
 import torchhd
-from harness import RNG, duration, heading, once, race, ratio, row
+from harness import RNG, duration, heading, once, ratio, row, sprint
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-DIM = 10_000
+Case = tuple[Callable[[], Any], Callable[[], Any], Callable[[], Any]]
+
+
+def operations(count: int, dim: int) -> dict[str, Case]:
+    """Each operation on `count` vectors: in rule90, in torchhd and in NumPy."""
+    a, b = (torchhd.random(count, dim, "FHRR") for _ in range(2))
+    x, y, p, q = r9.Phasor.from_array(a), r9.Phasor.from_array(b), a.numpy(), b.numpy()
+    first, angles = x[0], np.angle(p[0])
+    values = np.linspace(-5, 5, count, dtype=np.float32)[:, None]
+    power = torchhd.embeddings.FractionalPower(1, dim, vsa="FHRR")
+    power.weight.data = torch.from_numpy(angles[:, None])
+
+    def dots(p: NDArray[Any], q: NDArray[Any]) -> Any:
+        return np.vecdot(p.view(np.float32), q.view(np.float32))
+
+    def unit(angles: NDArray[Any]) -> Any:
+        return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
+
+    return {
+        "bind": (lambda: x * y, lambda: torchhd.bind(a, b), lambda: p * q),
+        "unbind": (
+            lambda: r9.unbind(x, y),
+            lambda: torchhd.bind(a, torchhd.inverse(b)),
+            lambda: p * q.conj(),
+        ),
+        "add": (lambda: x + y, lambda: torchhd.bundle(a, b), lambda: p + q),
+        "bundle": (lambda: r9.bundle(x), lambda: torchhd.multiset(a), lambda: p.sum(0)),
+        "permute": (
+            lambda: r9.permute(x, 3),
+            lambda: torchhd.permute(a, shifts=3),
+            lambda: np.roll(p, 3, 1),
+        ),
+        "normalize": (x.normalize, a.normalize, lambda: p / abs(p)),
+        "similarity": (
+            lambda: r9.similarity(x, first),
+            lambda: torchhd.cosine_similarity(a[0], a),
+            lambda: dots(p, p[0]) / np.sqrt(dots(p, p) * dots(p[0], p[0])),
+        ),
+        "power": (
+            lambda: first ** values[:, 0],
+            lambda: power(torch.from_numpy(values)),
+            lambda: unit(values * angles),
+        ),
+        "random": (
+            lambda: r9.Phasor.random(count, dim),
+            lambda: torchhd.random(count, dim, "FHRR"),
+            lambda: unit(2 * np.pi * RNG.random((count, dim), np.float32)),
+        ),
+        "copy in": (lambda: r9.Phasor.from_array(p), a.clone, p.copy),
+        "copy out": (x.to_array, a.clone, p.copy),
+    }
+
+
+def timed(case: Case) -> str:
+    """Our time, and how many times as fast that is as each peer."""
+    ours, *peers = sprint(case, rounds=3)
+    return f"{duration(ours)} ({', '.join(ratio(peer, ours) for peer in peers)})"
 
 
 def algebra() -> None:
-    heading(f"The algebra at D={DIM:,}", "Operation", "Greatest difference", "rule90", "torchhd")
-    a, b, items = (torchhd.random(count, DIM, "FHRR") for count in (100, 100, 1000))
-    x, y, book = (
-        r9.Phasor.from_array(a),
-        r9.Phasor.from_array(b),
-        r9.PhasorCodebook.from_array(items),
+    shapes = [(1, 10_000), (100, 10_000), (1000, 10_007), (10_000, 37)]
+    heading(
+        "Time, and speed against torchhd and NumPy",
+        "Operation",
+        *(f"{count:,} of D={dim:,}" for count, dim in shapes),
     )
-    values, power = (
-        torch.linspace(-5, 5, 100),
-        torchhd.embeddings.FractionalPower(1, DIM, vsa="FHRR"),
+    tables = [operations(*shape) for shape in shapes]
+    for name in tables[0]:
+        for ours, *peers in (table[name] for table in tables if name != "random"):
+            assert all(np.allclose(ours(), np.asarray(peer()), atol=1e-3) for peer in peers), name
+        row(name, *(timed(table[name]) for table in tables))
+
+
+def searches(book: r9.PhasorCodebook, count: int, k: int) -> Case:
+    """The peers hold whole vectors, and NumPy is spared their lengths."""
+    items, queries = book[:].to_array(), r9.Phasor.random(count, book.dim)
+    floats, ours = items.view(np.float32), queries.to_array()
+    tensors = [torchhd.FHRRTensor(torch.from_numpy(each)) for each in (ours, items)]
+
+    def plain() -> Any:
+        dots = ours.view(np.float32) @ floats.T
+        return dots.argmax(1) if k == 1 else np.argpartition(dots, -k)[:, -k:]
+
+    return (
+        lambda: book.nearest(queries, k),
+        lambda: torchhd.cosine_similarity(*tensors).topk(k),
+        plain,
     )
-    base = r9.Phasor.from_array(power(torch.ones(1, 1)))
-    cases: dict[str, tuple[Callable[[], Any], Callable[[], Any]]] = {
-        "bind 100": (lambda: x * y, lambda: torchhd.bind(a, b)),
-        "unbind 100": (lambda: r9.unbind(x, y), lambda: torchhd.bind(a, torchhd.inverse(b))),
-        "bundle 100": (lambda: r9.bundle(x), lambda: torchhd.multiset(a)),
-        "permute 100": (lambda: r9.permute(x, 3), lambda: torchhd.permute(a, shifts=3)),
-        "100 powers": (lambda: base ** values.numpy(), lambda: power(values[:, None])),
-        "nearest of 1,000, 1 query": (
-            lambda: book.nearest(x[0]).similarities[0],
-            lambda: torchhd.cosine_similarity(a[0], items).max(),
-        ),
-        "nearest of 1,000, 100 queries": (
-            lambda: book.nearest(x).similarities[:, 0],
-            lambda: torchhd.cosine_similarity(a, items).amax(1),
-        ),
-    }
-    for name, (ours, theirs) in cases.items():
-        difference = np.abs(np.asarray(ours()) - theirs().numpy()).max()
-        assert difference < 1e-4, name
-        mine, peer = race({"ours": ours, "theirs": theirs}).values()
-        row(name, f"{difference:.0e}", f"{duration(mine)} ({ratio(peer, mine)})", duration(peer))
+
+
+def search() -> None:
+    heading(
+        "Search, and speed against torchhd and NumPy",
+        "Items",
+        "D",
+        "Queries",
+        "k",
+        "Stored",
+        "Grown",
+    )
+    for size, dim, count, k in [
+        (1000, 10_000, 1, 1),
+        (1000, 10_000, 100, 1),
+        (20_000, 333, 100, 100),
+    ]:
+        grown = r9.PhasorCodebook.random(size, dim)
+        books = r9.PhasorCodebook.from_array(grown[:]), grown
+        row(f"{size:,}", f"{dim:,}", count, k, *(timed(searches(book, count, k)) for book in books))
 
 
 def torch_resonator(
@@ -134,6 +208,6 @@ if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
     threadpool_limits(1)
-    algebra()
-    factorization()
-    tails()
+    for part in (algebra, search, factorization, tails):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -8,21 +8,25 @@ from __future__ import annotations
 import gzip
 import os
 import string
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import rule90 as r9
 import scipy.fft
-from harness import RNG, duration, heading, once, ratio, row
+from harness import RNG, duration, heading, once, ratio, row, sprint
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from scene_peer import Found, Matcher
+from sklearn.datasets import load_sample_image
 from threadpoolctl import threadpool_limits
 
 Array = NDArray[Any]
@@ -110,8 +114,8 @@ class Tally:
         return f"{self.right / self.wanted:.1%}, {self.right / max(self.found, 1):.1%}"
 
 
-def ours(templates: Array, side: int) -> Callable[[Array], Found]:
-    model = r9.SceneModel(templates, COLORS, size=(side, side))
+def ours(templates: Array, height: int, width: int = 0) -> Callable[[Array], Found]:
+    model = r9.SceneModel(templates, COLORS, size=(height, width or height))
     return lambda image: [(o.template, o.color, o.x, o.y) for o in model.decompose(image)]
 
 
@@ -156,7 +160,10 @@ def digits(folder: Path) -> None:
         "Precision",
         "Time",
     )
-    solvers = {"rule90": ours(means, 64), "NumPy": Matcher(means, COLORS, (64, 64)).decompose}
+    solvers = {"rule90": ours(means, 64)} | {
+        name: Matcher(means, COLORS, (64, 64), fft).decompose
+        for name, fft in [("NumPy", np.fft), ("SciPy's FFT", scipy.fft)]
+    }
     for count in (1, 3):
         setting, tallies, close = (
             Setting("", count),
@@ -177,6 +184,52 @@ def digits(folder: Path) -> None:
         for name, tally in tallies.items():
             shares = (f"{close[name] / total:.1%}" for total in (tally.wanted, tally.found))
             row(count, name, *shares, duration(float(np.mean(tally.seconds))))
+
+
+def growth(templates: Array) -> None:
+    """The command runs in a process of its own, and reads the scene from a PNG file."""
+    title = "An object for every 4,096 pixels, noise sd 0.1"
+    heading(title, "Side", "Recall, precision", "Model", "Encode", "Decompose", "Command", "Memory")
+    for side in (64, 256, 1024, 2048):
+        truth, tally = Setting("", side**2 // 4096, side=side).place(len(templates)), Tally()
+        building, model = once(partial(r9.SceneModel, templates, COLORS, (side, side)))
+        image = model.render(truth) + RNG.normal(0, 0.1, (side, side, 3)).astype(np.float32)
+        for _ in range(3):
+            tally.add(ours(templates, side), image, truth)
+        with TemporaryDirectory() as folder:
+            files = {f"{folder}/shapes/{at}.png": ink for at, ink in enumerate(templates)}
+            os.mkdir(f"{folder}/shapes")
+            for path, values in (files | {f"{folder}/scene.png": image}).items():
+                Image.fromarray(np.uint8(255 * values.clip(0, 1))).save(path, compress_level=1)
+            command = ["scene", f"{folder}/scene.png", "--templates", f"{folder}/shapes"]
+            seconds, peak = once(partial(peak_of, command))
+        times = [building, *sprint([partial(model.encode, image)]), min(tally.seconds), seconds]
+        row(side, tally.shares(), *map(duration, times), f"{peak / 1e6:.0f} MB")
+
+
+def peak_of(command: list[str]) -> int:
+    """Runs the command, and returns the most bytes that it held."""
+    script = (
+        "import atexit, runpy; atexit.register(lambda: print(open('/proc/self/status').read()));"
+        "runpy.run_module('rule90', run_name='__main__')"
+    )
+    status = subprocess.check_output([sys.executable, "-c", script, *command], text=True)
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+
+def photographs(alphabets: list[Array]) -> None:
+    """Letters are painted on scikit-learn's sample images. Anything else that is found is wrong."""
+    heading("20 letters on a photograph", "Photograph", "Recall, precision", "Time")
+    for name in ("china.jpg", "flower.jpg"):
+        tally = Tally()
+        for templates in alphabets:
+            image = load_sample_image(name) / 255
+            truth = Setting("", 20, side=len(image) - BOX).place(len(templates))
+            for template, color, x, y in truth:
+                patch = image[y : y + BOX, x : x + BOX]
+                patch += templates[template][..., None] * (COLORS[color] - patch)
+            tally.add(ours(templates, *image.shape[:2]), image, truth)
+        row(name, tally.shares(), duration(float(np.mean(tally.seconds))))
 
 
 SETTINGS = {
@@ -209,13 +262,17 @@ SETTINGS = {
 if __name__ == "__main__":
     r9.set_threads(1)
     threadpool_limits(1)
-    parts = sys.argv[1:] or [*SETTINGS, "mnist"]
+    parts = sys.argv[1:] or [*SETTINGS, "growth", "photographs", "mnist"]
     alphabets = [letters(installed(package, name), alphabet) for package, name, alphabet in FONTS]
     columns = ["Scenes", "Recall, precision", "The peer's", "Time", "NumPy", "SciPy's FFT"]
     heading(f"26 letters in 7 colours, one thread, {r9.simd_level()}", "Setting", *columns)
     for part in parts:
         for setting in SETTINGS.get(part, []):
             compare(setting, alphabets)
+    if "growth" in parts:
+        growth(alphabets[0])
+    if "photographs" in parts:
+        photographs(alphabets)
     if "mnist" in parts and "RULE90_DATA" in os.environ:
         digits(Path(os.environ["RULE90_DATA"]) / "mnist")
     elif "mnist" in parts:

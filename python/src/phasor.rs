@@ -54,6 +54,25 @@ fn holds_complex(object: &Bound<PyAny>) -> bool {
         || dtype().is_ok_and(|dtype| dtype.to_string().contains("complex"))
 }
 
+/// `object` as an aligned array of `complex64` in C order.
+fn complex_array<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArrayDyn<Complex32>>> {
+    if let Ok(array) = object.cast::<PyArrayDyn<Complex32>>()
+        && array.is_c_contiguous()
+        && array.is_aligned()
+    {
+        return Ok(array.clone());
+    }
+    let numpy = object.py().import("numpy")?;
+    let array = numpy.call_method1("asarray", (object,))?;
+    if !is_phasor(&array) {
+        return Err(PyTypeError::new_err(format!(
+            "phasors are complex, not of type {}: np.exp(1j * angles) makes them from angles",
+            array.getattr("dtype")?
+        )));
+    }
+    Ok(numpy.call_method1("require", (array, "complex64", "CA"))?.cast_into()?)
+}
+
 impl Phasor {
     pub fn new(inner: phasor::Phasor, single: bool) -> Self {
         Self { inner: Arc::new(inner), single }
@@ -83,8 +102,9 @@ impl Phasor {
         Ok(Self::new(inner, self.single && other.single))
     }
 
-    fn object(&self) -> Object {
-        Object::Phasors((*self.inner).clone(), self.single)
+    /// What is saved for a vector with no batch axis.
+    fn lone(&self) -> Option<Object> {
+        self.single.then(|| Object::Phasors((*self.inner).clone(), true))
     }
 }
 
@@ -98,21 +118,12 @@ impl Phasor {
         if let Ok(vectors) = array.cast_exact::<Self>() {
             return Ok(vectors.get().clone());
         }
-        let (py, numpy) = (array.py(), array.py().import("numpy")?);
-        let array = numpy.call_method1("asarray", (array,))?;
-        if !is_phasor(&array) {
-            return Err(PyTypeError::new_err(format!(
-                "phasors are complex, not of type {}: np.exp(1j * angles) makes them from angles",
-                array.getattr("dtype")?
-            )));
-        }
-        let array = numpy.call_method1("require", (array, "complex64", "CA"))?;
+        let array = complex_array(array)?;
         let (single, dim) = Array::new(&array)?.rows()?;
-        let components = array.cast::<PyArrayDyn<Complex32>>()?.to_vec()?;
-        Ok(Self::new(
-            run_sized(py, 8 * components.len(), || phasor::Phasor::new(components, dim))?,
-            single,
-        ))
+        let view = array.try_readonly()?;
+        let components = view.as_slice()?;
+        let copy = || phasor::Phasor::from_slice(components, dim);
+        Ok(Self::new(run_sized(array.py(), size_of_val(components), copy)?, single))
     }
 
     /// A batch of ``n`` vectors of independent phases, or one vector if ``n`` is ``None``.
@@ -143,7 +154,11 @@ impl Phasor {
 
     /// A copy of the components, as ``complex64``.
     fn to_array<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.axis(py).rows(self.inner.components().to_vec(), self.dim())
+        // NumPy's own copy gets huge pages, and fails with an error where memory is short.
+        let array = py.import("numpy")?.call_method1("empty", (self.shape(py)?, "complex64"))?;
+        let mut view = array.cast::<PyArrayDyn<Complex32>>()?.try_readwrite()?;
+        view.as_slice_mut()?.copy_from_slice(self.inner.components());
+        Ok(array)
     }
 
     /// The conjugate, which is the inverse under binding.
@@ -158,11 +173,11 @@ impl Phasor {
 
     /// Write the vectors to one file, which ``load`` opens.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        run(py, || self.object().save(path))
+        run(py, || self.lone().map_or_else(|| self.inner.save(&path), |lone| lone.save(&path)))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        files::reduce(py, &self.object())
+        self.lone().map_or_else(|| files::reduce(py, &*self.inner), |lone| files::reduce(py, &lone))
     }
 
     /// Puts `array * phasor` in the hands of this class.

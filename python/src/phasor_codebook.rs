@@ -8,7 +8,7 @@ use rule90::io::Save;
 use rule90::phasor::{self, Similar};
 
 use crate::arguments::{self, Int, growth, optional};
-use crate::call::{OrRaise, run};
+use crate::call::{OrRaise, room_for, run};
 use crate::codebook::pick_by;
 use crate::phasor::Phasor;
 use crate::vector::each_item;
@@ -148,6 +148,7 @@ impl PhasorCodebook {
         let (queries, k) = (Phasor::from_array(queries)?, k.get("k")?);
         let found = run(py, || self.0.nearest(&queries.inner, k))?;
         let (axis, width, all) = (queries.axis(py), k.min(self.0.len()), found.iter().flatten());
+        room_for(found.len(), 32 * width)?;
         let names =
             |row: &Vec<Similar>| row.iter().map(|each| self.0.name(each.index)).collect::<Vec<_>>();
         let fields = vec![

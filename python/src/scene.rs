@@ -11,7 +11,7 @@ use rule90::io::Save;
 use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptions, Settling};
 
 use crate::arguments::{self, Array, Int, optional};
-use crate::call::{OrRaise, run};
+use crate::call::{OrRaise, room_for, run};
 use crate::phasor::{Phasor, is_phasor};
 use crate::results::Axis;
 use crate::{files, results};
@@ -53,6 +53,7 @@ fn image(object: &Bound<PyAny>) -> PyResult<Image> {
     } else {
         intensities(object)?
     };
+    room_for(shape.iter().take(2).product(), size_of::<[f32; 4]>() + size_of::<Color>())?;
     match shape[..] {
         [height, width] | [height, width, 1] => {
             Image::new(widened(values, 1), (height, width)).or_raise()
@@ -101,6 +102,7 @@ fn placement(object: &Bound<PyAny>, (height, width): (usize, usize)) -> PyResult
 
 fn image_array<'py>(py: Python<'py>, image: &Image) -> PyResult<Bound<'py, PyAny>> {
     let (height, width) = image.size();
+    room_for(height * width, size_of::<Color>())?;
     Ok(PyArray1::from_slice(py, image.pixels().as_flattened())
         .reshape([height, width, 3])?
         .into_any())
@@ -205,7 +207,7 @@ impl SceneModel {
 
     /// The objects in an image, or in its vector, as a ``Scene``: a list of ``SceneObject``.
     ///
-    /// The search sees only the vector, and goes on until nothing is left or it has ``max_objects``.
+    /// The search is given only the vector, and goes on until nothing is left or it has ``max_objects``.
     /// ``background`` is a colour or a shade of grey: by default the scene's median colour.
     /// ``trace`` keeps the resonator's similarities at every iteration.
     #[pyo3(

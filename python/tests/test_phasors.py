@@ -56,6 +56,38 @@ def test_the_algebra_is_that_of_complex_arrays(dim):
         assert_close(r9.permute(batch, shift), np.roll(a, shift % dim, axis=1))
 
 
+def test_phases_are_read_all_around_the_circle():
+    edges = np.complex64([1, 1j, -1, -1j, 1 + 1j, -1 - 1j, 0, complex(-1, -0.0), 1e-40j, 1e15 - 1j])
+    a = np.concatenate([edges, 3 * phases(0, 5000).astype(np.complex64)])
+    assert_close(r9.Phasor.from_array(a) ** 1000.25, np.exp(1000.25j * np.angle(a.astype(complex))))
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e15])
+def test_the_length_of_a_vector_changes_neither_its_phases_nor_its_cosines(scale):
+    a, b = phases(0, 2, 100)
+    assert_close(r9.Phasor.from_array(scale * a).normalize(), a)
+    assert_close(r9.similarity(scale * a, scale * (a + b)), cosines(a, a + b))
+    book = r9.PhasorCodebook.from_array([b, scale * (a + b)])
+    assert_close(book.nearest(a).similarities, [cosines(a, a + b)])
+
+
+def test_only_a_product_that_really_overflows_is_refused():
+    a = phases(0, 3, 10_000)
+    assert np.allclose(r9.bind(*30 * [r9.Phasor.from_array(a)]), a**30, atol=1e-4)
+    with pytest.raises(ValueError, match="vector 1 is too large"):
+        r9.bind(a * [[1], [1e10], [1]], 1e10 * a[0])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_long_batches_of_short_vectors(threads):
+    a, b = phases(0, 2, 9001, 37)
+    r9.set_threads(threads)
+    assert_close(r9.bind(a, b), a * b)
+    assert_close(r9.unbind(a[0], b), a[0] / b)
+    assert_close(r9.permute(r9.Phasor.from_array(a).conj(), 5), np.roll(1 / a, 5, axis=1))
+    assert_close(r9.similarity(a, b), cosines(a, b))
+
+
 def test_any_layout_is_read_as_its_plain_copy():
     a = phases(0, 6, 8)
     for view in (a.T, a[::-1], a[:, ::2], np.asfortranarray(a), a.astype(">c8"), a[:0]):
@@ -100,6 +132,7 @@ def test_nearest_is_the_exact_ranking(threads):
         assert_close(found.similarities, -np.sort(-plain)[:, :10])
         assert_close(np.take_along_axis(plain, found.indices, 1), found.similarities)
         assert np.array_equal(each.nearest(queries, k=1000).indices[:, :10], found.indices)
+        assert np.array_equal(each.nearest(queries[:3], k=10).indices, found.indices[:3])
 
 
 def test_edges_of_search():

@@ -69,6 +69,63 @@ def test_recall_and_precision(count, noise, goal):
     assert right >= goal * 200 * count and right >= goal * found
 
 
+@pytest.mark.parametrize("size", [(301, 197), (40, 700)])
+def test_a_large_scene_is_read_across_its_windows_and_edges(size):
+    rng = np.random.default_rng(0)
+    truth = rng.integers([26, 7, *size[::-1]], size=(60, 4)).tolist()
+    truth += [[4, 1, size[1] - 4, size[0] - 6], [9, 2, 0, size[0] // 2]]
+    image = draw(truth, size) + rng.normal(0, 0.1, (*size, 3))
+    scene = model_of(size=size).decompose(image, background=0)
+    right = {*listed(scene)} & {*map(tuple, truth)}
+    assert len(right) >= 0.97 * max(len(truth), len(scene))
+    assert {*map(tuple, truth[-2:])} <= right
+    left = image - sum(draw([each], size) for each in listed(scene))
+    assert scene.residual == pytest.approx((left**2).sum() / (image**2).sum(), rel=1e-3)
+
+
+def test_a_crowd_of_small_objects_in_a_quiet_scene_is_not_taken_for_noise():
+    model = model_of([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], [1], (200, 200))
+    crowd = [(0, 0, x, y) for x in range(50, 100, 5) for y in range(20, 70, 5)]
+    assert listed(model.decompose(model.render(crowd))) == crowd
+
+
+def test_blank_margins_of_templates_count_in_a_place():
+    padded, objects = np.pad(GLYPHS, [(0, 0), (30, 2), (21, 0)]), [(3, 0, 5, 8), (8, 3, 90, 79)]
+    image = draw(objects, (100, 120), templates=padded)
+    scene = model_of(padded, size=(100, 120)).decompose(image, trace=True)
+    assert listed(scene) == objects
+    for each in scene:
+        assert each.trace["x"].shape[1] == 120 and abs(each.trace["x"][-1].argmax() - each.x) < 9
+        assert each.trace["y"].shape[1] == 100 and abs(each.trace["y"][-1].argmax() - each.y) < 13
+
+
+def test_just_over_half_of_the_faintest_object_is_found():
+    faintest = (int((GLYPHS**2).sum((1, 2)).argmin()), 0, 70, 33)
+    model, image = model_of(size=(99, 99)), draw([faintest], (99, 99))
+    assert listed(model.decompose(0.51 * image)) == [faintest]
+    assert model.decompose(0.49 * image) == []
+
+
+def test_small_shapes_are_found_beside_large_ones_in_noise():
+    inks = [np.kron(GLYPHS[at], np.ones((zoom, zoom))) for at, zoom in [(0, 1), (9, 1), (20, 5)]]
+    model, rng = model_of(inks, size=(200, 200)), np.random.default_rng(0)
+    for step in range(0, 40, 4):
+        objects = [(2, 0, 10, 70), (0, 1, 60, 30 + step), (1, 3, 70 + step, 120)]
+        image = draw(objects, (200, 200), templates=inks) + rng.normal(0, 0.15, (200, 200, 3))
+        assert listed(model.decompose(image)) == objects
+
+
+def test_clutter_holds_few_objects_and_hides_none():
+    # As in a photograph, the amplitude of each frequency falls with it.
+    rng, size = np.random.default_rng(0), (128, 128)
+    frequency = np.hypot(np.fft.fftfreq(128)[:, None], np.fft.rfftfreq(128))
+    clutter = np.fft.irfft2(np.fft.rfft2(rng.normal(size=size)) / (frequency + 0.02))
+    clutter = np.clip(0.4 + 0.25 * clutter / clutter.std(), 0, 1)[..., None] * np.ones(3)
+    model = model_of(size=size)
+    assert len(model.decompose(clutter)) <= 2
+    assert {*TRIO} <= {*listed(model.decompose(draw(TRIO, size, clutter)))}
+
+
 def test_a_blank_image_holds_nothing():
     noise = np.random.default_rng(0).normal(size=(64, 64, 3))
     for image in (0 * noise, 0 * noise + 1, 0 * noise + 0.4, 0.1 * noise, 3 * noise):
@@ -209,10 +266,10 @@ def test_saving_loses_nothing(tmp_path):
 
 
 def test_another_thread_can_interrupt_a_long_search():
-    model, image = r9.SceneModel(GLYPHS, COLORS, (512, 512)), np.ones((512, 512))
+    model, image = r9.SceneModel(GLYPHS, COLORS, (2048, 2048)), np.tile(draw(TRIO), (32, 32, 1))
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        model.decompose(np.tile(draw(TRIO), (8, 8, 1)) + image[..., None] / 4, background=0)
+        model.decompose(image + 0.25, background=0)
 
 
 def model_of(templates=GLYPHS, colors=COLORS, size=(64, 64)):

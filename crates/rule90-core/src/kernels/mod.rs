@@ -1,9 +1,11 @@
 //! Operations on rows of packed bits, each written once and compiled for every SIMD level.
 
 pub(crate) mod adder;
+pub mod complex;
 pub(crate) mod distance;
 #[cfg(feature = "alloc")]
 mod expand;
+pub mod floats;
 pub mod gram;
 mod pack;
 mod real;

@@ -1,13 +1,17 @@
 //! Binding, bundling, powers and similarity.
 
-use std::borrow::Cow;
-use std::f64::consts::TAU;
-
+use bytemuck::{cast_slice, cast_slice_mut};
 use rule90_core::inlined;
 
-use super::{Complex32, Phasor, kernels};
+use super::{Complex32, Phasor, kernels, write, write_rows};
 use crate::Result;
-use crate::runtime::{checkpoint, level, memory, parallel};
+use crate::runtime::memory::Words;
+use crate::runtime::{checkpoint, memory, parallel};
+
+/// The floats of a bundle that are summed at a time. Their sums stay in the cache.
+const STRIP: usize = 1 << 12;
+/// The members that are added to them in one pass.
+const GROUP: usize = 4;
 
 /// How many pairs two batches make. One vector pairs with every vector of a batch.
 fn pairs(a: usize, b: usize) -> Result<usize> {
@@ -18,17 +22,21 @@ fn pairs(a: usize, b: usize) -> Result<usize> {
 impl Phasor {
     /// The product, component by component. One vector pairs with every vector of a batch.
     pub fn bind(&self, other: &Self) -> Result<Self> {
-        self.zip(other, inlined!(|a, b| a * b))
+        self.zip(other, self.longest * other.longest, inlined!(|a, b| a * b))
     }
 
     /// The product with the conjugate of `other`, which undoes binding with it.
     pub fn unbind(&self, other: &Self) -> Result<Self> {
-        self.zip(other, inlined!(|a, b: Complex32| a * b.conj()))
+        self.zip(other, self.longest * other.longest, inlined!(|a, b: Complex32| a * b.conj()))
     }
 
     /// `self + weight * other`: bundles two vectors, or with -1 takes one out of a bundle.
     pub fn add(&self, weight: f32, other: &Self) -> Result<Self> {
-        self.zip(other, inlined!(|a, b| a + weight * b))
+        self.zip(
+            other,
+            self.longest + weight.abs() * other.longest,
+            inlined!(move |a, b| a + weight * b),
+        )
     }
 
     /// The sum of the batch: one vector that is similar to each member.
@@ -48,38 +56,46 @@ impl Phasor {
         if let Some(at) = weights.iter().position(|weight| !weight.is_finite()) {
             return Err(invalid!("the weight of vector {at} is {}", weights[at]));
         }
-        let mut sums: Vec<f64> = memory::zeros(2, self.dim)?;
-        for (row, &weight) in self.rows().zip(weights) {
-            let row: &[f32] = bytemuck::cast_slice(row);
-            level().vectorize(inlined!(|| {
-                sums.iter_mut().zip(row).for_each(|(sum, &each)| *sum += weight * f64::from(each));
-            }));
-            checkpoint()?;
-        }
-        let narrow = |&[re, im]: &[f64; 2]| Complex32::new(re as f32, im as f32);
-        Self::new(sums.as_chunks().0.iter().map(narrow).collect(), self.dim)
+        let mut bundle: Vec<Complex32> = memory::zeros(1, self.dim)?;
+        let strips = cast_slice_mut::<_, f32>(&mut bundle).chunks_mut(STRIP).enumerate();
+        parallel::for_each(strips, 0.2 * self.words.len() as f64, |(at, strip)| {
+            let mut sums = vec![0.0; strip.len()];
+            let part = |index| &cast_slice::<_, f32>(self.row(index))[at * STRIP..];
+            let (groups, rest) = weights.as_chunks::<GROUP>();
+            for (group, first) in groups.iter().zip((0..).step_by(GROUP)) {
+                kernels::add_wide(&mut sums, group, std::array::from_fn(|at| part(first + at)));
+                if first % 1024 == 1024 - GROUP {
+                    checkpoint()?;
+                }
+            }
+            for (&weight, index) in rest.iter().zip(GROUP * groups.len()..) {
+                kernels::add_wide(&mut sums, &[weight], [part(index)]);
+            }
+            strip.iter_mut().zip(sums).for_each(|(each, sum)| *each = sum as f32);
+            Ok(())
+        })?;
+        Self::new(bundle, self.dim)
     }
 
     /// The phases alone: every magnitude becomes one.
     pub fn normalize(&self) -> Result<Self> {
-        self.map(inlined!(|row: &mut [Complex32]| kernels::normalize(row)))
+        Ok(Self::of_phases(self.map(inlined!(|each: Complex32| kernels::phase(&each)))?, self.dim))
     }
 
     /// The conjugate, which is the inverse under binding.
     pub fn conjugate(&self) -> Result<Self> {
-        self.map(inlined!(|row: &mut [Complex32]| row
-            .iter_mut()
-            .for_each(|each| *each = each.conj())))
+        Ok(Self { words: self.map(inlined!(|each: Complex32| each.conj()))?, ..*self })
     }
 
     /// Moves component `i` to `(i + shift) % dim`.
     pub fn permute(&self, shift: i64) -> Result<Self> {
         let shift = shift.rem_euclid(self.dim as i64) as usize;
-        Self::from_fn(self.len(), self.dim, 0.5, |at, row| {
+        let words = write_rows(self.len(), self.dim, 0.4, |at, row| {
             let (head, tail) = self.row(at).split_at(self.dim - shift);
             row[..shift].copy_from_slice(tail);
             row[shift..].copy_from_slice(head);
-        })
+        })?;
+        Ok(Self { words, ..*self })
     }
 
     /// Fractional powers: each phase, taken from -π to π, times an exponent. Magnitudes become one.
@@ -99,25 +115,27 @@ impl Phasor {
             return Err(invalid!("exponent {at} is {}", exponents[at]));
         }
         let len = pairs(self.len(), exponents.len())?;
-        let turns = |row: &[Complex32]| -> Vec<f64> {
-            row.iter().map(|each| libm::atan2(each.im.into(), each.re.into()) / TAU).collect()
-        };
-        let shared = (self.len() == 1).then(|| turns(self.row(0)));
+        let shared = (self.len() == 1).then(|| kernels::turns(self.row(0)));
         let fill = inlined!(|index: usize, row: &mut [Complex32]| {
-            let bases =
-                shared.as_deref().map_or_else(|| Cow::Owned(turns(self.row(index))), Cow::Borrowed);
             let exponent = exponents[index % exponents.len()];
-            for (each, base) in row.iter_mut().zip(&*bases) {
+            let bases = match &shared {
+                Some(bases) => bases,
+                None => &kernels::turns(self.row(index)),
+            };
+            for (each, base) in row.iter_mut().zip(bases) {
                 *each = kernels::turn(base * exponent);
             }
         });
-        Self::from_fn(len, self.dim, if shared.is_some() { 1.0 } else { 20.0 }, fill)
+        let nanos = if shared.is_some() { 1.0 } else { 3.0 };
+        Ok(Self::of_phases(write_rows(len, self.dim, nanos, fill)?, self.dim))
     }
 
     /// The cosine similarity of each pair, from -1 to 1. It is zero if either vector is.
     pub fn similarity(&self, other: &Self) -> Result<Vec<f32>> {
-        let compare = |(): &mut (), at| Ok(kernels::cosine(self.paired(at), other.paired(at)));
-        parallel::map(self.pairs(other)?, self.dim as f64, || Ok(()), compare)
+        let compare = |(): &mut (), at| {
+            Ok(kernels::cosine(&self.paired_on(at)[..self.dim], &other.paired_on(at)[..self.dim]))
+        };
+        parallel::map(self.pairs(other)?, 0.3 * self.dim as f64, || Ok(()), compare)
     }
 
     fn pairs(&self, other: &Self) -> Result<usize> {
@@ -125,28 +143,39 @@ impl Phasor {
         pairs(self.len(), other.len())
     }
 
-    fn paired(&self, index: usize) -> &[Complex32] {
-        self.row(index % self.len())
+    /// The components from the vector of a pair on.
+    #[inline]
+    fn paired_on(&self, pair: usize) -> &[Complex32] {
+        &self.components()[if self.words.len() == self.dim { 0 } else { pair * self.dim }..]
     }
 
+    /// Each pair, combined component by component into a vector that is no longer than `longest`.
     fn zip(
         &self,
         other: &Self,
-        combine: impl Fn(Complex32, Complex32) -> Complex32 + Sync,
+        longest: f32,
+        combine: impl Fn(Complex32, Complex32) -> Complex32 + Copy + Sync,
     ) -> Result<Self> {
-        let fill = inlined!(|at, row: &mut [Complex32]| {
-            for ((each, &a), &b) in row.iter_mut().zip(self.paired(at)).zip(other.paired(at)) {
-                *each = combine(a, b);
+        let (len, dim, alike) = (self.pairs(other)?, self.dim, self.len() == other.len());
+        let fill = inlined!(|first: usize, rows: &mut [Complex32]| {
+            // Batches of one length are combined without regard to where their rows end.
+            let (step, combine) = (if alike { rows.len() } else { dim }, combine);
+            for (row, index) in rows.chunks_exact_mut(step).zip(first..) {
+                let pairs = self.paired_on(index).iter().zip(other.paired_on(index));
+                for (each, (&a, &b)) in row.iter_mut().zip(pairs) {
+                    *each = combine(a, b);
+                }
             }
         });
-        Self::from_fn(self.pairs(other)?, self.dim, 1.0, fill)
+        Self { words: write(len, dim, 0.5, fill)?, dim, longest }.checked()
     }
 
-    fn map(&self, change: impl Fn(&mut [Complex32]) + Sync) -> Result<Self> {
-        let fill = inlined!(|at, row: &mut [Complex32]| {
-            row.copy_from_slice(self.row(at));
-            change(row);
+    fn map(&self, change: impl Fn(Complex32) -> Complex32 + Sync) -> Result<Words> {
+        let fill = inlined!(|first: usize, rows: &mut [Complex32]| {
+            for (each, &old) in rows.iter_mut().zip(self.paired_on(first)) {
+                *each = change(old);
+            }
         });
-        Self::from_fn(self.len(), self.dim, 1.0, fill)
+        write(self.len(), self.dim, 0.5, fill)
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rule90_core::{bits, inlined};
 
-use super::{Complex32, PHASE_BITS, Phasor, bits_for, kernels};
+use super::{Complex32, PHASE_BITS, Phasor, bits_for, kernels, write};
 use crate::codebook::Names;
+use crate::runtime::memory;
 use crate::vector::check_indices;
 use crate::{Codebook, Error, Growth, Hypervector, Result};
 
@@ -18,7 +19,7 @@ pub struct PhasorCodebook(pub(crate) Items);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Items {
-    Stored { vectors: Arc<Phasor>, norms: Arc<[f32]>, names: Option<Arc<Names>> },
+    Stored { vectors: Arc<Phasor>, norms: Arc<Vec<f32>>, names: Option<Arc<Names>> },
     Grown(Codebook),
 }
 
@@ -50,8 +51,8 @@ impl PhasorCodebook {
     /// A codebook that keeps whole vectors. An `Arc` is shared, not copied.
     pub fn from_vectors(vectors: impl Into<Arc<Phasor>>) -> Result<Self> {
         let vectors: Arc<Phasor> = vectors.into();
-        let norms = vectors.rows().map(kernels::norm).collect();
-        Ok(Self(Items::Stored { vectors, norms, names: None }))
+        let norms = memory::collect(vectors.rows().map(kernels::norm))?;
+        Ok(Self(Items::Stored { vectors, norms: norms.into(), names: None }))
     }
 
     pub(crate) fn from_bits(book: Codebook) -> Result<Self> {
@@ -105,7 +106,7 @@ impl PhasorCodebook {
         match &self.0 {
             Items::Stored { vectors, norms, names } => {
                 let names = names.as_ref().map_or(0, |names| names.nbytes());
-                size_of_val(vectors.components()) + size_of_val(&**norms) + names
+                size_of_val(vectors.components()) + size_of_val(&norms[..]) + names
             }
             Items::Grown(book) => book.nbytes(),
         }
@@ -140,20 +141,27 @@ impl PhasorCodebook {
 
     /// The vectors of the items at `indices`, in that order.
     pub fn select(&self, indices: &[usize]) -> Result<Phasor> {
+        let book = match &self.0 {
+            Items::Stored { vectors, .. } => return vectors.select(indices),
+            Items::Grown(book) => book,
+        };
         check_indices(indices, self.len())?;
-        let fill = inlined!(|at: usize, row: &mut [Complex32]| self.write_vector(indices[at], row));
-        Phasor::from_fn(indices.len(), self.dim(), 2.0, fill)
+        let (dim, stride) = (self.dim(), bits::padded_words(book.dim()));
+        let fill = inlined!(|first: usize, rows: &mut [Complex32]| {
+            let mut words = vec![0; rows.len() / dim * stride];
+            book.write_vectors(indices[first..].iter().copied(), &mut words, stride);
+            for (row, words) in rows.chunks_exact_mut(dim).zip(words.chunks_exact(stride)) {
+                kernels::from_bits(words, row);
+            }
+        });
+        Ok(Phasor::of_phases(write(indices.len(), dim, 1.5, fill)?, dim))
     }
 
-    #[inline(always)]
-    pub(super) fn write_vector(&self, index: usize, row: &mut [Complex32]) {
+    /// The phases of all items.
+    pub(super) fn phases(&self) -> Result<Phasor> {
         match &self.0 {
-            Items::Stored { vectors, .. } => row.copy_from_slice(vectors.row(index)),
-            Items::Grown(book) => {
-                let mut words = vec![0; bits::padded_words(book.dim())];
-                book.write_vector(index, &mut words);
-                kernels::from_bits(&words, row);
-            }
+            Items::Stored { vectors, .. } => vectors.normalize(),
+            Items::Grown(_) => self.select(&memory::collect(0..self.len())?),
         }
     }
 

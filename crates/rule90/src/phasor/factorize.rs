@@ -9,10 +9,12 @@ use super::{Complex32, Phasor, PhasorCodebook, kernels};
 use crate::factorize::circuit::{Circuit, record};
 use crate::factorize::{BUDGET_NANOS, Deadline, Ending, check_books};
 use crate::runtime::{level, parallel};
-use crate::{Device, Factorization, Method, Options, Result, Update, Weights};
+use crate::{Device, Factorization, Method, Options, Result, Update, Weights, limits};
 
 /// Phases change smoothly where signs flip, so it takes this much more noise to shake them loose.
 const LOUDER: u32 = 6;
+/// Working memory beside an item's components: its similarities, its weight and its key.
+const BYTES_AN_ITEM: usize = 64;
 
 /// For each query, the item of each codebook that it was bound from. Distances are cosine
 /// distances, and only the phases of the items count.
@@ -28,7 +30,9 @@ pub fn factorize(
     check_books(&books.iter().map(|book| (book.len(), book.dim())).collect::<Vec<_>>())?;
     books[0].check_queries(queries)?;
     let method = checked_method(options)?;
-    let tables = books.iter().map(phases).collect::<Result<Vec<_>>>()?;
+    let items = books.iter().map(PhasorCodebook::len).sum();
+    limits::check_memory(items, 10 * queries.dim() + BYTES_AN_ITEM)?;
+    let tables = books.iter().map(PhasorCodebook::phases).collect::<Result<Vec<_>>>()?;
 
     let (dim, lens) = (queries.dim() as f64, books.iter().map(|book| book.len() as f64));
     let nanos = lens.clone().map(|len| 200.0 + (len + 20.0) * (5.0 + dim / 32.0)).sum::<f64>();
@@ -42,7 +46,7 @@ pub fn factorize(
         coarse: sparse.map(coarse).collect::<Result<_>>()?,
         starts: tables
             .iter()
-            .map(|table| Ok(table.bundle()?.normalize()?.components))
+            .map(|table| Ok(table.bundle()?.normalize()?.components().to_vec()))
             .collect::<Result<_>>()?,
         expected,
         judge: Judge::new(&tables),
@@ -79,14 +83,6 @@ fn checked_method(options: &Options) -> Result<Method> {
     }
 }
 
-fn phases(book: &PhasorCodebook) -> Result<Phasor> {
-    let fill = inlined!(|index, row: &mut [Complex32]| {
-        book.write_vector(index, row);
-        kernels::normalize(row);
-    });
-    Phasor::from_fn(book.len(), book.dim(), 3.0, fill)
-}
-
 struct Search<'a> {
     tables: &'a [Phasor],
     coarse: Vec<Vec<i8>>,
@@ -113,9 +109,7 @@ impl Search<'_> {
     }
 
     fn solve(&self, query: &[Complex32]) -> Result<Factorization<f32>> {
-        // In single precision, the squares of a faint query would vanish.
-        let square = |each: &Complex32| f64::from(each.re).powi(2) + f64::from(each.im).powi(2);
-        let scale = (query.iter().map(square).sum::<f64>() * query.len() as f64).sqrt() as f32;
+        let scale = kernels::norm(query) * (query.len() as f32).sqrt();
         let query: Vec<_> = query.iter().map(|each| each / scale.max(f32::MIN_POSITIVE)).collect();
         let mut answer = Factorization::open(&vec![0; self.tables.len()], f32::INFINITY);
         let restarts = self.method == Method::Sparse;

@@ -4,12 +4,44 @@
 //! no multiplication, so that every level rounds alike.
 
 use std::f32::consts::PI;
+use std::f64::consts::TAU;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex32;
 use rule90_core::inlined;
+use rule90_core::kernels::floats;
 
 use crate::runtime::level;
+
+/// A sum of squares below this has lost digits to the end of single precision.
+const FAINT: f32 = 1e-30;
+
+/// Each component's share of a turn, from minus to plus one half: `atan2`, in a form that vectorizes.
+pub fn turns(components: &[Complex32]) -> Vec<f64> {
+    let mut turns = vec![0.0; components.len()];
+    level().vectorize(inlined!(|| {
+        for (turn, each) in turns.iter_mut().zip(components) {
+            let (x, y) = (f64::from(each.re.abs()), f64::from(each.im.abs()));
+            let (low, high) = if y > x { (x, y) } else { (y, x) };
+            // The angle is measured from an axis or a diagonal, so that its series is short.
+            let (base, rise, run) = if low > 0.414 * high {
+                (0.125, low - high, low + high)
+            } else {
+                (0.0, low, high + f64::MIN_POSITIVE)
+            };
+            let slope = rise / run;
+            let mut series = 0.0;
+            for order in [23.0, 21.0, 19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+                series = 1.0 / (order * TAU) - series * (slope * slope);
+            }
+            let eighth = base + slope * series;
+            let quarter = if y > x { 0.25 - eighth } else { eighth };
+            let half = if each.re.is_sign_negative() { 0.5 - quarter } else { quarter };
+            *turn = half.copysign(each.im.into());
+        }
+    }));
+    turns
+}
 
 /// The phasor at `turns` of the circle.
 #[inline(always)]
@@ -63,73 +95,37 @@ pub fn coarse_dot(a: &[i8], b: &[i16]) -> f32 {
     total
 }
 
-/// Adds the upper half of the lanes to the lower, until `keep` are left.
-#[inline(always)]
-fn fold<const LANES: usize>(mut sums: [f32; LANES], keep: usize) -> [f32; LANES] {
-    let mut half = LANES / 2;
-    while half >= keep {
-        for lane in 0..half {
-            sums[lane] += sums[lane + half];
-        }
-        half /= 2;
-    }
-    sums
-}
-
 /// The real part of `sum(a * conj(b))`: the dot product of the floats.
+#[inline]
 pub fn dot(a: &[Complex32], b: &[Complex32]) -> f32 {
-    const LANES: usize = 64;
-    let (a, a_rest) = cast_slice::<_, f32>(a).as_chunks::<LANES>();
-    let (b, b_rest) = cast_slice::<_, f32>(b).as_chunks::<LANES>();
-    let sums = level().vectorize(inlined!(|| {
-        let mut sums = [0.0; LANES];
-        for (a, b) in a.iter().zip(b) {
-            for lane in 0..LANES {
-                sums[lane] += a[lane] * b[lane];
-            }
-        }
-        sums
-    }));
-    a_rest.iter().zip(b_rest).fold(fold(sums, 1)[0], |sum, (a, b)| sum + a * b)
+    floats::dot(level(), cast_slice(a), cast_slice(b))
 }
 
-/// `sum(a * conj(b))`.
-#[inline(always)]
-pub fn inner(a: &[Complex32], b: &[Complex32]) -> Complex32 {
-    const LANES: usize = 16;
-    let ((a, a_rest), (b, b_rest)) =
-        (a.as_chunks::<{ LANES / 2 }>(), b.as_chunks::<{ LANES / 2 }>());
-    let (mut straight, mut crossed) = ([0.0; LANES], [0.0; LANES]);
-    for (a, b) in cast_slice::<_, [f32; LANES]>(a).iter().zip(cast_slice::<_, [f32; LANES]>(b)) {
-        for lane in 0..LANES {
-            straight[lane] += a[lane] * b[lane];
-            crossed[lane] += a[lane] * b[lane ^ 1];
-        }
-    }
-    let crossed = fold(crossed, 2);
-    let sum = Complex32::new(fold(straight, 1)[0], crossed[1] - crossed[0]);
-    a_rest.iter().zip(b_rest).fold(sum, |sum, (a, b)| sum + a * b.conj())
+/// The same in double precision, where nothing is too faint.
+fn wide_dot(a: &[Complex32], b: &[Complex32]) -> f64 {
+    let floats = cast_slice::<_, f32>(a).iter().zip(cast_slice::<_, f32>(b));
+    floats.map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
 }
 
 /// The cosine of the angle between `a` and `b`, or zero if either is zero.
 pub fn cosine(a: &[Complex32], b: &[Complex32]) -> f32 {
-    scaled(dot(a, b), norm(a) * norm(b))
+    let mut sums = floats::dot_and_squares(level(), cast_slice(a), cast_slice(b)).map(f64::from);
+    if sums[1].min(sums[2]) < FAINT.into() {
+        sums = [wide_dot(a, b), wide_dot(a, a), wide_dot(b, b)];
+    }
+    let norms = (sums[1] * sums[2]).sqrt();
+    if norms > 0.0 { (sums[0] / norms).clamp(-1.0, 1.0) as f32 } else { 0.0 }
 }
 
 pub fn norm(a: &[Complex32]) -> f32 {
-    dot(a, a).sqrt()
+    let square = dot(a, a);
+    if square < FAINT { wide_dot(a, a).sqrt() as f32 } else { square.sqrt() }
 }
 
 /// The cosine, from a dot product and the product of the two norms.
 #[inline(always)]
 pub fn scaled(dot: f32, norms: f32) -> f32 {
     if norms > 0.0 { (dot / norms).clamp(-1.0, 1.0) } else { 0.0 }
-}
-
-/// `a *= b`.
-#[inline(always)]
-pub fn bind(a: &mut [Complex32], b: &[Complex32]) {
-    a.iter_mut().zip(b).for_each(|(a, b)| *a *= b);
 }
 
 /// `a *= conj(b)`.
@@ -145,26 +141,27 @@ pub fn add(sum: &mut [Complex32], weight: f32, item: &[Complex32]) {
         .vectorize(inlined!(|| sum.iter_mut().zip(item).for_each(|(sum, x)| *sum += weight * x)));
 }
 
-/// Overwrites `sum` with the weighted sum of `items`. Those of no weight are not read.
-pub fn superpose<'a>(
-    sum: &mut [Complex32],
-    weights: &[f32],
-    items: impl IntoIterator<Item = &'a [Complex32]>,
-) {
-    sum.fill(Complex32::ZERO);
-    for (&weight, item) in weights.iter().zip(items).filter(|&(&weight, _)| weight != 0.0) {
-        add(sum, weight, item);
-    }
+/// Adds weighted rows to `sums` in turn, in double precision.
+pub fn add_wide<const ROWS: usize>(sums: &mut [f64], weights: &[f64; ROWS], rows: [&[f32]; ROWS]) {
+    level().vectorize(inlined!(|| {
+        let (weights, rows) = (*weights, rows.map(|row| &row[..sums.len()]));
+        for at in 0..sums.len() {
+            let mut sum = sums[at];
+            for row in 0..ROWS {
+                sum += weights[row] * f64::from(rows[row][at]);
+            }
+            sums[at] = sum;
+        }
+    }));
 }
 
-/// Keeps the phase of each component. Zero becomes one.
+/// The component at magnitude one. Zero becomes one.
 #[inline(always)]
-pub fn normalize(a: &mut [Complex32]) {
-    for a in a {
-        let magnitude = a.norm_sqr().sqrt();
-        let unit = *a * magnitude.recip();
-        *a = if magnitude > 0.0 { unit } else { Complex32::ONE };
-    }
+pub fn phase(component: &Complex32) -> Complex32 {
+    let component = component * if component.norm_sqr() < FAINT { 1.0 / FAINT } else { 1.0 };
+    let magnitude = component.norm_sqr().sqrt();
+    let unit = component * magnitude.recip();
+    if magnitude > 0.0 { unit } else { Complex32::ONE }
 }
 
 /// The place of the first greatest value.

@@ -47,6 +47,8 @@ pub(super) struct Resonator<'a> {
     sparse: Option<(Sparse, &'a [Vec<i8>])>,
     estimates: Vec<Vec<Complex32>>,
     scratch: Vec<Complex32>,
+    /// The weighted items.
+    sum: Vec<Complex32>,
     /// The scratch in integers, and the factor that it takes to get there.
     rounded: (Vec<i16>, f32),
     similarities: Vec<f32>,
@@ -68,6 +70,7 @@ impl<'a> Resonator<'a> {
             estimates: starts.to_vec(),
             sparse,
             scratch: memory::zeros(1, query.len())?,
+            sum: memory::zeros(1, query.len())?,
             rounded: (memory::zeros(2, query.len())?, QUERY_SCALE / greatest),
             similarities: Vec::new(),
             weights: Vec::new(),
@@ -96,11 +99,17 @@ impl Algebra for Resonator<'_> {
 
     #[inline(always)]
     fn compare(&mut self, factor: usize) {
-        let Self { similarities, scratch, rounded: (rounded, scale), .. } = self;
+        let Self { similarities, scratch, sum, rounded: (rounded, scale), .. } = self;
         similarities.clear();
         let Some((_, coarse)) = &self.sparse else {
-            return similarities
-                .extend(self.tables[factor].rows().map(|item| kernels::dot(item, scratch)));
+            // Linear weights need not wait for each other, so items are added while in the cache.
+            sum.fill(Complex32::ZERO);
+            for item in self.tables[factor].rows() {
+                let similarity = kernels::dot(item, scratch);
+                kernels::add(sum, similarity, item);
+                similarities.push(similarity);
+            }
+            return;
         };
         for (rounded, each) in rounded.iter_mut().zip(cast_slice::<_, f32>(scratch)) {
             *rounded = kernels::rounded(each * *scale);
@@ -124,7 +133,7 @@ impl Algebra for Resonator<'_> {
     #[inline(always)]
     fn superpose(&mut self, factor: usize) -> Result<bool> {
         if let Some((_, coarse)) = &self.sparse {
-            let sums: &mut [f32] = cast_slice_mut(&mut self.scratch);
+            let sums: &mut [f32] = cast_slice_mut(&mut self.sum);
             sums.fill(0.0);
             for (item, &weight) in coarse[factor].chunks_exact(sums.len()).zip(&self.weights) {
                 if weight != 0 {
@@ -133,12 +142,10 @@ impl Algebra for Resonator<'_> {
                         .for_each(|(sum, &each)| *sum += weight as f32 * f32::from(each));
                 }
             }
-        } else {
-            kernels::superpose(&mut self.scratch, &self.similarities, self.tables[factor].rows());
         }
-        kernels::normalize(&mut self.scratch);
-        std::mem::swap(&mut self.scratch, &mut self.estimates[factor]);
-        let overlap = kernels::dot(&self.scratch, &self.estimates[factor]);
+        self.sum.iter_mut().for_each(|each| *each = kernels::phase(each));
+        std::mem::swap(&mut self.sum, &mut self.estimates[factor]);
+        let overlap = kernels::dot(&self.sum, &self.estimates[factor]);
         Ok(overlap.abs() < STILL * self.query.len() as f32)
     }
 

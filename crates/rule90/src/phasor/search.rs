@@ -1,17 +1,21 @@
 //! The exact scan for the most similar phasors.
 
-use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use bytemuck::cast_slice;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 
 use super::{Complex32, Items, Phasor, PhasorCodebook, kernels};
-use crate::Result;
-use crate::runtime::{checkpoint, memory, parallel};
+use crate::runtime::{checkpoint, parallel, threads};
+use crate::{Result, limits};
 
-/// Components in a block of items, which is regrown once for all queries.
-const BLOCK_COMPONENTS: usize = 1 << 20;
+/// Up to this many queries, a matrix product does not repay its setting up.
+const FEW: usize = 4;
+/// Components in a block of items, which is regrown once for all queries. A small one stays in the
+/// cache, and a large one makes a faster product.
+const SMALL_BLOCK: usize = 1 << 15;
+const LARGE_BLOCK: usize = 1 << 20;
 /// The most items in a block, and the most queries that meet it at a time.
 const BLOCK_ROWS: usize = 512;
 
@@ -24,14 +28,42 @@ pub struct Similar {
     pub similarity: f32,
 }
 
-fn keep_best(list: &mut Vec<Similar>, k: usize) {
-    list.sort_by(|a, b| b.similarity.total_cmp(&a.similarity).then(a.index.cmp(&b.index)));
-    list.truncate(k);
+/// The items that one thread has found for a query. It meets them in the order of their indices.
+#[derive(Clone)]
+struct Shortlist {
+    /// A later item must be more similar than this.
+    bar: f32,
+    items: Vec<Similar>,
 }
 
-/// The real part of a complex product is the dot product of the floats, so rows of floats do.
-fn floats(components: &[Complex32], dim: usize) -> MatRef<'_, f32> {
-    MatRef::from_row_major_slice(cast_slice(components), components.len() / dim, 2 * dim)
+fn best_first(a: &Similar, b: &Similar) -> Ordering {
+    b.similarity.total_cmp(&a.similarity).then(a.index.cmp(&b.index))
+}
+
+/// Keeps the best `k` of at least as many items, and returns the least of their similarities.
+fn keep_best(items: &mut Vec<Similar>, k: usize) -> f32 {
+    let least = items.select_nth_unstable_by(k - 1, best_first).1.similarity;
+    items.truncate(k);
+    least
+}
+
+/// The dot products, with a row for each item and a column for each query.
+fn dots(items: &[Complex32], queries: &[Complex32], dim: usize) -> Mat<f32> {
+    let mut dots = Mat::zeros(items.len() / dim, queries.len() / dim);
+    if dots.ncols() <= FEW {
+        for (row, item) in items.chunks_exact(dim).enumerate() {
+            for (column, query) in queries.chunks_exact(dim).enumerate() {
+                dots[(row, column)] = kernels::dot(item, query);
+            }
+        }
+    } else {
+        // The real part of a complex product is the dot product of the floats.
+        let floats =
+            |all, rows| MatRef::<f32>::from_row_major_slice(cast_slice(all), rows, 2 * dim);
+        let (items, queries) = (floats(items, dots.nrows()), floats(queries, dots.ncols()));
+        matmul(&mut dots, Accum::Replace, items, queries.transpose(), 1.0, Par::Seq);
+    }
+    dots
 }
 
 impl PhasorCodebook {
@@ -41,59 +73,62 @@ impl PhasorCodebook {
         require!(k > 0, "k must be at least 1");
         self.check_queries(queries)?;
         let (len, dim, k) = (self.len(), self.dim(), k.min(self.len()));
-        memory::reserve(&mut Vec::<Similar>::new(), k.saturating_mul(queries.len()))?;
+        // Each thread keeps a list for each query, and their merger is as long as all of them.
+        limits::check_memory(
+            queries.len(),
+            4 * (k + 2) * threads().min(len) * size_of::<Similar>(),
+        )?;
         let query_norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
-        let rows = (BLOCK_COMPONENTS / dim).clamp(1, BLOCK_ROWS);
+        let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
+        let rows = (block / dim).clamp(1, BLOCK_ROWS);
 
-        let scan = |lists: &mut Vec<Vec<Similar>>, first: usize| {
-            let (items, norms) = self.block(first, rows.min(len - first))?;
-            let batches = queries.components().chunks(BLOCK_ROWS * dim);
-            for (batch, start) in batches.zip((0..).step_by(BLOCK_ROWS)) {
-                let (items, batch) = (floats(&items, dim), floats(batch, dim));
-                let mut dots = Mat::zeros(items.nrows(), batch.nrows());
-                matmul(&mut dots, Accum::Replace, items, batch.transpose(), 1.0, Par::Seq);
-                for (column, query) in (start..start + batch.nrows()).enumerate() {
-                    let list = &mut lists[query];
-                    // Once `k` are kept in order, a worse item cannot get in.
-                    let bar = list.get(k - 1).map_or(-1.0, |last| last.similarity);
-                    for ((&dot, norm), index) in
-                        dots.col_as_slice(column).iter().zip(&*norms).zip(first..)
-                    {
-                        let similarity = kernels::scaled(dot, norm * query_norms[query]) + 0.0;
-                        list.extend((similarity >= bar).then_some(Similar { index, similarity }));
+        let unit_norms = vec![(dim as f32).sqrt(); rows];
+        let scan =
+            |lists: &mut Vec<Shortlist>, first: usize| {
+                let end = len.min(first + rows);
+                let grown;
+                let (items, norms) = match &self.0 {
+                    Items::Stored { vectors, norms, .. } => {
+                        (&vectors.components()[first * dim..end * dim], &norms[first..end])
                     }
-                    if list.len() >= k {
-                        keep_best(list, k);
+                    Items::Grown(_) => {
+                        grown = self.select(&Vec::from_iter(first..end))?;
+                        (grown.components(), &unit_norms[..])
                     }
+                };
+                let mut similarities = Vec::new();
+                let batches = queries.components().chunks(BLOCK_ROWS * dim);
+                for (batch, start) in batches.zip((0..).step_by(BLOCK_ROWS)) {
+                    let dots = dots(items, batch, dim);
+                    for (column, query) in (start..start + dots.ncols()).enumerate() {
+                        similarities.clear();
+                        similarities.extend(dots.col_as_slice(column).iter().zip(norms).map(
+                            |(&dot, norm)| kernels::scaled(dot, norm * query_norms[query]) + 0.0,
+                        ));
+                        let Shortlist { bar, items } = &mut lists[query];
+                        for (&similarity, index) in similarities.iter().zip(first..) {
+                            if similarity > *bar {
+                                items.push(Similar { index, similarity });
+                                if items.len() == 2 * k {
+                                    *bar = keep_best(items, k);
+                                }
+                            }
+                        }
+                    }
+                    checkpoint()?;
                 }
-                checkpoint()?;
-            }
-            Ok(())
-        };
+                Ok(())
+            };
         let nanos = len as f64 * dim as f64 * (0.5 + queries.len() as f64 / 16.0);
-        let start = || Ok(vec![Vec::new(); queries.len()]);
-        let mut all = start()?;
+        let start = || Ok(vec![Shortlist { bar: f32::MIN, items: Vec::new() }; queries.len()]);
+        let mut all = vec![Vec::new(); queries.len()];
         for lists in parallel::fold((0..len).step_by(rows), nanos, start, scan)? {
-            all.iter_mut().zip(lists).for_each(|(all, list)| all.extend(list));
+            all.iter_mut().zip(lists).for_each(|(all, list)| all.extend(list.items));
         }
-        all.iter_mut().for_each(|list| keep_best(list, k));
+        for items in &mut all {
+            keep_best(items, k);
+            items.sort_unstable_by(best_first);
+        }
         Ok(all)
     }
-
-    /// `count` items from `first` on, and their norms.
-    fn block(&self, first: usize, count: usize) -> Result<Block<'_>> {
-        let dim = self.dim();
-        Ok(match &self.0 {
-            Items::Stored { vectors, norms, .. } => (
-                vectors.components()[first * dim..][..count * dim].into(),
-                norms[first..][..count].into(),
-            ),
-            Items::Grown(_) => {
-                let items = self.select(&(first..first + count).collect::<Vec<_>>())?;
-                (items.components.into(), vec![(dim as f32).sqrt(); count].into())
-            }
-        })
-    }
 }
-
-type Block<'a> = (Cow<'a, [Complex32]>, Cow<'a, [f32]>);

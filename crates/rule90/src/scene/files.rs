@@ -12,7 +12,7 @@ use super::grid::{self, Color, Grid, Image, Template};
 use crate::codebook::Names;
 use crate::io::write_atomically;
 use crate::runtime::checkpoint;
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// What shows through a transparent scene: black, white and any pure colour stand out on it.
 const BACKDROP: Color = [0.5; 3];
@@ -43,6 +43,7 @@ fn decode(bytes: &[u8]) -> Result<Layer> {
     let mut decoder = reader.into_decoder().map_err(|cause| unreadable(&cause))?;
     let (width, height) = decoder.dimensions();
     grid::check_size((height as usize, width as usize))?;
+    limits::check_memory(height as usize * width as usize, 2 * size_of::<[f32; 4]>())?;
     if is_cut_jpeg(bytes) {
         return Err(unreadable(&"it is cut short"));
     }

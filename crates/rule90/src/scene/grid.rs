@@ -59,9 +59,13 @@ impl<P: bytemuck::Pod> Grid<P> {
 
     pub(super) fn check_range(&self, what: &str, range: RangeInclusive<f32>) -> Result<()> {
         let values: &[f32] = bytemuck::cast_slice(&self.pixels);
-        let Some(at) = values.iter().position(|value| !range.contains(value)) else {
+        let (low, high) = range.into_inner();
+        let fits = |value: &f32| (low <= *value) & (*value <= high);
+        // A loop with no early end vectorizes.
+        if values.iter().fold(true, |all, value| all & fits(value)) {
             return Ok(());
-        };
+        }
+        let at = values.iter().take_while(|value| fits(value)).count();
         let pixel = at * self.pixels.len() / values.len();
         Err(invalid!(
             "{what} has the value {} in row {}, column {}: scale it to the range from 0 to 1",
@@ -78,8 +82,16 @@ pub(super) fn median(pixels: &[Color]) -> Color {
     std::array::from_fn(|channel| {
         values.clear();
         values.extend(pixels.iter().map(|pixel| pixel[channel]));
-        values.select_nth_unstable_by((pixels.len() - 1) / 2, f32::total_cmp).1.clamp(0.0, 1.0)
+        middle(&mut values).min(1.0)
     })
+}
+
+/// The median, or zero if that is more. The values are left in another order.
+pub(super) fn middle(values: &mut [f32]) -> f32 {
+    // The bits of what is not negative have its order, and compare faster.
+    let bits: &mut [i32] = bytemuck::cast_slice_mut(values);
+    let (_, &mut median, _) = bits.select_nth_unstable((bits.len() - 1) / 2);
+    f32::from_bits(median.max(0) as u32)
 }
 
 pub(super) fn minus(a: Color, b: Color) -> Color {

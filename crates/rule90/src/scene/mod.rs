@@ -18,21 +18,27 @@
 //! # Ok::<(), rule90::Error>(())
 //! ```
 
+mod attention;
+mod canvas;
 mod files;
 mod grid;
 mod picture;
+mod plane;
 mod residual;
 mod resonator;
+mod results;
 mod search;
 mod shapes;
+mod side;
 mod torus;
 mod whitening;
+mod window;
 
 use std::sync::Arc;
 
 pub use files::{read_image, read_templates, write_png};
 pub use grid::{Color, Grid, Image, MAX_PIXELS, Template};
-pub use search::{Scene, SceneObject, SceneOptions, Settling};
+pub use results::{Scene, SceneObject, SceneOptions, Settling};
 
 use self::shapes::Shapes;
 use self::torus::Torus;
@@ -85,7 +91,7 @@ impl SceneModel {
         check_colors(colors)?;
         shapes::check(templates, label, size)?;
         let torus = Torus::new(size);
-        let shapes = Shapes::new(templates, &torus)?.into();
+        let shapes = Shapes::new(templates, size)?.into();
         Ok(Self { templates: templates.into(), colors: colors.into(), torus: torus.into(), shapes })
     }
 
@@ -117,7 +123,15 @@ impl SceneModel {
     /// The sum of `I(x, y, c) * X^x * Y^y * Z^c` over the image.
     pub fn encode(&self, image: &Image) -> Result<Phasor> {
         self.check_image(image)?;
-        Phasor::new(self.torus.encode(image)?, self.dim())
+        Phasor::written(1, self.dim(), |planes| self.torus.encode(image, planes))
+    }
+
+    /// The pixels that an object inks, by their index in the scene.
+    fn ink(&self, object: Placement) -> impl Iterator<Item = (usize, f32)> {
+        let (height, width) = self.size();
+        let inked = self.templates[object.template].places().filter(|&(.., ink)| ink > 0.0);
+        let (top, left) = (object.y % height, object.x % width);
+        inked.map(move |(y, x, ink)| ((top + y) % height * width + (left + x) % width, ink))
     }
 
     fn check_image(&self, image: &Image) -> Result<()> {

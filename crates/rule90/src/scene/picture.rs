@@ -2,8 +2,8 @@
 
 use super::grid::{self, Color, Image};
 use super::{Placement, Scene, SceneModel, check_color};
-use crate::Result;
 use crate::vector::check_indices;
+use crate::{Result, limits};
 
 /// Small scenes are enlarged until a panel is about this many pixels on its longer side.
 const PANEL: usize = 256;
@@ -15,14 +15,13 @@ impl SceneModel {
     pub fn render(&self, objects: &[Placement], background: Color) -> Result<Image> {
         check_color("the background", &background)?;
         let (height, width) = self.size();
+        limits::check_memory(height * width, size_of::<Color>())?;
         let mut pixels = vec![background; height * width];
         for object in objects {
             check_indices(&[object.template], self.templates.len())?;
             check_indices(&[object.color], self.colors.len())?;
-            let (top, left) = (object.y % height, object.x % width);
-            for (y, x, ink) in self.templates[object.template].places() {
-                let pixel = &mut pixels[(top + y) % height * width + (left + x) % width];
-                *pixel = grid::blend(*pixel, ink, self.colors[object.color]);
+            for (at, ink) in self.ink(*object) {
+                pixels[at] = grid::blend(pixels[at], ink, self.colors[object.color]);
             }
         }
         Image::new(pixels, self.size())
@@ -32,6 +31,7 @@ impl SceneModel {
     /// is the size of their difference.
     pub fn picture(&self, image: &Image, scene: &Scene) -> Result<Image> {
         self.check_image(image)?;
+        limits::check_memory(5 * image.pixels.len(), size_of::<Color>())?;
         let found = self.render(&scene.placements(), scene.background)?;
         let difference = |(&a, &b)| grid::minus(a, b).map(f32::abs);
         let left: Vec<Color> = image.pixels.iter().zip(&found.pixels).map(difference).collect();

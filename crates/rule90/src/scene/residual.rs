@@ -1,4 +1,4 @@
-//! What is left of a scene's vector, and how well an object would account for it.
+//! What is left of a window's vector, and how well an object would account for it.
 //!
 //! Objects are scored here on the unwhitened templates, by how much of the squared length of the
 //! residual they take away.
@@ -7,23 +7,28 @@ use std::ops::Range;
 
 use faer::Mat;
 
+use super::Placement;
 use super::grid::{self, Color};
+use super::plane::{Channels, Plane};
+use super::shapes::Shapes;
 use super::torus::{Along, Line};
 use super::whitening::Whitening;
-use super::{Placement, SceneModel};
 use crate::Result;
-use crate::phasor::{Complex32, kernels};
+use crate::phasor::kernels;
 use crate::runtime::checkpoint;
 
 /// A colour that is nearer than this to the background in every channel cannot be seen on it.
 const LEAST_CONTRAST: f32 = 0.1;
 /// A shape's edges are what a blur takes from it, over this share of the root of its area.
 const EDGE_WIDTH: f32 = 0.1;
-/// An object must show this share of its edges. Hidden or blurred ones show far less than all.
-const LEAST_EDGES: f32 = 0.15;
+/// Similarities within this share of an object's energy are equal but for rounding. The first place
+/// wins then, so that tiles start at the corner of a patch.
+const TIE: f32 = 1e-5;
 
 /// The colours that can be seen on a background, as what they add to it.
 pub(super) struct Palette {
+    /// How many colours the model has.
+    pub colors: usize,
     /// The place of each in the model's colours.
     pub indices: Vec<usize>,
     pub tints: Vec<Color>,
@@ -41,70 +46,79 @@ impl Palette {
             indices.iter().map(|&at| grid::minus(colors[at], background)).collect();
         let gram =
             Mat::from_fn(tints.len(), tints.len(), |a, b| grid::dot(tints[a], tints[b]).into());
-        Ok(Some(Self { whitening: Whitening::new(&gram)?, indices, tints }))
+        Ok(Some(Self { colors: colors.len(), whitening: Whitening::new(&gram)?, indices, tints }))
     }
-}
-
-/// The dot product of each channel's plane with one plane.
-pub(super) fn by_channel(planes: &[Complex32], plane: &[Complex32]) -> Color {
-    std::array::from_fn(|channel| {
-        kernels::dot(&planes[channel * plane.len()..][..plane.len()], plane)
-    })
-}
-
-/// Overwrites `plane` with the channels' planes, with a colour unbound from them.
-pub(super) fn untint(planes: &[Complex32], tint: Color, plane: &mut [Complex32]) {
-    kernels::superpose(plane, &tint, planes.chunks_exact(plane.len()));
 }
 
 /// Colours of placements are places in the palette here.
 #[derive(Clone)]
 pub(super) struct Residual<'a> {
-    pub model: &'a SceneModel,
+    pub shapes: &'a Shapes,
     pub palette: &'a Palette,
-    pub planes: Vec<Complex32>,
+    pub channels: Channels,
 }
 
 impl Residual<'_> {
     pub fn energy(&self) -> f32 {
-        kernels::dot(&self.planes, &self.planes)
+        self.channels.iter().map(Plane::energy).sum()
+    }
+
+    /// The residual with a colour unbound from it.
+    fn untinted(&self, color: usize) -> Plane {
+        let mut plane = self.shapes.torus.blank();
+        plane.superpose(&self.palette.tints[color], &self.channels);
+        plane
     }
 
     /// The squared length of an object's own vector.
     pub fn energy_of(&self, template: usize, color: usize) -> f32 {
         let tint = self.palette.tints[color];
-        self.model.shapes.energies[template] * grid::dot(tint, tint)
+        self.shapes.energies[template] * grid::dot(tint, tint)
     }
 
     /// The squared length of the residual's part in one colour.
     pub fn energy_in(&self, color: usize) -> f32 {
-        let (tint, mut plane) = (self.palette.tints[color], self.blank());
-        untint(&self.planes, tint, &mut plane);
-        kernels::dot(&plane, &plane) / grid::dot(tint, tint)
+        let tint = self.palette.tints[color];
+        self.untinted(color).energy() / grid::dot(tint, tint)
     }
 
     /// How many times the object is in the residual, by least squares.
     pub fn amount(&self, object: Placement) -> f32 {
-        let dot = grid::dot(
-            by_channel(&self.planes, &self.placed(object)),
-            self.palette.tints[object.color],
-        );
-        dot / self.energy_of(object.template, object.color)
+        let seen = self.placed(object).by_channel(&self.channels);
+        grid::dot(seen, self.palette.tints[object.color])
+            / self.energy_of(object.template, object.color)
     }
 
-    /// Whether the object's edges are in the residual. An even patch holds every shape that fits in
-    /// it, but none of their edges.
-    pub fn shows_edges(&self, object: Placement) -> bool {
-        let (torus, tint) = (&self.model.torus, self.palette.tints[object.color]);
-        let spread = EDGE_WIDTH * self.model.shapes.energies[object.template].sqrt();
-        let placed = self.placed(object);
-        let mut edges = placed.clone();
+    /// The share of the object's edges that is in the residual. An even patch holds every shape that
+    /// fits in it, but none of their edges.
+    pub fn edges_shown(&self, object: Placement) -> f32 {
+        let (tint, placed) = (self.palette.tints[object.color], self.placed(object));
+        let edges = self.edges(object.template, &placed);
+        let whole = placed.dot(&edges) * grid::dot(tint, tint);
+        grid::dot(edges.by_channel(&self.channels), tint) / whole.max(f32::MIN_POSITIVE)
+    }
+
+    /// What a blur takes from the plane of a template.
+    fn edges(&self, template: usize, plane: &Plane) -> Plane {
+        let (torus, mut blurred, mut edges) = (&self.shapes.torus, plane.clone(), plane.clone());
+        let spread = EDGE_WIDTH * self.shapes.energies[template].sqrt();
         for along in [Along::X, Along::Y] {
-            torus.bind(&mut edges, along, &torus.axis(along).blur(spread));
+            torus.bind(&mut blurred, along, &torus.axis(along).blur(spread));
         }
-        edges.iter_mut().zip(&placed).for_each(|(blurred, sharp)| *blurred = sharp - *blurred);
-        let whole = kernels::dot(&placed, &edges) * grid::dot(tint, tint);
-        grid::dot(by_channel(&self.planes, &edges), tint) >= LEAST_EDGES * whole
+        edges.add(-1.0, &blurred);
+        edges
+    }
+
+    /// For an object that was explained away: its squared similarity with the scene, over the mean
+    /// of that with the residual at all places. Its shape or its edges count, whichever gives more.
+    pub fn prominence(&self, object: Placement) -> f32 {
+        let tint = self.palette.tints[object.color];
+        let (placed, left) = (self.placed(object), self.untinted(object.color));
+        let through = |filter: &Plane| {
+            let similarity = placed.dot(filter) * grid::dot(tint, tint) + left.dot(filter);
+            similarity * similarity.abs() / self.shapes.torus.mean_square(&left, filter)
+        };
+        through(&placed).max(through(&self.edges(object.template, &placed)))
     }
 
     /// How much the energy would fall if the object were explained away.
@@ -115,28 +129,32 @@ impl Residual<'_> {
     /// Explains an object away with -1, and puts it back with 1.
     pub fn add(&mut self, times: f32, object: Placement) {
         let (placed, tint) = (self.placed(object), self.palette.tints[object.color]);
-        for (plane, tint) in self.planes.chunks_exact_mut(placed.len()).zip(tint) {
-            kernels::add(plane, times * tint, &placed);
-        }
+        self.channels
+            .iter_mut()
+            .zip(tint)
+            .for_each(|(plane, tint)| plane.add(times * tint, &placed));
     }
 
     /// The best object near `object`. A shape can mimic a shifted part of another, so shape and
     /// place are chosen together: along the row, then along the column. Then the colour is.
     pub fn refine(&self, mut object: Placement) -> Result<Placement> {
-        let (height, all) = (self.model.size().0, 0..self.model.templates.len());
+        let all = 0..self.shapes.planes.len();
         // No step loses, but one may only tie, and open the way to one that gains.
         let mut visited = Vec::new();
         while !visited.contains(&object) {
             checkpoint()?;
             visited.push(object);
-            (_, object) = self.sweep(object, Along::X, all.clone());
-            let (mut most, swept) = self.sweep(object, Along::Y, all.clone());
+            let plane = self.untinted(object.color);
+            (_, object) = self.sweep(&plane, object, Along::X, all.clone());
+            // Unless a later step moves it, it is the best of its row and of its column.
+            visited.push(object);
+            let (mut most, swept) = self.sweep(&plane, object, Along::Y, all.clone());
             object = swept;
             // A shape with slanted edges can also be off by a diagonal step.
-            for y in [height - 1, 0, 1].map(|step| swept.y + step) {
+            for y in self.shapes.y.near(swept.y, 1).filter(|&y| y != swept.y) {
                 let own = swept.template..swept.template + 1;
-                let (gain, other) = self.sweep(Placement { y: y % height, ..swept }, Along::X, own);
-                if gain > most {
+                let (gain, other) = self.sweep(&plane, Placement { y, ..swept }, Along::X, own);
+                if gain > most + 2.0 * TIE * self.energy_of(swept.template, swept.color) {
                     (most, object) = (gain, other);
                 }
             }
@@ -147,11 +165,11 @@ impl Residual<'_> {
 
     /// The best of all shapes, at every place on the rows near the object.
     pub fn widen(&self, object: Placement) -> Result<Placement> {
-        let (height, reach) = (self.model.size().0, self.model.shapes.reach.0.div_ceil(3));
-        let (mut best, all) = ((f32::MIN, object), 0..self.model.templates.len());
-        for y in object.y + height - reach..=object.y + height + reach {
+        let (mut best, all) = ((f32::MIN, object), 0..self.shapes.planes.len());
+        let plane = self.untinted(object.color);
+        for y in self.shapes.y.near(object.y, self.shapes.y.reach.div_ceil(3)) {
             checkpoint()?;
-            let row = self.sweep(Placement { y: y % height, ..object }, Along::X, all.clone());
+            let row = self.sweep(&plane, Placement { y, ..object }, Along::X, all.clone());
             if row.0 >= best.0 {
                 best = row;
             }
@@ -159,27 +177,33 @@ impl Residual<'_> {
         Ok(best.1)
     }
 
-    /// The best of `templates` at the places near the object along one axis, after its gain.
-    fn sweep(&self, object: Placement, along: Along, templates: Range<usize>) -> (f32, Placement) {
-        let (torus, shapes) = (&self.model.torus, &self.model.shapes);
-        let (across, fixed, from, reach) = match along {
-            Along::X => (Along::Y, object.y, object.x, shapes.reach.1),
-            Along::Y => (Along::X, object.x, object.y, shapes.reach.0),
+    /// The best of `templates` at the places near the object along one axis, after its gain. `plane`
+    /// is the residual without the object's colour.
+    fn sweep(
+        &self,
+        plane: &Plane,
+        object: Placement,
+        along: Along,
+        templates: Range<usize>,
+    ) -> (f32, Placement) {
+        let (torus, side) = (&self.shapes.torus, self.shapes.side(along));
+        let (across, fixed, from) = match along {
+            Along::X => (Along::Y, object.y, object.x),
+            Along::Y => (Along::X, object.x, object.y),
         };
-        let mut plane = self.blank();
-        untint(&self.planes, self.palette.tints[object.color], &mut plane);
+        let (mut plane, mut line) = (plane.clone(), Line::default());
         torus.unbind(&mut plane, across, &torus.axis(across).power(fixed));
+        let dots = torus.scan(along, &plane, &self.shapes.planes[templates.clone()], &mut line);
 
-        let (len, mut line, mut dots) = (torus.axis(along).len(), Line::default(), Vec::new());
-        let near: Vec<usize> =
-            (from + len - reach..=from + len + reach).map(|at| at % len).collect();
+        let near: Vec<usize> = side.near(from, side.reach).collect();
         let (mut most, mut template, mut place) = (f32::MIN, object.template, from);
-        for index in templates {
-            torus.scan(along, &plane, shapes.planes.row(index), &mut line, &mut dots);
+        for (dots, index) in dots.chunks_exact(side.window).zip(templates) {
             let cost = self.energy_of(index, object.color);
+            let mut bar = (most + cost) / 2.0 + TIE * cost;
             for &at in &near {
-                if 2.0 * dots[at] - cost > most {
-                    (most, template, place) = (2.0 * dots[at] - cost, index, at);
+                if dots[at].re > bar {
+                    (most, template, place) = (2.0 * dots[at].re - cost, index, at);
+                    bar = dots[at].re + TIE * cost;
                 }
             }
         }
@@ -190,7 +214,7 @@ impl Residual<'_> {
     }
 
     fn recolor(&self, object: Placement) -> Placement {
-        let seen = by_channel(&self.planes, &self.placed(object));
+        let seen = self.placed(object).by_channel(&self.channels);
         let gain =
             |(color, &tint)| 2.0 * grid::dot(seen, tint) - self.energy_of(object.template, color);
         let gains: Vec<f32> = self.palette.tints.iter().enumerate().map(gain).collect();
@@ -198,16 +222,11 @@ impl Residual<'_> {
     }
 
     /// `shape * X^x * Y^y`.
-    fn placed(&self, object: Placement) -> Vec<Complex32> {
-        let (torus, mut plane) =
-            (&self.model.torus, self.model.shapes.planes.row(object.template).to_vec());
+    fn placed(&self, object: Placement) -> Plane {
+        let (torus, mut plane) = (&self.shapes.torus, self.shapes.planes[object.template].clone());
         for (along, place) in [(Along::X, object.x), (Along::Y, object.y)] {
             torus.bind(&mut plane, along, &torus.axis(along).power(place));
         }
         plane
-    }
-
-    pub fn blank(&self) -> Vec<Complex32> {
-        vec![Complex32::ZERO; self.model.torus.plane_len()]
     }
 }

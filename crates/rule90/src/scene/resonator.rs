@@ -7,12 +7,12 @@ use rule90_core::seeds;
 
 use super::Placement;
 use super::grid::{self, Color};
-use super::residual::{Residual, by_channel, untint};
-use super::shapes::emphasized;
+use super::plane::{Channels, Plane};
+use super::residual::Residual;
 use super::torus::{Along, Line};
 use crate::Result;
 use crate::factorize::circuit::Algebra;
-use crate::phasor::{Complex32, kernels, uniform};
+use crate::phasor::{kernels, uniform};
 
 /// The factors, in the order of their updates.
 const X: usize = 0;
@@ -21,8 +21,10 @@ const COLOR: usize = 2;
 const SHAPE: usize = 3;
 /// The power of each factor's activation.
 const SHARPNESS: [i32; 4] = [3, 3, 4, 2];
-/// A start looks at no more rows than this, as each row adds its noise.
+/// Each row that a start looks at adds its noise. It looks at this many, or at as many times the
+/// height of the lowest shape.
 const BAND_ROWS: usize = 32;
+const BAND_SHAPES: usize = 3;
 
 pub(super) fn placement(guess: &[usize]) -> Placement {
     Placement { template: guess[SHAPE], color: guess[COLOR], x: guess[X], y: guess[Y] }
@@ -31,14 +33,14 @@ pub(super) fn placement(guess: &[usize]) -> Placement {
 pub(super) struct MapSeeker<'a> {
     residual: &'a Residual<'a>,
     /// The residual's planes under the shapes' emphasis.
-    query: Vec<Complex32>,
+    query: Channels,
     x: Line,
     y: Line,
     color: Color,
-    shape: Vec<Complex32>,
+    shape: Plane,
     /// Each factor's strongest item at its last update.
     leaders: [usize; 4],
-    unbound: Vec<Complex32>,
+    unbound: Plane,
     line: Line,
     similarities: Vec<f32>,
     weights: Vec<f32>,
@@ -48,13 +50,16 @@ impl<'a> MapSeeker<'a> {
     pub fn new(residual: &'a Residual<'a>) -> Self {
         Self {
             residual,
-            query: emphasized(&residual.planes, &residual.model.shapes.emphasis),
+            query: residual
+                .channels
+                .each_ref()
+                .map(|plane| plane.scaled(&residual.shapes.emphasis)),
             x: Line::default(),
             y: Line::default(),
             color: Color::default(),
-            shape: residual.blank(),
+            shape: residual.shapes.torus.blank(),
             leaders: [0; 4],
-            unbound: residual.blank(),
+            unbound: residual.shapes.torus.blank(),
             line: Line::default(),
             similarities: Vec::new(),
             weights: Vec::new(),
@@ -63,18 +68,21 @@ impl<'a> MapSeeker<'a> {
 
     /// How many bands of rows the starts take turns in.
     pub fn bands(&self) -> usize {
-        self.residual.model.size().0.div_ceil(BAND_ROWS)
+        let shapes = self.residual.shapes;
+        shapes.y.in_sight().len().div_ceil(BAND_ROWS.max(BAND_SHAPES * shapes.least_height))
     }
 
     /// Starts afresh from random superpositions. The column is updated first, and needs none.
     pub fn start(&mut self, seed: u64, number: u64) -> Result<()> {
-        let Residual { model, palette, .. } = self.residual;
-        let (key, height, bands) = (seeds::stream(seed, number), model.size().0, self.bands());
+        let Residual { shapes, palette, .. } = self.residual;
+        let (key, sight, bands) = (seeds::stream(seed, number), shapes.y.in_sight(), self.bands());
+        let rows =
+            [0, 1].map(|end| sight.start + (number as usize % bands + end) * sight.len() / bands);
         let mut draws = (0..).map(|index| uniform(key, index));
         for (factor, len) in
-            [(Y, height), (COLOR, palette.tints.len()), (SHAPE, model.templates.len())]
+            [(Y, shapes.y.window), (COLOR, palette.tints.len()), (SHAPE, shapes.energies.len())]
         {
-            let wanted = |item| factor != Y || item * bands / height == number as usize % bands;
+            let wanted = |item| factor != Y || (rows[0]..rows[1]).contains(&item);
             let power = if factor == SHAPE { 1 } else { 4 };
             let weight =
                 |(item, draw): (usize, f32)| if wanted(item) { draw.powi(power) } else { 0.0 };
@@ -99,15 +107,15 @@ impl Algebra for MapSeeker<'_> {
     /// The colour is three numbers, so for it the others are bound to each other and then compared
     /// with each channel. For a place, the shape is unbound in the same pass that compares.
     fn unbind(&mut self, factor: usize) {
-        let torus = &self.residual.model.torus;
+        let torus = &self.residual.shapes.torus;
         let places = [(X, Along::X, &self.x.components), (Y, Along::Y, &self.y.components)];
         if factor == COLOR {
-            self.unbound.copy_from_slice(&self.shape);
+            self.unbound.copy_from(&self.shape);
             places
                 .iter()
                 .for_each(|&(_, along, place)| torus.bind(&mut self.unbound, along, place));
         } else {
-            untint(&self.query, self.color, &mut self.unbound);
+            self.unbound.superpose(&self.color, &self.query);
             for (_, along, place) in places.into_iter().filter(|&(other, ..)| other != factor) {
                 torus.unbind(&mut self.unbound, along, place);
             }
@@ -115,21 +123,25 @@ impl Algebra for MapSeeker<'_> {
     }
 
     fn compare(&mut self, factor: usize) {
-        let Residual { model, palette, .. } = self.residual;
+        let Residual { shapes, palette, .. } = self.residual;
         let Self { unbound, shape, line, similarities, .. } = self;
         match factor {
-            X => model.torus.scan(Along::X, unbound, shape, line, similarities),
-            Y => model.torus.scan(Along::Y, unbound, shape, line, similarities),
+            X | Y => {
+                let along = if factor == X { Along::X } else { Along::Y };
+                let dots = shapes.torus.scan(along, unbound, std::slice::from_ref(shape), line);
+                similarities.clear();
+                similarities.resize(dots.len(), 0.0);
+                shapes.side(along).in_sight().for_each(|at| similarities[at] = dots[at].re);
+            }
             COLOR => {
-                let seen = by_channel(&self.query, unbound);
+                let seen = unbound.by_channel(&self.query);
                 let dots: Vec<f32> =
                     palette.tints.iter().map(|&tint| grid::dot(tint, seen)).collect();
                 *similarities = palette.whitening.dots(&dots);
             }
             _ => {
-                let shapes = model.shapes.planes.rows();
-                let dots: Vec<f32> = shapes.map(|shape| kernels::dot(shape, unbound)).collect();
-                *similarities = model.shapes.whitening.dots(&dots);
+                let dots: Vec<f32> = shapes.planes.iter().map(|shape| shape.dot(unbound)).collect();
+                *similarities = shapes.whitening.dots(&dots);
             }
         }
         let most = similarities.iter().fold(f32::MIN_POSITIVE, |most, each| most.max(each.abs()));
@@ -144,10 +156,10 @@ impl Algebra for MapSeeker<'_> {
     }
 
     fn superpose(&mut self, factor: usize) -> Result<bool> {
-        let Residual { model, palette, .. } = self.residual;
+        let Residual { shapes, palette, .. } = self.residual;
         match factor {
-            X => model.torus.axis(Along::X).superpose(&self.weights, &mut self.x),
-            Y => model.torus.axis(Along::Y).superpose(&self.weights, &mut self.y),
+            X => shapes.torus.axis(Along::X).superpose(&self.weights, &mut self.x),
+            Y => shapes.torus.axis(Along::Y).superpose(&self.weights, &mut self.y),
             COLOR => {
                 let weights = palette.whitening.weights(&self.weights);
                 let tints = || palette.tints.iter().zip(&weights);
@@ -155,16 +167,22 @@ impl Algebra for MapSeeker<'_> {
                     std::array::from_fn(|at| tints().map(|(tint, weight)| tint[at] * weight).sum());
             }
             _ => {
-                let weights = model.shapes.whitening.weights(&self.weights);
-                kernels::superpose(&mut self.shape, &weights, model.shapes.planes.rows());
+                let weights = shapes.whitening.weights(&self.weights);
+                self.shape.superpose(&weights, &shapes.planes);
             }
         }
         let leader = kernels::greatest(&self.weights);
         Ok(std::mem::replace(&mut self.leaders[factor], leader) != leader)
     }
 
-    fn strongest(&self, _: usize) -> usize {
-        kernels::greatest(&self.similarities)
+    fn strongest(&self, factor: usize) -> usize {
+        let (shapes, best) = (self.residual.shapes, kernels::greatest(&self.similarities));
+        // Where nothing is similar, the greatest is a zero out of sight.
+        match factor {
+            X if !shapes.x.in_sight().contains(&best) => shapes.x.middle(),
+            Y if !shapes.y.in_sight().contains(&best) => shapes.y.middle(),
+            _ => best,
+        }
     }
 
     fn similarities(&self, _: usize) -> impl ExactSizeIterator<Item = f32> {

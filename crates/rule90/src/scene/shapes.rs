@@ -1,42 +1,65 @@
-//! The codebook of shapes: each template as a vector, at the top left of the scene.
+//! The codebook of shapes: each template as a vector, at the top left of a window.
+
+use std::ops::Range;
 
 use faer::Mat;
 use foldhash::HashMap;
 
-use super::torus::Torus;
+use super::plane::Plane;
+use super::side::Side;
+use super::torus::{Along, Torus};
 use super::whitening::Whitening;
 use super::{MAX_TEMPLATES, Template};
-use crate::Result;
-use crate::phasor::{Complex32, Phasor, kernels};
 use crate::runtime::parallel;
+use crate::{Result, limits};
 
-/// The most components in all shapes together: 2 GiB.
-const MAX_COMPONENTS: usize = 1 << 28;
+/// The most bytes in all shapes together.
+const MAX_BYTES: usize = 2 << 30;
 /// A template with less ink than this in every pixel is empty.
 const LEAST_INK: f32 = 1e-3;
 /// Components weaker than this share of the mean power are mostly noise, and are not raised further.
 const POWER_FLOOR: f32 = 0.3;
 
 pub(super) struct Shapes {
-    pub planes: Phasor,
+    /// The places in a window.
+    pub torus: Torus,
+    pub x: Side,
+    pub y: Side,
+    pub planes: Vec<Plane>,
+    /// Each template's sum.
+    pub masses: Vec<f32>,
     /// Each template's sum of squares.
     pub energies: Vec<f32>,
     /// Whether each template is a filled rectangle. Those can tile a patch and show no edges in it.
     pub solid: Vec<bool>,
+    /// The rows of ink in the lowest template.
+    pub least_height: usize,
     /// Evens out the power of the components, so that a shape resembles itself only in place.
-    pub emphasis: Vec<f32>,
+    pub emphasis: Plane,
     /// For dot products under that emphasis.
     pub whitening: Whitening,
-    /// The height and the width that hold any template's ink.
-    pub reach: (usize, usize),
+}
+
+/// The rows and the columns that hold the ink of `templates`.
+fn inked_box(templates: &[Template]) -> [Range<usize>; 2] {
+    let inked = templates.iter().flat_map(Template::places).filter(|&(.., ink)| ink >= LEAST_INK);
+    let grown = |range: Range<usize>, at: usize| range.start.min(at)..range.end.max(at + 1);
+    let nothing = || Range { start: usize::MAX, end: 0 };
+    inked.fold([nothing(), nothing()], |[rows, columns], (y, x, _)| {
+        [grown(rows, y), grown(columns, x)]
+    })
 }
 
 /// The inked pixels of a template, from the corner of the box around them.
 fn ink(template: &Template) -> Vec<(usize, usize, u32)> {
+    let [rows, columns] = inked_box(std::slice::from_ref(template));
     let inked = template.places().filter(|&(.., ink)| ink >= LEAST_INK);
-    let corner = |(top, left): (usize, usize), (y, x, _)| (top.min(y), left.min(x));
-    let (top, left) = inked.clone().fold((usize::MAX, usize::MAX), corner);
-    inked.map(|(y, x, ink)| (y - top, x - left, ink.to_bits())).collect()
+    inked.map(|(y, x, ink)| (y - rows.start, x - columns.start, ink.to_bits())).collect()
+}
+
+fn is_solid(template: &Template) -> bool {
+    let ([rows, columns], ink) = (inked_box(std::slice::from_ref(template)), ink(template));
+    ink.len() == rows.len() * columns.len() && ink.iter().all(|&(.., each)| each == ink[0].2)
 }
 
 pub(super) fn check(
@@ -67,55 +90,49 @@ pub(super) fn check(
 }
 
 impl Shapes {
-    pub fn new(templates: &[Template], torus: &Torus) -> Result<Self> {
+    pub fn new(templates: &[Template], (height, width): (usize, usize)) -> Result<Self> {
+        let [rows, columns] = inked_box(templates);
+        let (x, y) = (Side::new(width, columns), Side::new(height, rows));
+        let torus = Torus::new((y.window, x.window));
         let (count, len) = (templates.len(), torus.plane_len());
         require!(
-            count * len <= MAX_COMPONENTS,
-            "{count} templates would take more than 2 GiB at this size of scene, which allows {}",
-            MAX_COMPONENTS / len
+            count * torus.plane_bytes() <= MAX_BYTES,
+            "{count} templates of this size would take more than 2 GiB, which holds {}",
+            MAX_BYTES / torus.plane_bytes()
         );
-        let planes = Phasor::from_fn(count, len, 10.0, |at, plane| {
-            let rows = templates[at].pixels.chunks_exact(templates[at].width);
-            torus.transform(rows.map(|row| row.iter().copied()), plane);
-            torus.weigh(plane);
-        })?;
-        let energies: Vec<f32> = planes.rows().map(|plane| kernels::dot(plane, plane)).collect();
+        limits::check_memory(count + 2, torus.plane_bytes())?;
+        let plane = |(): &mut (), index: usize| {
+            let Template { pixels, width, .. } = &templates[index];
+            Ok(torus.plane(|at, row| {
+                let source = pixels.chunks_exact(*width).nth(y.margin + at).unwrap_or_default();
+                row.fill(0.0);
+                row.iter_mut().zip(source.iter().skip(x.margin)).for_each(|(to, from)| *to = *from);
+            }))
+        };
+        let planes = parallel::map(count, 5.0 * len as f64, || Ok(()), plane)?;
+        let energies: Vec<f32> = planes.iter().map(Plane::energy).collect();
 
-        let mut power = vec![0.0; len];
-        for (plane, energy) in planes.rows().zip(&energies) {
-            let scale = len as f32 / (count as f32 * energy);
-            power.iter_mut().zip(plane).for_each(|(sum, each)| *sum += each.norm_sqr() * scale);
+        let mut power = torus.blank();
+        for (plane, energy) in planes.iter().zip(&energies) {
+            power.add(len as f32 / (count as f32 * energy), &plane.scaled(plane));
         }
-        let emphasis: Vec<f32> = power.iter().map(|power| 1.0 / (power + POWER_FLOOR)).collect();
+        let emphasis = power.into_scales(|power| 1.0 / (power + POWER_FLOOR));
         let row = |(): &mut (), at: usize| {
-            let plane = emphasized(planes.row(at), &emphasis);
-            Ok(planes
-                .rows()
-                .take(at + 1)
-                .map(|other| kernels::dot(&plane, other))
-                .collect::<Vec<_>>())
+            let plane = planes[at].scaled(&emphasis);
+            Ok(planes[..=at].iter().map(|other| plane.dot(other)).collect::<Vec<_>>())
         };
         let lower = parallel::map(count, (count * len) as f64 / 8.0, || Ok(()), row)?;
         let whitening =
             Whitening::new(&Mat::from_fn(count, count, |a, b| lower[a.max(b)][a.min(b)].into()))?;
 
-        let farthest =
-            |(rows, columns): (usize, usize), (y, x, _)| (rows.max(y + 1), columns.max(x + 1));
-        let reach = templates.iter().flat_map(ink).fold((1, 1), farthest);
-        let fills_its_box = |ink: Vec<_>| {
-            let (rows, columns) = ink.iter().copied().fold((1, 1), farthest);
-            ink.len() == rows * columns && ink.iter().all(|&(.., each)| each == ink[0].2)
-        };
-        let solid = templates.iter().map(ink).map(fills_its_box).collect();
-        Ok(Self { planes, energies, solid, emphasis, whitening, reach })
+        let masses = templates.iter().map(|each| each.pixels.iter().sum()).collect();
+        let solid = templates.iter().map(is_solid).collect();
+        let height = |template| inked_box(std::slice::from_ref(template))[0].len();
+        let least_height = templates.iter().map(height).fold(y.reach, usize::min);
+        Ok(Self { torus, x, y, planes, masses, energies, solid, least_height, emphasis, whitening })
     }
-}
 
-/// Planes, each with its components scaled by `emphasis`.
-pub(super) fn emphasized(planes: &[Complex32], emphasis: &[f32]) -> Vec<Complex32> {
-    let mut planes = planes.to_vec();
-    for plane in planes.chunks_exact_mut(emphasis.len()) {
-        plane.iter_mut().zip(emphasis).for_each(|(each, scale)| *each *= scale);
+    pub fn side(&self, along: Along) -> &Side {
+        if along == Along::X { &self.x } else { &self.y }
     }
-    planes
 }

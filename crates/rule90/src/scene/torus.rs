@@ -3,19 +3,20 @@
 //! Component `(k, u, v)` of `X` is the root of unity `exp(-2 pi i u / width)`; that of `Y` has
 //! `v / height`, and that of `Z` has `k / 3`. Every triple occurs once, up to conjugation. So unlike
 //! random phases they leave no crosstalk, and a sum over all positions is a Fourier transform.
-//!
-//! Shape and position are the same for each `k`. The search therefore unbinds `Z` once, and works on
-//! a *plane* for each channel: the components `(u, v)`, scaled so that dot products count pixels.
 
 use std::sync::Arc;
 
 use rule90_core::inlined;
 use rustfft::{Fft, FftPlanner};
 
-use super::{Color, Image};
+use super::Image;
 use crate::Result;
-use crate::phasor::{Complex32, Phasor, kernels};
-use crate::runtime::{level, memory};
+use crate::phasor::{Complex32, Phasor};
+use crate::runtime::memory::{self, Words};
+use crate::runtime::{checkpoint, level};
+
+/// Rows that are transformed at a time, so that they fill whole cache lines of a plane.
+const BAND: usize = 16;
 
 /// The codebook of the places along one side: the powers of one vector.
 pub(super) struct Axis {
@@ -36,11 +37,6 @@ impl Line {
     fn transform(&mut self, fft: &dyn Fft<f32>) {
         self.scratch.resize(fft.get_inplace_scratch_len(), Complex32::ZERO);
         fft.process_with_scratch(&mut self.components, &mut self.scratch);
-    }
-
-    fn load(&mut self, values: impl IntoIterator<Item = Complex32>) {
-        self.components.clear();
-        self.components.extend(values);
     }
 }
 
@@ -65,7 +61,13 @@ impl Axis {
 
     /// The item for one place.
     pub fn power(&self, place: usize) -> Vec<Complex32> {
-        (0..self.len()).map(|at| self.roots[at * place % self.len()]).collect()
+        let mut at = 0;
+        let next = |_| {
+            let root = self.roots[at];
+            at = if at + place < self.len() { at + place } else { at + place - self.len() };
+            root
+        };
+        (0..self.len()).map(next).collect()
     }
 
     /// The superposition of the places around zero under a bell curve. Binding with it blurs.
@@ -79,16 +81,14 @@ impl Axis {
 
     /// Makes `line` the weighted sum of the items.
     pub fn superpose(&self, weights: &[f32], line: &mut Line) {
-        line.load(weights.iter().map(Complex32::from));
+        line.components.clear();
+        line.components.extend(weights.iter().map(Complex32::from));
         line.transform(&*self.forward);
     }
 
-    /// The dot product of `line` with each item.
-    fn compare(&self, line: &mut Line, dots: &mut Vec<f32>) {
-        line.components.resize(self.len(), Complex32::ZERO);
+    /// Replaces each vector in `line` by its product with each item.
+    pub fn compare(&self, line: &mut Line) {
         line.transform(&*self.inverse);
-        dots.clear();
-        dots.extend(line.components.iter().map(|each| each.re));
     }
 }
 
@@ -123,10 +123,11 @@ impl Torus {
     }
 
     /// Pixels are real, so the other half of the values of `u` would add only conjugates.
-    fn half_width(&self) -> usize {
+    pub fn half_width(&self) -> usize {
         self.x.len() / 2 + 1
     }
 
+    /// Components for each power of `Z`.
     pub fn plane_len(&self) -> usize {
         self.half_width() * self.y.len()
     }
@@ -134,125 +135,108 @@ impl Torus {
     /// `X`, `Y` and `Z`.
     pub fn axes(&self) -> Result<Phasor> {
         let (plane, height, thirds) = (self.plane_len(), self.y.len(), roots(3));
-        Phasor::from_fn(3, 3 * plane, 3.0, |axis, row| {
-            for (at, each) in row.iter_mut().enumerate() {
-                *each = [
-                    self.x.roots[at % plane / height],
-                    self.y.roots[at % height],
-                    thirds[at / plane],
-                ][axis];
+        Phasor::written(3, 3 * plane, |axes| {
+            for (axis, row) in axes.chunks_exact_mut(3 * plane).enumerate() {
+                for (at, each) in row.iter_mut().enumerate() {
+                    let (x, y) = (self.x.roots[at % plane / height], self.y.roots[at % height]);
+                    *each = [x, y, thirds[at / plane]][axis];
+                }
             }
+            Ok(())
         })
     }
 
-    /// Adds `pixel * X^x * Y^y` over `rows`, from the top left, into a plane of zeros.
-    pub fn transform(
-        &self,
-        rows: impl Iterator<Item = impl Iterator<Item = f32>>,
-        plane: &mut [Complex32],
-    ) {
-        let (mut line, height) = (Line::default(), self.y.len());
-        for (y, row) in rows.enumerate() {
-            line.load(row.map(Complex32::from));
-            line.components.resize(self.x.len(), Complex32::ZERO);
+    /// Makes `plane` the sum of `pixel * X^x * Y^y`. `load` writes the pixels of a row.
+    pub fn transform(&self, load: impl Fn(usize, &mut [f32]), plane: &mut [Complex32]) {
+        let ((height, width), mut line) = (self.size(), Line::default());
+        let (mut upper, mut lower) = (vec![0.0; width], vec![0.0; width]);
+        for top in (0..height).step_by(BAND) {
+            // Two real rows go through one complex transform, and their symmetry parts them again.
+            let rows = BAND.min(height - top);
+            line.components.clear();
+            for y in (top..top + rows).step_by(2) {
+                load(y, &mut upper);
+                load((y + 1).min(height - 1), &mut lower);
+                line.components
+                    .extend(upper.iter().zip(&lower).map(|(&a, &b)| Complex32::new(a, b)));
+            }
             line.transform(&*self.x.forward);
-            plane[y..]
-                .iter_mut()
-                .step_by(height)
-                .zip(&line.components)
-                .for_each(|(to, from)| *to = *from);
+            for (u, column) in plane.chunks_exact_mut(height).enumerate() {
+                let mirror = if u == 0 { 0 } else { width - u };
+                let part = |both: &[Complex32]| {
+                    let (a, b) = (0.5 * both[u], 0.5 * both[mirror].conj());
+                    [a + b, Complex32::new(a.im - b.im, b.re - a.re)]
+                };
+                let (pairs, odd) = column[top..][..rows].as_chunks_mut::<2>();
+                let mut spectra = line.components.chunks_exact(width);
+                pairs.iter_mut().zip(&mut spectra).for_each(|(pair, both)| *pair = part(both));
+                odd.iter_mut().zip(spectra).for_each(|(last, both)| *last = part(both)[0]);
+            }
         }
         self.y.forward.process(plane);
     }
 
-    /// The components of an image's vector.
-    pub fn encode(&self, image: &Image) -> Result<Vec<Complex32>> {
-        let mut planes = memory::zeros(3, self.plane_len())?;
-        for (channel, plane) in planes.chunks_exact_mut(self.plane_len()).enumerate() {
-            let rows = image.pixels.chunks_exact(image.width);
-            self.transform(rows.map(|row| row.iter().map(move |pixel| pixel[channel])), plane);
-        }
-        mix(&mut planes, roots(3)[1], 1.0);
-        Ok(planes)
-    }
-
-    /// The plane of each channel of a scene's vector, end to end.
-    pub fn split(&self, vector: &[Complex32]) -> Vec<Complex32> {
-        let mut planes = vector.to_vec();
-        mix(&mut planes, roots(3)[1].conj(), 1.0 / 3.0);
-        planes.chunks_exact_mut(self.plane_len()).for_each(|plane| self.weigh(plane));
-        planes
-    }
-
-    /// The similarity of each channel's plane with every place `X^x * Y^y`, row after row.
-    pub fn read_out(&self, planes: &[Complex32]) -> Vec<Color> {
-        let (height, width) = self.size();
-        let mut colors = vec![Color::default(); self.pixels()];
-        let (mut line, mut dots) = (Line::default(), Vec::new());
-        for (channel, plane) in planes.chunks_exact(self.plane_len()).enumerate() {
-            let mut plane = plane.to_vec();
-            self.weigh(&mut plane);
-            self.y.inverse.process(&mut plane);
-            for (y, row) in colors.chunks_exact_mut(width).enumerate() {
-                line.load(plane[y..].iter().step_by(height).copied());
-                self.x.compare(&mut line, &mut dots);
-                row.iter_mut().zip(&dots).for_each(|(color, &dot)| color[channel] = dot);
-            }
-        }
-        colors
-    }
-
-    /// Scales a plane so that dot products are those of the pixels. Most components stand for their
-    /// conjugates too.
-    pub fn weigh(&self, plane: &mut [Complex32]) {
-        for (u, row) in plane.chunks_exact_mut(self.y.len()).enumerate() {
-            let copies = if u == 0 || 2 * u == self.x.len() { 1.0 } else { 2.0 };
-            let scale = (copies / self.pixels() as f32).sqrt();
-            row.iter_mut().for_each(|each| *each *= scale);
-        }
-    }
-
-    /// Binds a plane with a place or a superposition of places, which moves it there.
-    pub fn bind(&self, plane: &mut [Complex32], along: Along, place: &[Complex32]) {
-        level().vectorize(inlined!(|| {
-            for (u, row) in plane.chunks_exact_mut(self.y.len()).enumerate() {
-                match along {
-                    Along::X => row.iter_mut().for_each(|each| *each *= place[u]),
-                    Along::Y => kernels::bind(row, place),
-                }
-            }
-        }));
-    }
-
-    /// Moves a plane back from there.
-    pub fn unbind(&self, plane: &mut [Complex32], along: Along, place: &[Complex32]) {
-        self.bind(plane, along, &place.iter().map(Complex32::conj).collect::<Vec<_>>());
-    }
-
-    /// The dot product of `plane` with `shape` at each place along one axis.
-    pub fn scan(
-        &self,
-        along: Along,
-        plane: &[Complex32],
-        shape: &[Complex32],
-        line: &mut Line,
-        dots: &mut Vec<f32>,
-    ) {
-        let (sums, height) = (&mut line.components, self.y.len());
-        sums.clear();
-        sums.resize(self.axis(along).len(), Complex32::ZERO);
-        level().vectorize(inlined!(|| {
-            let rows = plane.chunks_exact(height).zip(shape.chunks_exact(height));
-            for (u, (a, b)) in rows.enumerate() {
-                match along {
-                    Along::X => sums[u] = kernels::inner(a, b),
-                    Along::Y => {
-                        sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += a * b.conj())
+    /// Undoes [`Self::transform`], but for a factor of the count of pixels. It spoils `plane`.
+    fn transform_back(&self, plane: &mut [Complex32], pixels: &mut [f32]) {
+        let ((height, width), mut line) = (self.size(), Line::default());
+        self.y.inverse.process(plane);
+        for (band, top) in pixels.chunks_mut(BAND * width).zip((0..).step_by(BAND)) {
+            let rows = band.len() / width;
+            line.components.resize(rows.div_ceil(2) * width, Complex32::ZERO);
+            for (u, column) in plane.chunks_exact(height).enumerate() {
+                let pairs = column[top..][..rows].chunks(2);
+                for (both, pair) in line.components.chunks_exact_mut(width).zip(pairs) {
+                    let (a, b) = (pair[0], pair[pair.len() - 1]);
+                    if self.copies(u) == 1.0 {
+                        both[u] = Complex32::new(a.re, b.re);
+                    } else {
+                        both[u] = Complex32::new(a.re - b.im, a.im + b.re);
+                        both[width - u] = Complex32::new(a.re + b.im, b.re - a.im);
                     }
                 }
             }
-        }));
-        self.axis(along).compare(line, dots);
+            line.transform(&*self.x.inverse);
+            for (pair, both) in band.chunks_mut(2 * width).zip(line.components.chunks_exact(width))
+            {
+                let (upper, lower) = pair.split_at_mut(width);
+                upper.iter_mut().zip(both).for_each(|(pixel, both)| *pixel = both.re);
+                lower.iter_mut().zip(both).for_each(|(pixel, both)| *pixel = both.im);
+            }
+        }
+    }
+
+    /// Overwrites `planes` with the components of an image's vector.
+    pub fn encode(&self, image: &Image, planes: &mut [Complex32]) -> Result<()> {
+        for (channel, plane) in planes.chunks_exact_mut(self.plane_len()).enumerate() {
+            checkpoint()?;
+            let load = |y: usize, row: &mut [f32]| {
+                let pixels = &image.pixels[y * image.width..];
+                row.iter_mut().zip(pixels).for_each(|(to, pixel)| *to = pixel[channel]);
+            };
+            self.transform(load, plane);
+        }
+        mix(planes, roots(3)[1], 1.0);
+        Ok(())
+    }
+
+    /// Undoes [`Self::encode`]: the values of each channel in turn, row after row.
+    pub fn decode(&self, vector: &[Complex32]) -> Result<Vec<f32>> {
+        let mut words = Words::stale(1, vector.len())?;
+        let planes: &mut [Complex32] = bytemuck::cast_slice_mut(&mut words);
+        let mut values = memory::zeros(3, self.pixels())?;
+        planes.copy_from_slice(vector);
+        mix(planes, roots(3)[1].conj(), 1.0 / (3 * self.pixels()) as f32);
+        let channels = values.chunks_exact_mut(self.pixels());
+        for (plane, channel) in planes.chunks_exact_mut(self.plane_len()).zip(channels) {
+            checkpoint()?;
+            self.transform_back(plane, channel);
+        }
+        Ok(values)
+    }
+
+    /// How many components one with this `u` stands for: most have a conjugate that is left out.
+    pub fn copies(&self, u: usize) -> f32 {
+        if u == 0 || 2 * u == self.x.len() { 1.0 } else { 2.0 }
     }
 }
 

@@ -1,0 +1,195 @@
+//! Where to look next: where most of the scene is left.
+//!
+//! An object `o` is in the residual `r` if `r·o > |o|²/2`. For any floor `f`, with `s` for what `r`
+//! has above it, `r·o <= f sum(o) + |s| |o|`. So no object starts in a cell unless `|s|` is long
+//! enough over the cells that its ink would touch. A floor above zero leaves little of faint noise.
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use rule90_core::inlined;
+
+use super::Placement;
+use super::canvas::Canvas;
+use super::grid::{self, Color};
+use super::shapes::Shapes;
+use super::side::Side;
+use crate::Result;
+use crate::runtime::{checkpoint, level};
+
+/// The floors, as shares of the faintest template's typical ink. One half would rule out nothing.
+const FLOORS: [f32; 3] = [0.0, 0.2, 0.4];
+/// With this much of an object there, no allowance for noise can rule it out.
+const SURE_AMOUNT: f32 = 0.6;
+/// Noise does not reach this many times its usual energy.
+const CONSPICUOUS: f32 = 3.0;
+
+/// A number for each floor.
+type ByFloor = [f32; FLOORS.len()];
+
+pub(super) struct Attention {
+    x: Side,
+    y: Side,
+    /// The dot product of a pixel with one of these is its amount of ink in that colour.
+    gauges: Vec<Color>,
+    floors: ByFloor,
+    /// The least `|s|²` that can hold an object.
+    bars: ByFloor,
+    /// How much of it noise makes up, by the median cell.
+    noise: ByFloor,
+    /// `|s|²` in each cell, row after row.
+    energies: Vec<ByFloor>,
+    /// How much is left for an object that starts in each cell, or zero if it is not worth a look.
+    promises: Vec<f32>,
+    /// The bits of promises, which have their order, and their cells. Some are out of date.
+    queue: BinaryHeap<(u32, usize)>,
+}
+
+impl Attention {
+    pub fn new(shapes: &Shapes, tints: &[Color], canvas: &Canvas) -> Result<Self> {
+        let (x, y, sums) = (shapes.x, shapes.y, || shapes.energies.iter().zip(&shapes.masses));
+        let typical = sums().map(|(energy, mass)| energy / mass).fold(f32::MAX, f32::min);
+        let floors = FLOORS.map(|share| share * typical);
+        let bar = |amount: f32, floor: f32| {
+            let bars =
+                sums().map(|(energy, mass)| (amount * energy - floor * mass).powi(2) / energy);
+            bars.fold(f32::MAX, f32::min)
+        };
+        let gauge = |&tint: &Color| tint.map(|value| value / grid::dot(tint, tint));
+        let mut attention = Self {
+            x,
+            y,
+            gauges: tints.iter().map(gauge).collect(),
+            floors,
+            bars: ByFloor::default(),
+            noise: ByFloor::default(),
+            energies: vec![ByFloor::default(); x.cells * y.cells],
+            promises: vec![0.0; x.cells * y.cells],
+            queue: BinaryHeap::new(),
+        };
+        for row in 0..y.cells {
+            checkpoint()?;
+            attention.measure(canvas, row, 0..x.cells);
+        }
+        for (at, floor) in floors.into_iter().enumerate() {
+            let mut energies: Vec<f32> = attention.energies.iter().map(|each| each[at]).collect();
+            let noise = grid::middle(&mut energies) * (x.span() * y.span()) as f32;
+            // An object's energy comes on top of the noise.
+            attention.bars[at] = (bar(0.5, floor) + noise).min(bar(SURE_AMOUNT, floor));
+            attention.noise[at] = noise;
+        }
+        for row in 0..y.cells {
+            (0..x.cells).for_each(|column| attention.assess(row, column));
+        }
+        Ok(attention)
+    }
+
+    /// The most promising place, as a row and a column, if any is left.
+    pub fn next(&mut self) -> Option<(usize, usize)> {
+        loop {
+            let &(promise, cell) = self.queue.peek()?;
+            if promise == self.promises[cell].to_bits() {
+                let (row, column) = (cell / self.x.cells, cell % self.x.cells);
+                return Some((self.y.place_in(row), self.x.place_in(column)));
+            }
+            self.queue.pop();
+        }
+    }
+
+    /// Gives up on the places in sight of one, until something changes there.
+    pub fn dismiss(&mut self, (y, x): (usize, usize)) {
+        for row in self.y.cells_around(self.y.cell_at(y), 1, 3) {
+            for column in self.x.cells_around(self.x.cell_at(x), 1, 3) {
+                self.promises[row * self.x.cells + column] = 0.0;
+            }
+        }
+    }
+
+    /// Takes note that an object was added to the canvas, or taken from it.
+    pub fn update(&mut self, canvas: &Canvas, object: Placement) {
+        let Self { x, y, .. } = *self;
+        let (top, left) = (y.cell_at(object.y), x.cell_at(object.x));
+        let wrapped = (left + x.span()).saturating_sub(x.cells);
+        for row in y.cells_around(top, 0, y.span()) {
+            self.measure(canvas, row, left..left + x.span() - wrapped);
+            self.measure(canvas, row, 0..wrapped);
+        }
+        for row in y.cells_around(top, y.span() - 1, 2 * y.span() - 1) {
+            for column in x.cells_around(left, x.span() - 1, 2 * x.span() - 1) {
+                self.assess(row, column);
+            }
+        }
+    }
+
+    /// Whether enough is left around an object to hold another.
+    pub fn is_unexplained(&self, object: Placement) -> bool {
+        self.promise(self.y.cell_at(object.y), self.x.cell_at(object.x)) > 0.0
+    }
+
+    /// Whether what is left at a place is far more than noise.
+    pub fn is_conspicuous(&self, (y, x): (usize, usize)) -> bool {
+        let ([.., left], _) = self.survey(self.y.cell_at(y), self.x.cell_at(x));
+        let ([.., noise], [.., bar]) = (self.noise, self.bars);
+        left > CONSPICUOUS * (noise + bar)
+    }
+
+    /// Works out the energies of some cells in a row.
+    fn measure(&mut self, canvas: &Canvas, row: usize, columns: Range<usize>) {
+        let pixels = self.x.cell(columns.start).start..self.x.cell(columns.end).start;
+        let mut inks = vec![0.0_f32; pixels.len()];
+        let mut sums = FLOORS.map(|_| inks.clone());
+        level().vectorize(inlined!(|| {
+            for y in self.y.cell(row) {
+                let part = |channel| &canvas.row(channel, y)[pixels.clone()];
+                let (red, green, blue) = (part(0), part(1), part(2));
+                inks.fill(0.0);
+                for &[a, b, c] in &self.gauges {
+                    for (ink, ((red, green), blue)) in
+                        inks.iter_mut().zip(red.iter().zip(green).zip(blue))
+                    {
+                        *ink = ink.max(a * red + b * green + c * blue);
+                    }
+                }
+                for (sums, floor) in sums.iter_mut().zip(self.floors) {
+                    for (sum, ink) in sums.iter_mut().zip(&inks) {
+                        let above = (ink - floor).max(0.0);
+                        *sum += above * above;
+                    }
+                }
+            }
+        }));
+        for column in columns {
+            let Range { start, end } = self.x.cell(column);
+            self.energies[row * self.x.cells + column] = sums
+                .each_ref()
+                .map(|sums| sums[start - pixels.start..end - pixels.start].iter().sum());
+        }
+    }
+
+    /// The energies that an object could touch which starts in a cell, and how well they are centred.
+    fn survey(&self, top: usize, left: usize) -> (ByFloor, f32) {
+        let Self { x, y, .. } = self;
+        // Ink in the middle counts for more, so that the best cell is the one that centres it.
+        let weight = |side: &Side, at: usize| (1 + at.min(side.span() - 1 - at)) as f32;
+        let (mut totals, mut promise) = (ByFloor::default(), 0.0);
+        for (down, row) in y.cells_around(top, 0, y.span()).enumerate() {
+            for (across, column) in x.cells_around(left, 0, x.span()).enumerate() {
+                let energies = self.energies[row * x.cells + column];
+                totals.iter_mut().zip(energies).for_each(|(total, each)| *total += each);
+                promise += weight(y, down) * weight(x, across) * energies[1];
+            }
+        }
+        (totals, promise)
+    }
+
+    fn promise(&self, top: usize, left: usize) -> f32 {
+        let (totals, promise) = self.survey(top, left);
+        if totals.iter().zip(self.bars).all(|(&total, bar)| total > bar) { promise } else { 0.0 }
+    }
+
+    fn assess(&mut self, row: usize, column: usize) {
+        let (cell, promise) = (row * self.x.cells + column, self.promise(row, column));
+        self.promises[cell] = promise;
+        self.queue.extend((promise > 0.0).then_some((promise.to_bits(), cell)));
+    }
+}
