@@ -92,8 +92,8 @@ impl Phasor {
         let shift = shift.rem_euclid(self.dim as i64) as usize;
         let words = write_rows(self.len(), self.dim, 0.4, |at, row| {
             let (head, tail) = self.row(at).split_at(self.dim - shift);
-            row[..shift].copy_from_slice(tail);
-            row[shift..].copy_from_slice(head);
+            kernels::copy(&mut row[..shift], tail);
+            kernels::copy(&mut row[shift..], head);
         })?;
         Ok(Self { words, ..*self })
     }

@@ -128,6 +128,13 @@ pub fn scaled(dot: f32, norms: f32) -> f32 {
     if norms > 0.0 { (dot / norms).clamp(-1.0, 1.0) } else { 0.0 }
 }
 
+/// Copies in short pieces. One long `memcpy` is several times slower on some processors when its ends
+/// are a few bytes off the same place in their pages, as they are after a small shift.
+pub fn copy(to: &mut [Complex32], from: &[Complex32]) {
+    const PIECE: usize = 256;
+    to.chunks_mut(PIECE).zip(from.chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+}
+
 /// `a *= conj(b)`.
 #[inline(always)]
 pub fn unbind(a: &mut [Complex32], b: &[Complex32]) {
