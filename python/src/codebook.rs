@@ -97,6 +97,13 @@ fn scanned_bytes(book: &rule90::Codebook, queries: &Hypervector) -> usize {
     (book.len() + 128).saturating_mul(queries.inner.nbytes())
 }
 
+/// What the arrays and the names of some matches take in Python.
+fn results_bytes(book: &rule90::Codebook, found: &[Vec<Match>]) -> usize {
+    let names = found.iter().flatten().map_while(|each| book.name(each.index)).map(string_bytes);
+    let list = if book.names().is_some() { 96 } else { 0 };
+    found.iter().map(|row| list + 16 * row.len()).chain(names).sum()
+}
+
 fn matches<'py>(
     axis: Axis<'py>,
     book: &rule90::Codebook,
@@ -104,17 +111,16 @@ fn matches<'py>(
     width: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
     let all = || found.iter().flatten();
-    let named = book.names().is_some();
-    let name_bytes = all().map_while(|each| book.name(each.index)).map(string_bytes).sum::<usize>();
-    room_for(1, found.len() * (16 * width + if named { 96 } else { 0 }) + name_bytes)?;
-    let column = |field: fn(&Match) -> i64| {
+    
+    room_for(1, results_bytes(book, found))?;
+let column = |field: fn(&Match) -> i64| {
         let mut values = Vec::with_capacity(found.len() * width);
         values.extend(all().map(field));
         axis.rows(values, width)
     };
     let names =
         found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
-    let names = axis.objects_if(named, names)?;
+    let names = axis.objects_if(book.names().is_some(), names)?;
     results::instance(
         axis.py,
         "Matches",
@@ -374,7 +380,7 @@ impl Codebook {
         })?;
         let each =
             found.chunks(1).map(|row| matches(Axis { py, single: true }, &book, row, row[0].len()));
-        room_for(found.len(), RESULT_BYTES)?;
+        room_for(1, results_bytes(&book, &found) + found.len() * RESULT_BYTES)?;
         queries.axis(py).objects(collect(each)?)
     }
 

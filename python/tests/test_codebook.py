@@ -125,3 +125,8 @@ def test_many_names_are_found_and_a_late_repeat_is_refused():
     assert book.names == names and shared.books[0].names == names[:2000]
     with pytest.raises(ValueError, match="twice, for items 5 and 3000"):
         r9.Codebook.from_names([*names, "e\u03015"], 1000)
+
+
+def test_a_name_that_normalizing_takes_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="120000 bytes; the limit"):
+        r9.Codebook.from_names(["\u0344" * 30_000])

@@ -58,12 +58,13 @@ impl Names {
         for (at, name) in names.into_iter().enumerate() {
             let name = name.as_ref();
             require!(!name.is_empty(), "the name of item {at} is empty");
+            // The normal form can be longer, and it is what a saved file holds.
+            let name = if name.len() > MAX_NAME_BYTES { name.into() } else { normalized(name) };
             require!(
                 name.len() <= MAX_NAME_BYTES,
                 "the name of item {at} has {} bytes; the limit is {MAX_NAME_BYTES}",
                 name.len()
             );
-            let name = normalized(name);
             all.list.reserve(1, name.len())?;
             all.list.push(&name);
             // Looking early stops an endless list that repeats itself. Later, the table is better
