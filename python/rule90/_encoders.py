@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import secrets
+import os
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -18,7 +18,7 @@ class _Encoder:
 
     def __post_init__(self) -> None:
         if getattr(self, "seed", 0) is None:
-            object.__setattr__(self, "seed", secrets.randbits(63))
+            object.__setattr__(self, "seed", int.from_bytes(os.urandom(8), "little") >> 1)
         object.__setattr__(self, "_native", self._build(getattr(self, "seed", 0)))
 
     def _build(self, seed: int) -> _ScalarEncoder | _Projection:

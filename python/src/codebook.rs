@@ -8,12 +8,13 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyIterator, PyList, PySlice, PyString};
 use rule90::io::Save;
-use rule90::{Device, Kind, Match};
+use rule90::{Device, Kind};
 
 use crate::arguments::{self, Int, growth, optional};
 use crate::call::{OrRaise, collect, room_for, run, run_sized};
 use crate::files;
-use crate::results::{self, Axis, string_bytes};
+use crate::matches::{cleanups, matches, ragged_matches};
+use crate::results::string_bytes;
 use crate::vector::{Hypervector, each_item};
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
@@ -89,60 +90,9 @@ fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
     listed && key.get_item(0).is_ok_and(|first| first.is_instance_of::<PyString>())
 }
 
-/// About what a result object and its arrays take.
-const RESULT_BYTES: usize = 768;
-
 /// The work of a search. Each query has a cost of its own, which includes decoding it.
 fn scanned_bytes(book: &rule90::Codebook, queries: &Hypervector) -> usize {
     (book.len() + 128).saturating_mul(queries.inner.nbytes())
-}
-
-/// What the arrays and the names of some matches take in Python.
-fn results_bytes(book: &rule90::Codebook, found: &[Vec<Match>]) -> usize {
-    let names = found.iter().flatten().map_while(|each| book.name(each.index)).map(string_bytes);
-    let list = if book.names().is_some() { 96 } else { 0 };
-    found.iter().map(|row| list + 16 * row.len()).chain(names).sum()
-}
-
-fn matches<'py>(
-    axis: Axis<'py>,
-    book: &rule90::Codebook,
-    found: &[Vec<Match>],
-    width: usize,
-) -> PyResult<Bound<'py, PyAny>> {
-    let all = || found.iter().flatten();
-    
-    room_for(1, results_bytes(book, found))?;
-let column = |field: fn(&Match) -> i64| {
-        let mut values = Vec::with_capacity(found.len() * width);
-        values.extend(all().map(field));
-        axis.rows(values, width)
-    };
-    let names =
-        found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
-    let names = axis.objects_if(book.names().is_some(), names)?;
-    results::instance(
-        axis.py,
-        "Matches",
-        vec![column(|each| each.index as i64)?, column(|each| each.distance.into())?, names],
-    )
-}
-
-pub fn cleanups<'py>(
-    axis: Axis<'py>,
-    book: &rule90::Codebook,
-    answers: &[rule90::Cleanup],
-) -> PyResult<Bound<'py, PyAny>> {
-    let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
-    room_for(1, 32 * answers.len() + names.clone().flatten().map(string_bytes).sum::<usize>())?;
-    let fields = vec![
-        axis.numbers(answers.iter().map(|answer| answer.found))?,
-        axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
-        axis.numbers(answers.iter().map(|answer| answer.index as i64))?,
-        axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
-        axis.objects_if(book.names().is_some(), names)?,
-    ];
-    results::instance(axis.py, "Cleanup", fields)
 }
 
 #[pymethods]
@@ -378,10 +328,7 @@ impl Codebook {
         let found = run_sized(py, scanned_bytes(&book, &queries), || {
             book.within(&queries.inner, distance)
         })?;
-        let each =
-            found.chunks(1).map(|row| matches(Axis { py, single: true }, &book, row, row[0].len()));
-        room_for(1, results_bytes(&book, &found) + found.len() * RESULT_BYTES)?;
-        queries.axis(py).objects(collect(each)?)
+        ragged_matches(queries.axis(py), &book, &found)
     }
 
     /// The item that each query is a noisy copy of, as ``Cleanup``.

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyType;
 use rule90::{Factorization, Options};
 
-use crate::algebra::Accumulator;
+use crate::accumulator::Accumulator;
 use crate::arguments::{self, Array, Int, optional};
 use crate::call::{OrRaise, room_for, run};
 use crate::codebook::Codebook;

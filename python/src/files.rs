@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rule90::io::{Object, Save};
 
-use crate::algebra::Accumulator;
+use crate::accumulator::Accumulator;
 use crate::call::run;
 use crate::classifiers::{TableModel, TextModel, estimator};
 use crate::codebook::Codebook;

@@ -4,6 +4,7 @@
 // Python's keyword arguments make for long signatures.
 #![allow(clippy::too_many_arguments)]
 
+mod accumulator;
 mod algebra;
 mod arguments;
 mod automaton;
@@ -13,6 +14,7 @@ mod codebook;
 mod encoders;
 mod factorize;
 mod files;
+mod matches;
 mod phasor;
 mod phasor_codebook;
 mod results;
@@ -32,7 +34,9 @@ mod _native {
     #[pymodule_export]
     use super::factorize::{Factorizer, factorize, factorize_sum};
     #[pymodule_export]
-    use algebra::{Accumulator, bind, bundle, flip, hamming, permute};
+    use accumulator::Accumulator;
+    #[pymodule_export]
+    use algebra::{bind, bundle, flip, hamming, permute};
     #[pymodule_export]
     use automaton::{cycle_length, decode, evolve, expand, jump, plan, randomization_period};
     #[pymodule_export]

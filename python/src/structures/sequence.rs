@@ -6,7 +6,8 @@ use rule90::structure;
 use super::{Structure, one_vector, over, with_base, wrap};
 use crate::arguments::{self, Int};
 use crate::call::OrRaise;
-use crate::codebook::{Codebook, cleanups};
+use crate::codebook::Codebook;
+use crate::matches::cleanups;
 use crate::results::Axis;
 use crate::symbols;
 
