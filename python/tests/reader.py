@@ -22,7 +22,8 @@ class File:
         header = json.loads(data[8:start])
         envelope = json.loads(header.pop("__metadata__")["rule90"])
         blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
-        assert (envelope["version"], envelope["checksum"]) == (1, xxhash.xxh3_64_hexdigest(blanked))
+        assert envelope["checksum"] == xxhash.xxh3_64_hexdigest(blanked)
+        assert envelope["version"] == (2 if "order" in envelope["settings"] else 1)
         vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
         for name, tensor in header.items():
             numbers = data[start:][slice(*tensor["data_offsets"])]

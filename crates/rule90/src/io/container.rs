@@ -14,8 +14,9 @@ pub use super::tensor::Tensor;
 use crate::runtime::memory;
 use crate::{Result, limits};
 
-/// The version of the file format that this release writes. It reads every earlier one too.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest version of the file format. This release reads every earlier one too, and writes the
+/// earliest that can hold an object.
+pub const FORMAT_VERSION: u32 = 2;
 /// The one key of the metadata. With more, safetensors would write them in any order.
 const KEY: &str = "rule90";
 /// Stands for the checksum while the checksum is computed.
@@ -41,8 +42,17 @@ pub struct Parcel<'a> {
 }
 
 impl<'a> Parcel<'a> {
-    /// Tensors of wider numbers go first, so that every tensor is aligned.
     pub(crate) fn new(
+        object: &str,
+        settings: impl Serialize,
+        tensors: Vec<Tensor<'a>>,
+    ) -> Result<Self> {
+        Self::of_version(1, object, settings, tensors)
+    }
+
+    /// Tensors of wider numbers go first, so that every tensor is aligned.
+    pub(crate) fn of_version(
+        version: u32,
         object: &str,
         settings: impl Serialize,
         mut tensors: Vec<Tensor<'a>>,
@@ -61,12 +71,8 @@ impl<'a> Parcel<'a> {
                 },
             )
         });
-        let envelope = Envelope {
-            checksum: BLANK.into(),
-            version: FORMAT_VERSION,
-            object: object.into(),
-            settings,
-        };
+        let envelope =
+            Envelope { checksum: BLANK.into(), version, object: object.into(), settings };
         let envelope = serde_json::to_string(&envelope).expect("settings are plain data");
         let metadata =
             Metadata::new(Some(HashMap::from([(KEY.into(), envelope)])), infos.collect());

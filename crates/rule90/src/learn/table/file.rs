@@ -49,7 +49,9 @@ impl Save for TableClassifier {
             scales: self.encoder.iter().flat_map(|encoder| encoder.scales.clone()).collect(),
             order: order.filter(|order| !order.is_sorted()),
         };
-        Parcel::new("table_classifier", settings, tensors)
+        // A reader that knew no order would give wrong answers.
+        let version = if settings.order.is_some() { 2 } else { 1 };
+        Parcel::of_version(version, "table_classifier", settings, tensors)
     }
 }
 
