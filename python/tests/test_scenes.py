@@ -431,3 +431,15 @@ def test_digits_are_read_as_by_trying_every_place(data):
         plain += gains.argmax() == label
         ours += [each.template for each in model.decompose(image, max_objects=1)] == [label]
     assert ours >= 0.97 * plain > 250
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("most", [1, 2, 5])
+def test_clutter_does_not_use_up_max_objects(most, seed):
+    model, letter = r9.SceneModel(GLYPHS, COLORS, size=(128, 128)), (3, 0, 30, 10)
+    image = draw([letter], (128, 128))
+    image[70:100, 60:100] = np.random.default_rng(seed).integers(2, size=(30, 40, 1))
+    everything = listed(model.decompose(image))
+    found = listed(model.decompose(image, max_objects=most))
+    assert letter in everything and min(most, len(everything)) <= len(found) <= most
+    assert letter in found or len(found) == most

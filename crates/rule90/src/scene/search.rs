@@ -62,10 +62,7 @@ impl SceneModel {
             count: 0,
             starts: 0,
         };
-        search.fill()?;
-        search.reconsider()?;
-        search.fill()?;
-        search.drop_clutter()?;
+        search.find(options.max_objects.unwrap_or(usize::MAX))?;
         let residual = share(search.residual.energy());
         Ok(Scene { objects: search.results(), background, residual })
     }
@@ -101,12 +98,38 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Explains objects away until no place is worth a look.
-    fn fill(&mut self) -> Result<()> {
+    /// Finds the objects, or the `wanted` number of them.
+    fn find(&mut self, wanted: usize) -> Result<()> {
+        // Clutter is told apart only at the end, and must not take the place of an object.
+        let mut room = wanted;
+        loop {
+            self.fill(room)?;
+            self.reconsider()?;
+            self.fill(room)?;
+            let was_full = self.count >= room;
+            self.drop_clutter()?;
+            if !was_full || self.count >= wanted {
+                break;
+            }
+            room = room.saturating_mul(2);
+        }
+        let mut objects: Vec<_> = self.rows.iter().flatten().map(|found| found.0).collect();
+        if objects.len() > wanted {
+            objects.sort_by_cached_key(|&object| (self.score(object) - 1.0).abs().to_bits());
+            for object in objects.split_off(wanted) {
+                self.rows[object.y].extract_if(.., |found| found.0 == object).next();
+                self.add(1.0, object);
+            }
+        }
+        Ok(())
+    }
+
+    /// Explains objects away until there are `most`, or no place is worth a look.
+    fn fill(&mut self, most: usize) -> Result<()> {
         // Each object lowers the cost, but revisions can drop objects, so the count is no bound.
         let mut rounds = 0..2 * self.shapes.x.len * self.shapes.y.len;
         while rounds.next().is_some()
-            && self.options.max_objects.is_none_or(|most| self.count < most)
+            && self.count < most
             && let Some(place) = self.attention.next()
         {
             if !self.find_near(place)? {
