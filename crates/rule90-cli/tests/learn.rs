@@ -91,6 +91,15 @@ fn notes_beside_the_texts_are_not_learned() {
 }
 
 #[test]
+fn texts_that_are_named_like_readmes_are_learned() {
+    for names in [["a/readme_1.md", "a/intro.md", "b/1"], ["a/README_1", "a/README_2", "b/1"]] {
+        let folder = Folder::with(&names.map(|name| (name, "some text")));
+        let facts = &folder.json("text train . -o model", 0)[0];
+        assert!(facts["passed_over"].as_array().is_none_or(Vec::is_empty), "{facts}");
+    }
+}
+
+#[test]
 fn a_file_that_may_be_a_stray_is_refused() {
     for (names, cause) in [
         (["de.txt", "en.txt", "License.txt"], "License.txt: it is named as notes are"),

@@ -92,9 +92,14 @@ fn contents(folder: &Path, notes: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>> {
     };
     let mut paths = entries(folder)?;
     let rest = Vec::from_iter(paths.iter().filter(|path| topic(path).is_none()));
-    let (has_rest, capitals_tell) = (!rest.is_empty(), !rest.iter().all(|path| in_capitals(path)));
+    let capitals_tell = !rest.iter().all(|path| in_capitals(path));
+    // Where READMEs are most of a folder, they are its texts.
+    let readmes = paths.iter().filter(|path| topic(path) == Some("readme")).count();
+    let few_readmes = readmes <= rest.len();
+    let is_plain =
+        |path: &Path| stem(path).split('.').next().is_some_and(|name| name.len() == "readme".len());
     notes.extend(paths.extract_if(.., |path| match topic(path) {
-        Some("readme") => has_rest,
+        Some("readme") => few_readmes && (is_plain(path) || in_capitals(path)),
         Some(_) => capitals_tell && in_capitals(path),
         None => false,
     }));
