@@ -275,3 +275,11 @@ def test_the_length_of_a_query_does_not_change_its_factors(scale):
     query = r9.bind(books[0][1], books[1][2], books[2][3]).to_array() * scale
     answer = r9.factorize(query, books)
     assert answer.found and not answer.ambiguous and answer.indices.tolist() == [1, 2, 3]
+
+
+def test_faint_queries_find_faint_items():
+    items = r9.Phasor.random(10, 64, seed=1).to_array() * np.float32(1e-25)
+    for queries in (items[3:4], items[3:]):
+        found = r9.PhasorCodebook.from_array(items).nearest(queries)
+        assert found.indices[:, 0].tolist() == list(range(3, 3 + len(queries)))
+        assert np.allclose(found.similarities, 1)

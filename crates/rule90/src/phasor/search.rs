@@ -1,5 +1,6 @@
 //! The exact scan for the most similar phasors.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use bytemuck::cast_slice;
@@ -78,7 +79,15 @@ impl PhasorCodebook {
             queries.len(),
             4 * (k + 2) * threads().min(len) * size_of::<Similar>(),
         )?;
-        let query_norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
+        let mut query_norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
+        // The products of a faint query with faint items would underflow.
+        let mut components = Cow::Borrowed(queries.components());
+        for (at, norm) in query_norms.iter_mut().enumerate() {
+            if 0.0 < *norm && *norm < 1e-10 {
+                components.to_mut()[at * dim..][..dim].iter_mut().for_each(|each| *each /= *norm);
+                *norm = 1.0;
+            }
+        }
         let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
         let rows = (block / dim).clamp(1, BLOCK_ROWS);
 
@@ -97,7 +106,7 @@ impl PhasorCodebook {
                     }
                 };
                 let mut similarities = Vec::new();
-                let batches = queries.components().chunks(BLOCK_ROWS * dim);
+                let batches = components.chunks(BLOCK_ROWS * dim);
                 for (batch, start) in batches.zip((0..).step_by(BLOCK_ROWS)) {
                     let dots = dots(items, batch, dim);
                     for (column, query) in (start..start + dots.ncols()).enumerate() {
