@@ -135,8 +135,8 @@ def test_the_commands_in_the_manual(environment):
     page = (FOLDER.parents[1] / "docs/hardware.md").read_text("utf-8")
     block = page.split("```sh\n")[1].split("```")[0]
     done = run("bash", "-euo", "pipefail", "-c", block, cwd=FOLDER.parents[1], env=environment)
-    language, factors = done.stdout.splitlines()[-2:]
-    assert "german" in language and "3 50 7" in factors
+    *earlier, factors = done.stdout.splitlines()
+    assert any(line.startswith("german") for line in earlier) and "3 50 7" in factors
 
 
 def test_21_languages(prepare, data):

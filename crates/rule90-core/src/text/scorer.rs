@@ -136,7 +136,8 @@ fn subtract_twice<S: Simd, P: Prototypes, const N: usize>(
 }
 
 /// `step` is the [`Prototypes::STEP`] of weights that have one.
-#[inline(always)]
+#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
 fn dots<S: Simd, const N: usize>(
     simd: S,
     counts: &[[u8x64<S>; ROWS]],

@@ -53,7 +53,8 @@ impl<S: Simd> Tally<S> {
     }
 
     /// How many of the vectors have each bit of the next rows set.
-    #[inline(always)]
+    #[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
     pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
         let zeros = u8x64::splat(self.simd, 0);
         let ([first, rest @ ..], mut sums, mut rows) =
@@ -93,7 +94,9 @@ fn carry<S: Simd>(a: u8x64<S>, b: u8x64<S>, sum: u8x64<S>) -> u8x64<S> {
         .to_bytes()
 }
 
-#[inline(always)]
+/// With no vector registers this is a long run of code, and flash has room for one copy.
+#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
 fn step<S: Simd>(cells: u8x64<S>) -> u8x64<S> {
     cells ^ cells.slide::<2>(cells.slide::<{ 64 - CELLS }>(cells))
 }
