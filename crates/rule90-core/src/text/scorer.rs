@@ -93,7 +93,6 @@ impl<P: Prototypes> Sums<'_, P> {
                 *counts = tally.next_rows();
             }
             // (len - 2c)^2 = len^2 + 4c(c - 128) + 4c(128 - len), whose factors fit bytes.
-            let centre = inlined!(|counts: u8x64<S>| (counts ^ 128).cast_signed());
             let factors = inlined!(|which, at: usize| {
                 let [a, b, c, d] = counts[at];
                 let centred = [centre(a), centre(b), centre(c), centre(d)];
@@ -115,6 +114,12 @@ impl<P: Prototypes> Sums<'_, P> {
         }
         self.norm += (square as u64).isqrt();
     }
+}
+
+#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
+fn centre<S: Simd>(counts: u8x64<S>) -> i8x64<S> {
+    (counts ^ 128).cast_signed()
 }
 
 /// Takes twice the dot products of `counts` off the sums of `N` classes. They share its loads.
