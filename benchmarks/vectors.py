@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import rule90 as r9
 from harness import RNG, duration, heading, in_rust, ratio, row, sprint
+from threadpoolctl import threadpool_limits
 
 # A call, and the same work in NumPy: on bits `x` and `y`, or on packed words `p` and `q`.
 CALLS = {
@@ -57,6 +58,7 @@ def operands(n: int | None, dim: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     r9.set_threads(1)
+    threadpool_limits(1)
     for n, dim in [(None, 10_000), (None, 777), (None, 100_003), (5_000, 10_007)]:
         names, rust = operands(n, dim), in_rust("vectors", n or 1, dim)
         title = f"{n:,} vectors" if n else "One vector"
