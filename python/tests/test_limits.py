@@ -194,3 +194,8 @@ def test_a_legal_call_that_does_not_fit_raises_memory_error(group):
     printed = capped("\n".join(calls), setup, megabytes=20).splitlines()
     for call, outcome in zip(calls, printed, strict=True):
         assert "MemoryError" in outcome.split(":")[0], call
+
+
+def test_a_scan_of_short_seeds_allows_for_its_wider_tables():
+    setup = "b = Codebook.random(1000, 2**24, 1, 23, unchecked=True); q = b[0]"
+    assert "MemoryError" in capped("b.nearest(q)", setup, megabytes=200)

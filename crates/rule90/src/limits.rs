@@ -40,8 +40,10 @@ pub(crate) fn check_dim(dim: usize) -> Result<()> {
 pub fn check_memory(count: usize, each: usize) -> Result<()> {
     /// Asking takes a few microseconds, which would show in smaller work.
     const WORTH_ASKING: usize = 1 << 20;
+    /// An allocator asks the system for a little more than it hands out.
+    const OVERHEAD: usize = 1 << 18;
     let bytes = count.saturating_mul(each);
-    if bytes >= WORTH_ASKING && MmapMut::map_anon(bytes).is_err() {
+    if bytes >= WORTH_ASKING && MmapMut::map_anon(bytes.saturating_add(OVERHEAD)).is_err() {
         return Err(Error::OutOfMemory(count as u128 * each as u128));
     }
     Ok(())

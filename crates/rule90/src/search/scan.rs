@@ -42,7 +42,10 @@ impl Codebook {
         let size = queries.len().div_ceil(groups);
 
         // A scan's tables take up to five bytes for each bit of its queries, and a result has a list.
-        check_memory(threads().min(groups), 5 * self.dim() * (size + 1))?;
+        // For a few queries on seeds, they fill each row to whole words.
+        let rows = self.expansion().filter(|_| size < 8);
+        let bits = rows.map_or(self.dim(), |rows| (rows.rows() + 2) * 64 * rows.seed_words());
+        check_memory(5 * (size + 1) * threads().min(groups), bits)?;
         check_memory(queries.len(), 128)?;
         let mut results = vec![Vec::new(); queries.len()];
         parallel::for_each(
