@@ -53,7 +53,7 @@ def sprint(
 
 
 def in_rust(*arguments: object) -> dict[str, float]:
-    """The seconds that calls take from Rust: see ``crates/rule90/benches/calls.rs``."""
+    """The seconds that calls take from Rust: see ``crates/rule90/benches/calls``."""
     command = ["cargo", "bench", "--quiet", "--workspace", "--bench", "calls", "--"]
     lines = subprocess.check_output([*command, *map(str, arguments)], text=True).splitlines()
     return {name: float(seconds) for name, seconds in map(str.split, lines)}

@@ -61,7 +61,12 @@ def searches(folder: Path) -> None:
         command = [BINARY, call, *files, "--threads=1", *["-k10"] * (call == "nearest")]
         times = sprint([python, process(*command), process(*command, "--json")], rounds=3)
         shape = f"{' x '.join(f'{size:,}' for size in sizes)} {kind}"
-        row(call, f"{count:,}", shape, *map(duration, [in_rust(call, *files)[call], *times]))
+        row(
+            call,
+            f"{count:,}",
+            shape,
+            *map(duration, [in_rust("searches", call, *files)[call], *times]),
+        )
 
 
 if __name__ == "__main__":
