@@ -9,12 +9,16 @@ import sys
 import time
 import timeit
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rule90 as r9
 from numpy.typing import NDArray
 
+ROOT = Path(__file__).resolve().parents[1]
+BINARY = ROOT / "target/release/rule90"
 RNG = np.random.default_rng()
 
 
@@ -55,8 +59,14 @@ def sprint(
 def in_rust(*arguments: object) -> dict[str, float]:
     """The seconds that calls take from Rust: see ``crates/rule90/benches/calls``."""
     command = ["cargo", "bench", "--quiet", "--workspace", "--bench", "calls", "--"]
-    lines = subprocess.check_output([*command, *map(str, arguments)], text=True).splitlines()
-    return {name: float(seconds) for name, seconds in map(str.split, lines)}
+    output = subprocess.check_output([*command, *map(str, arguments)], text=True, cwd=ROOT)
+    lines = (line.split("\t") for line in output.splitlines())
+    return {name: float(seconds) for name, seconds in lines}
+
+
+def process(*words: object) -> Callable[[], Any]:
+    """A call that runs a program to its end, and drops what it prints."""
+    return partial(subprocess.check_call, list(map(str, words)), stdout=subprocess.DEVNULL)
 
 
 def duration(seconds: float) -> str:

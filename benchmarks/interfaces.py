@@ -9,14 +9,9 @@ from functools import partial
 from pathlib import Path
 
 import rule90 as r9
-from harness import duration, heading, in_rust, make_book, products, row, sprint
+from harness import BINARY, duration, heading, in_rust, make_book, process, products, row, sprint
 
-BINARY = Path(__file__).parents[1] / "target/release/rule90"
 SCRIPT = Path(sys.executable).with_name("rule90")
-
-
-def process(*words: object) -> partial[int]:
-    return partial(subprocess.check_call, list(map(str, words)), stdout=subprocess.DEVNULL)
 
 
 def starting() -> None:

@@ -14,6 +14,9 @@ CALLS = {
     "bind": ("r9.bind(a, b)", "p ^ q"),
     "xor": ("a ^ b", "p ^ q"),
     "kept": ("[a ^ b for _ in many]", "[p ^ q for _ in many]"),
+    "invert": ("~a", "~p"),
+    "equal": ("a == same", "np.array_equal(p, twin)"),
+    "pick": ("members[picked]", "table[picked].copy() if axis is None else table[picked]"),
     "hamming": (
         "r9.hamming(a, b)",
         "np.bitwise_count(p ^ q).sum(-1)",
@@ -23,10 +26,12 @@ CALLS = {
     "bundle": ("r9.bundle(members)", "votes.sum(0, counter) > half"),
     "weighted": ("r9.bundle(members, weights)", "weights @ signs < 0"),
     "accumulate": ("total.add(a)", "np.add(sums, s if axis is None else s.sum(0, 'i4'), out=sums)"),
+    "majority": ("total.bundle()", "np.packbits(sums < 0, -1, 'little')"),
     "from_array": ("r9.Hypervector.from_array(x)", "np.packbits(x, -1, 'little')"),
     "from_floats": ("r9.Hypervector.from_array(f)", "np.packbits(f < 0, -1, 'little')"),
     "from_packed": ("r9.Hypervector.from_packed(u, dim)", "u.copy()"),
     "to_bits": ("a.to_bits()", "np.unpackbits(u, -1, dim, 'little')"),
+    "to_signs": ("a.to_signs()", "1 - 2 * np.unpackbits(u, -1, dim, 'little').view('i1')"),
     "to_packed": ("a.to_packed()", "u.copy()"),
     "random": ("r9.Hypervector.random(n, dim, 1)", "RNG.bit_generator.random_raw(p.shape)"),
     "flip": ("r9.flip(a, 0.3, 1)", "x ^ (RNG.integers(0, 65536, x.shape, 'u2') < 19661)"),
@@ -41,9 +46,11 @@ def operands(n: int | None, dim: int) -> dict[str, Any]:
     def words(vectors: r9.Hypervector) -> Any:
         return RNG.bit_generator.random_raw((*vectors.shape[:-1], -(-dim // 64)))
 
+    p = words(a)
     return {
         **{"np": np, "r9": r9, "RNG": RNG, "n": n, "dim": dim, "axis": n and -1},
-        **{"a": a, "b": b, "p": words(a), "q": words(b), "u": a.to_packed()},
+        **{"a": a, "b": b, "same": a[:] if n else a[0], "p": p, "twin": p.copy()},
+        **{"q": words(b), "u": a.to_packed()},
         **{"x": a.to_bits().view(bool), "y": b.to_bits().view(bool)},
         **{"s": a.to_signs(), "f": a.to_signs().astype(np.float32)},
         **{"members": members, "votes": members.to_bits(), "half": len(members) // 2},
