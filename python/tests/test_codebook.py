@@ -130,3 +130,11 @@ def test_many_names_are_found_and_a_late_repeat_is_refused():
 def test_a_name_that_normalizing_takes_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="120000 bytes; the limit"):
         r9.Codebook.from_names(["\u0344" * 30_000])
+
+
+def test_names_are_still_found_after_many_extensions():
+    book, names = r9.Codebook.from_names([]), [f"name {at}" for at in range(3000)]
+    for first in range(0, 3000, 100):
+        book.extend(names[first : first + 100])
+    assert [book.index(name) for name in names] == list(range(3000))
+    assert book == r9.Codebook.from_names(names)

@@ -164,3 +164,13 @@ def test_saving_keeps_links_and_permissions(tmp_path):
     link.symlink_to(target)
     book.save(link)
     assert link.is_symlink() and r9.load(target) == book and target.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("seed_bits", [23, 64, 65, 107, 120, 121, 128, 129])
+@pytest.mark.parametrize("count", [0, 1, 2, 40_000])
+def test_seeds_of_any_length_are_saved_as_their_packed_bytes(seed_bits, count, tmp_path):
+    seeds = r9.Hypervector.random(count, seed_bits, seed=1)
+    book = r9.Codebook.from_seeds(seeds, 1000, unchecked=True)
+    book.save(tmp_path / "book.r9")
+    assert (tmp_path / "book.r9").read_bytes().endswith(seeds.to_packed().tobytes())
+    assert r9.load(tmp_path / "book.r9").seeds() == seeds

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rule90::io::{Array, Input, Object};
-use rule90::{Codebook, Coding, Growth, Hypervector, Steps};
+use rule90::{Codebook, Coding, Growth, Hypervector, Names, Steps};
 
 /// How arrays and lists of names become vectors.
 #[derive(Args, Clone)]
@@ -37,7 +37,7 @@ pub struct Reader {
 /// A codebook, or names that wait for a dimension.
 enum Source {
     Book(Codebook),
-    Names(Vec<String>),
+    Names(Names),
 }
 
 impl Source {

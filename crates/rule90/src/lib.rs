@@ -36,7 +36,7 @@ mod vector;
 mod verdict;
 
 pub use automaton::{Growth, Steps};
-pub use codebook::{Codebook, Kind, Symbol};
+pub use codebook::{Codebook, IntoNames, Kind, Names, Symbol};
 pub use error::{Error, Result};
 pub use factorize::{
     Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,

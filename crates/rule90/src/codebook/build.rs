@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rule90_core::{bits, seeds};
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+use twox_hash::XxHash3_128;
 
-use super::{Codebook, Items, Kind, Names, Origin, draw_seeds};
+use super::{Codebook, IntoNames, Items, Kind, Names, Origin, draw_seeds};
 use crate::automaton::check_name_collisions;
 use crate::limits::MAX_ITEMS;
 use crate::runtime::{memory, parallel, seed_or_fresh};
@@ -29,11 +29,7 @@ impl Codebook {
     }
 
     /// An item for each name. Its vector depends on the name and `seed`, not on the other names.
-    pub fn from_names(
-        names: impl IntoIterator<Item: AsRef<str>>,
-        growth: Growth,
-        seed: u64,
-    ) -> Result<Self> {
+    pub fn from_names(names: impl IntoNames, growth: Growth, seed: u64) -> Result<Self> {
         let mut book = Self::empty(growth, Origin::Names(seed))?;
         book.extend_names(names)?;
         Ok(book)
@@ -54,8 +50,8 @@ impl Codebook {
     }
 
     /// The same items under new names, one for each.
-    pub fn with_names(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let names = Names::new(names)?;
+    pub fn with_names(&self, names: impl IntoNames) -> Result<Self> {
+        let names = names.into_names()?;
         check_name_count(&names, self.len())?;
         let mut book = Self { names: Some(Arc::new(names)), ..self.clone() };
         // Seeds that were hashed from other names no longer follow from these.
@@ -77,9 +73,9 @@ impl Codebook {
     }
 
     /// Adds an item for each name, to a codebook made from names or to a random one that has names.
-    pub fn extend_names(&mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
+    pub fn extend_names(&mut self, names: impl IntoNames) -> Result<()> {
         require!(!matches!(self.kind(), Kind::Stored | Kind::Seeded), "{}", self.how_to_extend());
-        let names = Names::new(names)?;
+        let names = names.into_names()?;
         self.add(names.len(), None, Some(names))
     }
 
@@ -235,13 +231,14 @@ fn new_seeds(
 /// Each 128 bits of the seed are an XXH3 hash of the name, under a key of their own.
 fn hash_name(name: &str, key: u64, seed_bits: usize, seed: &mut [u64]) {
     for (words, part) in seed.chunks_mut(2).zip(0..) {
-        let hash = xxh3_128_with_seed(name.as_bytes(), seeds::stream(seeds::mix(key), part));
+        let key = seeds::stream(seeds::mix(key), part);
+        let hash = XxHash3_128::oneshot_with_seed(key, name.as_bytes());
         bits::xor(words, &[hash as u64, (hash >> 64) as u64]);
     }
     bits::truncate(seed, seed_bits);
 }
 
-fn check_len(len: usize) -> Result<()> {
+pub(crate) fn check_len(len: usize) -> Result<()> {
     require!(
         len <= MAX_ITEMS,
         "a codebook holds at most {MAX_ITEMS} items, not {len}: a procedural one can be larger"

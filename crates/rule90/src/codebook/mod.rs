@@ -14,7 +14,8 @@ use std::sync::{Arc, OnceLock};
 use rule90_core::seeds::SeedMix;
 use rule90_core::{Expansion, Rows, bits, inlined, kernels};
 
-pub(crate) use names::Names;
+pub(crate) use build::check_len;
+pub use names::{IntoNames, Names};
 pub use symbol::Symbol;
 pub(crate) use table::{Table, TableScratch};
 
@@ -182,8 +183,12 @@ impl Codebook {
         let growth =
             self.growth().ok_or_else(|| invalid!("a codebook of stored vectors has no seeds"))?;
         check_indices(indices, self.len())?;
-        Hypervector::from_fn(indices.len(), growth.seed_bits, 1.0, |at, row| {
-            bits::xor(row, self.source(indices[at]..indices[at] + 1, &mut Vec::new()).row(0));
+        Hypervector::from_runs(indices.len(), growth.seed_bits, 1.0, |first, rows| {
+            let (stride, mut scratch) = (bits::padded_words(growth.seed_bits), Vec::new());
+            rows.fill(0);
+            for (row, &index) in rows.chunks_exact_mut(stride).zip(&indices[first..]) {
+                bits::xor(row, self.source(index..index + 1, &mut scratch).words());
+            }
         })
     }
 

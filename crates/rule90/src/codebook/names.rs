@@ -13,11 +13,29 @@ use crate::{Error, Result};
 
 /// Unique names in normal form C, in the order of the items.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub struct Names {
     list: List,
     /// Indices into the list, by the hash of their names.
     indices: HashTable<u32>,
     hasher: foldhash::fast::RandomState,
+}
+
+/// What gives items their names: any strings, or [`Names`] that were checked already.
+pub trait IntoNames {
+    /// The names, unless one is empty, too long or given twice.
+    fn into_names(self) -> Result<Names>;
+}
+
+impl<I: IntoIterator<Item: AsRef<str>>> IntoNames for I {
+    fn into_names(self) -> Result<Names> {
+        Names::new(self)
+    }
+}
+
+impl IntoNames for Names {
+    fn into_names(self) -> Result<Names> {
+        Ok(self)
+    }
 }
 
 /// Names end to end, which spares each an allocation of its own.
@@ -53,7 +71,7 @@ fn normalized(name: &str) -> Cow<'_, str> {
 }
 
 impl Names {
-    pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+    pub(crate) fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
         let mut all = Self::default();
         for (at, name) in names.into_iter().enumerate() {
             let name = name.as_ref();
@@ -100,9 +118,18 @@ impl Names {
     }
 
     fn reserve_indices(&mut self, more: usize) -> Result<()> {
-        let hash = |index: &u32| self.hasher.hash_one(self.list.get(*index as usize));
         let total = self.indices.len() + more;
-        self.indices.try_reserve(more, hash).map_err(|_| refused::<u64>(total as u128))
+        if total > self.indices.capacity() {
+            // Left to itself, the table would read the names in no order, and miss the cache for each.
+            let hash = |index: &u32| self.hasher.hash_one(self.list.get(*index as usize));
+            let mut larger = HashTable::new();
+            larger.try_reserve(total, hash).map_err(|_| refused::<u64>(total as u128))?;
+            for index in 0..self.indices.len() as u32 {
+                larger.insert_unique(hash(&index), index, hash);
+            }
+            self.indices = larger;
+        }
+        Ok(())
     }
 
     fn find(&self, normal: &str) -> Option<usize> {
@@ -110,7 +137,7 @@ impl Names {
         self.indices.find(self.hasher.hash_one(normal), same).map(|&index| index as usize)
     }
 
-    pub fn check_apart(&self, more: &Self) -> Result<()> {
+    pub(crate) fn check_apart(&self, more: &Self) -> Result<()> {
         match more.iter().find(|name| self.find(name).is_some()) {
             Some(name) => Err(invalid!("the codebook already has an item named {name:?}")),
             None => Ok(()),
@@ -118,34 +145,41 @@ impl Names {
     }
 
     /// Makes room for `more`, so that [`Self::append`] needs no memory.
-    pub fn reserve_for(&mut self, more: &Self) -> Result<()> {
+    pub(crate) fn reserve_for(&mut self, more: &Self) -> Result<()> {
         self.list.reserve(more.len(), more.list.text.len())?;
         self.reserve_indices(more.len())
     }
 
     /// Adds names that [`Self::check_apart`] passed.
-    pub fn append(&mut self, more: &Self) -> Result<()> {
+    pub(crate) fn append(&mut self, more: &Self) -> Result<()> {
         more.iter().for_each(|name| self.list.push(name));
         self.index()
     }
 
+    /// How many there are.
     pub fn len(&self) -> usize {
         self.list.ends.len()
     }
 
-    pub fn get(&self, index: usize) -> Option<&str> {
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.list.ends.is_empty()
+    }
+
+    pub(crate) fn get(&self, index: usize) -> Option<&str> {
         (index < self.len()).then(|| self.list.get(index))
     }
 
+    /// Each name in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.len()).map(|index| self.list.get(index))
     }
 
-    pub fn index_of(&self, name: &str) -> Result<usize> {
+    pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
         self.find(&normalized(name)).ok_or_else(|| Error::UnknownName(name.into()))
     }
 
-    pub fn nbytes(&self) -> usize {
+    pub(crate) fn nbytes(&self) -> usize {
         self.list.text.len() + size_of_val(&*self.list.ends) + self.indices.allocation_size()
     }
 }

@@ -8,7 +8,8 @@ use safetensors::Dtype as Stored;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::array::Layout;
-use super::{Array, Contents, container, npy};
+use super::container::Header;
+use super::{Array, Contents, npy};
 use crate::runtime::memory;
 use crate::{Dtype, Result};
 
@@ -76,9 +77,13 @@ pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Res
     Ok(Array::new(Contents::Read(unpacked), layout, path))
 }
 
-pub(super) fn from_safetensors(file: Contents, wanted: Option<&str>, path: &Path) -> Result<Array> {
-    let (start, header) = container::read_header(&file)?;
-    let tensors = Vec::from_iter(header.tensors());
+pub(super) fn from_safetensors(
+    file: Contents,
+    Header { start, metadata }: Header,
+    wanted: Option<&str>,
+    path: &Path,
+) -> Result<Array> {
+    let tensors = Vec::from_iter(metadata.tensors());
     let names: Vec<_> = tensors.iter().map(|(name, _)| name.as_str()).collect();
     let (_, tensor) = tensors[choose(&names, wanted)?];
     let size = tensor.dtype.bitsize() / 8;

@@ -109,18 +109,20 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
 
 /// From whole bytes a seed to whole words.
 fn unpack_seeds(packed: &[u8], seed_bits: usize, words: usize) -> Result<Vec<u64>> {
-    let (each, last_bits) = (seed_bits.div_ceil(8), bits::low_mask(seed_bits - 64 * (words - 1)));
+    let each = seed_bits.div_ceil(8);
     require!(packed.len().is_multiple_of(each), "its seeds do not have {seed_bits} bits");
-    let mut seeds = memory::zeros(packed.len() / each, words)?;
-    for (seed, start) in seeds.chunks_exact_mut(words).zip((0..).step_by(each)) {
-        // Where the next seed follows, a seed of the usual length is one move.
-        match (bytemuck::cast_slice_mut(seed), &packed[start..]) {
-            (place, bytes) if words == 2 && bytes.len() >= 16 => {
-                place[..16].copy_from_slice(&bytes[..16])
-            }
-            (place, bytes) => place[..each].copy_from_slice(&bytes[..each]),
+    let (mut seeds, mut done) = (memory::zeros(packed.len() / each, words)?, 0);
+    if words == 2 {
+        // Where the next seed follows, one of the usual length is one move.
+        let (pairs, high) = (seeds.as_chunks_mut().0, bits::low_mask(seed_bits - 64));
+        for (pair, bytes) in pairs.iter_mut().zip(packed.windows(16).step_by(each)) {
+            let [low_word, high_word]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
+            (*pair, done) = ([low_word, high_word & high], done + 1);
         }
-        seed[words - 1] &= last_bits;
+    }
+    for (seed, bytes) in seeds.chunks_exact_mut(words).zip(packed.chunks_exact(each)).skip(done) {
+        bytemuck::cast_slice_mut(seed)[..each].copy_from_slice(bytes);
+        bits::truncate(seed, seed_bits);
     }
     Ok(seeds)
 }

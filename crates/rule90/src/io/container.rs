@@ -147,34 +147,39 @@ pub(super) fn looks_like(bytes: &[u8]) -> bool {
     bytes.get(4..9) == Some(b"\0\0\0\0{")
 }
 
-/// Where the tensors of a safetensors file start, and what its header says.
-pub(super) fn read_header(bytes: &[u8]) -> Result<(usize, Metadata)> {
-    let stated = bytes.first_chunk().map_or(0, |length| u64::from_le_bytes(*length));
-    if stated <= bytes.len().min(MAX_HEADER) as u64 {
-        limits::check_memory(stated as usize, PARSED_BYTES)?;
+/// What a safetensors file says of itself.
+pub(super) struct Header {
+    /// Where the tensors start.
+    pub start: usize,
+    pub metadata: Metadata,
+}
+
+impl Header {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let stated = bytes.first_chunk().map_or(0, |length| u64::from_le_bytes(*length));
+        if stated <= bytes.len().min(MAX_HEADER) as u64 {
+            limits::check_memory(stated as usize, PARSED_BYTES)?;
+        }
+        let (length, metadata) =
+            SafeTensors::read_metadata(bytes).map_err(|cause| match cause {
+                _ if bytes.len() > 8 && !looks_like(bytes) => {
+                    invalid!("it is not a file that rule90 saved, or its start is damaged")
+                }
+                SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
+                    invalid!("it is cut short: its header is not whole")
+                }
+                SafeTensorError::MetadataIncompleteBuffer => {
+                    invalid!("it is cut short or damaged: its size is not what its header says")
+                }
+                cause => invalid!("its header is damaged: {cause}"),
+            })?;
+        Ok(Self { start: 8 + length, metadata })
     }
-    let (length, metadata) = SafeTensors::read_metadata(bytes).map_err(|cause| match cause {
-        _ if bytes.len() > 8 && !looks_like(bytes) => {
-            invalid!("it is not a file that rule90 saved, or its start is damaged")
-        }
-        SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
-            invalid!("it is cut short: its header is not whole")
-        }
-        SafeTensorError::MetadataIncompleteBuffer => {
-            invalid!("it is cut short or damaged: its size is not what its header says")
-        }
-        cause => invalid!("its header is damaged: {cause}"),
-    })?;
-    Ok((8 + length, metadata))
-}
 
-fn envelope(metadata: &Metadata) -> Option<&String> {
-    metadata.metadata().as_ref()?.get(KEY)
-}
-
-/// Whether `bytes` are a whole safetensors file that rule90 did not write.
-pub(super) fn is_foreign(bytes: &[u8]) -> bool {
-    looks_like(bytes) && read_header(bytes).is_ok_and(|(_, header)| envelope(&header).is_none())
+    /// Only files that rule90 saved have one.
+    pub fn envelope(&self) -> Option<&String> {
+        self.metadata.metadata().as_ref()?.get(KEY)
+    }
 }
 
 /// A file whose checksum held.
@@ -187,8 +192,13 @@ pub(crate) struct Opened<'a> {
 
 impl<'a> Opened<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
-        let (start, metadata) = read_header(bytes)?;
-        let envelope = envelope(&metadata)
+        Self::under(Header::read(bytes)?, bytes)
+    }
+
+    /// The file of `bytes`, whose header is read already.
+    pub(super) fn under(header: Header, bytes: &'a [u8]) -> Result<Self> {
+        let envelope = header
+            .envelope()
             .ok_or_else(|| invalid!("it is a safetensors file, but not one that rule90 saved"))?;
 
         // The version comes first: a newer one may lay out the rest in another way.
@@ -203,10 +213,10 @@ impl<'a> Opened<'a> {
         }
         let Envelope { checksum: stated, object, settings, .. } =
             serde_json::from_value(envelope).map_err(damaged)?;
-        let (header, data) = bytes.split_at(start);
-        let actual = checksum_place(header).map(|at| Checksum::of(bytes, at).digits());
+        let (head, data) = bytes.split_at(header.start);
+        let actual = checksum_place(head).map(|at| Checksum::of(bytes, at).digits());
         require!(actual == Some(stated), "it is damaged: its checksum does not match its contents");
-        Ok(Self { object, settings, metadata, data })
+        Ok(Self { object, settings, metadata: header.metadata, data })
     }
 
     pub fn settings<S: DeserializeOwned>(&self) -> Result<S> {

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// Up to this size, reading a file is quicker than mapping it.
 const READ_BYTES: u64 = 1 << 20;
 /// Output is gathered in blocks of this size, which stay in the cache.
-const BLOCK_BYTES: usize = 1 << 18;
+pub(super) const BLOCK_BYTES: usize = 1 << 18;
 
 /// The bytes of a file, or of a pipe.
 #[derive(Debug)]

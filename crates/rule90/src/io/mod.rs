@@ -24,8 +24,9 @@ pub use export::{Format, Image};
 pub use npy::save_npy;
 pub use objects::{Object, Save};
 
+use self::container::{Header, Opened};
 use self::disk::Contents;
-use crate::{Growth, Hypervector, Result};
+use crate::{Growth, Hypervector, Names, Result};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -35,7 +36,7 @@ pub enum Input {
     /// An array of numbers.
     Array(Array),
     /// A text with one name a line.
-    Names(Vec<String>),
+    Names(Names),
     /// A text with one row of 0 and 1 a line, bit 0 last, as Verilog's `$readmemb` takes it.
     /// Seeds that rule90 exported come with their growth.
     Rows(Hypervector, Option<Growth>),
@@ -56,30 +57,37 @@ pub fn read(path: impl AsRef<Path>) -> Result<Input> {
     let (file, member) = parts
         .filter(|(file, _)| Path::new(file).is_file())
         .map_or((path, None), |(file, member)| (Path::new(file), Some(member)));
-    let contents = Contents::of(file)?;
+    identify(Contents::of(file)?, file, member, path).map_err(|error| error.in_file(path))
+}
+
+/// Reads the `contents` of `file`, which `path` names together with any `member` of it.
+fn identify(contents: Contents, file: &Path, member: Option<&str>, path: &Path) -> Result<Input> {
     // The ending counts too, so that a damaged file is reported and not taken for a text.
     let ends_in =
         |ending| file.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(ending));
-    let input = if contents.starts_with(archive::ZIP_MAGIC) || ends_in("npz") {
-        archive::from_npz(contents, member, path).map(Input::Array)
-    } else if container::is_foreign(&contents) && !ends_in("r9") {
-        archive::from_safetensors(contents, member, path).map(Input::Array)
-    } else if member.is_some() {
-        Err(invalid!("only a .npz file or another program's safetensors has arrays by name"))
-    } else if contents.starts_with(npy::MAGIC) {
-        npy::layout(&contents, contents.len())
-            .map(|layout| Array::new(contents, layout, path))
-            .map(Input::Array)
-    } else if container::looks_like(&contents) || ends_in("r9") || ends_in("safetensors") {
-        Object::from_bytes(&contents).map(Input::Saved)
-    } else if ends_in("npy") {
-        Err(invalid!("it does not start as a .npy file does"))
-    } else if ends_in("memh") || ends_in("coe") {
-        Err(invalid!("of the memory images, only memb is read: rows of 0 and 1"))
-    } else {
-        read_text(&contents, ends_in("memb"))
-    };
-    input.map_err(|error| error.in_file(path))
+    if contents.starts_with(archive::ZIP_MAGIC) || ends_in("npz") {
+        return archive::from_npz(contents, member, path).map(Input::Array);
+    }
+    let is_npy = contents.starts_with(npy::MAGIC);
+    let has_header = container::looks_like(&contents) || ends_in("r9") || ends_in("safetensors");
+    match (has_header && !is_npy).then(|| Header::read(&contents)).transpose()? {
+        Some(header) if header.envelope().is_none() && !ends_in("r9") => {
+            archive::from_safetensors(contents, header, member, path).map(Input::Array)
+        }
+        _ if member.is_some() => {
+            Err(invalid!("only a .npz file or another program's safetensors has arrays by name"))
+        }
+        Some(header) => Object::open(Opened::under(header, &contents)?).map(Input::Saved),
+        None if is_npy => {
+            let layout = npy::layout(&contents, contents.len())?;
+            Ok(Input::Array(Array::new(contents, layout, path)))
+        }
+        None if ends_in("npy") => Err(invalid!("it does not start as a .npy file does")),
+        None if ends_in("memh") || ends_in("coe") => {
+            Err(invalid!("of the memory images, only memb is read: rows of 0 and 1"))
+        }
+        None => read_text(&contents, ends_in("memb")),
+    }
 }
 
 fn read_text(bytes: &[u8], named_as_rows: bool) -> Result<Input> {

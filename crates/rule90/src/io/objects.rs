@@ -62,7 +62,10 @@ pub trait Save {
 impl Object {
     /// Reads the bytes of a saved file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let file = Opened::new(bytes)?;
+        Self::open(Opened::new(bytes)?)
+    }
+
+    pub(super) fn open(file: Opened) -> Result<Self> {
         match file.object.as_str() {
             "vectors" => open_vectors(&file),
             "codebook" => codebook::open(&file).map(Self::Codebook),

@@ -57,7 +57,7 @@ pub(super) fn open_codebook(file: &Opened) -> Result<PhasorCodebook> {
     }
     let StoredSettings { dim } = file.settings()?;
     let book = PhasorCodebook::from_vectors(Phasor::new(file.list("components")?, dim)?)?;
-    if file.has("names") { book.with_names(codebook::open_names(file)?.iter()) } else { Ok(book) }
+    if file.has("names") { book.with_names(codebook::open_names(file)?) } else { Ok(book) }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use rule90_core::Rows;
 use safetensors::Dtype;
 
 use super::container::Parcel;
-use super::disk::write_rows;
+use super::disk::BLOCK_BYTES;
 
 /// A tensor to write.
 pub struct Tensor<'a> {
@@ -51,16 +51,26 @@ impl<'a> Tensor<'a> {
     pub(super) fn write(&self, stream: &mut dyn Write) -> Result<()> {
         match self.data {
             Data::Bytes(ref bytes) => stream.write_all(bytes),
-            Data::Rows(rows, each) => write_rows(rows, stream, |row, block| {
-                let end = block.len() + each;
-                // A seed of the usual length is one move, with its padding.
-                match bytemuck::cast_slice(row) {
-                    bytes if row.len() == 2 => block.extend_from_slice(&bytes[..16]),
-                    bytes => block.extend_from_slice(bytes),
-                }
-                block.truncate(end);
-            }),
+            Data::Rows(rows, each) => write_starts(rows, each, stream),
             Data::File(ref file) => file.write(stream),
         }
     }
+}
+
+/// Writes the first `each` bytes of every row.
+fn write_starts(rows: Rows, each: usize, stream: &mut dyn Write) -> Result<()> {
+    let (bytes, whole): (&[u8], _) = (bytemuck::cast_slice(rows.words()), 8 * rows.stride());
+    let count = BLOCK_BYTES.div_ceil(whole).min(rows.len()).max(1);
+    let mut block = vec![0; count * each + 16];
+    for run in bytes.chunks(count * whole) {
+        for (at, row) in run.chunks_exact(whole).enumerate() {
+            // A seed of the usual length is one move. The next one overwrites its padding.
+            match row.len() {
+                16 => block[at * each..][..16].copy_from_slice(row),
+                _ => block[at * each..][..each].copy_from_slice(&row[..each]),
+            }
+        }
+        stream.write_all(&block[..run.len() / whole * each])?;
+    }
+    Ok(())
 }

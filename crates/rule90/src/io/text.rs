@@ -10,7 +10,7 @@ use crate::codebook::Names;
 use crate::limits::{self, MAX_NAME_BYTES};
 use crate::{Error, Result};
 
-/// What a name takes besides its text, in the list and in the search for repeats.
+/// What a name takes besides its text, in the search for repeats.
 const BYTES_A_NAME: usize = 120;
 
 /// UTF-8, or UTF-16 with a byte-order mark.
@@ -40,7 +40,7 @@ impl<'a> Text<'a> {
     }
 
     /// One name a line.
-    pub fn names(&self) -> Result<Vec<String>> {
+    pub fn names(&self) -> Result<Names> {
         let mut count = 0;
         for (name, number) in self.lines() {
             require!(
@@ -58,10 +58,10 @@ impl<'a> Text<'a> {
             count += 1;
         }
         require!(count > 0, "there are no names in it");
-        limits::check_memory(count, BYTES_A_NAME + 3 * self.text.len() / count)?;
-        let names = Names::new(self.lines().map(|(name, _)| name));
-        let names = names.map_err(|error| self.repeated_name().unwrap_or(error))?;
-        Ok(names.iter().map(String::from).collect())
+        Names::new(self.lines().map(|(name, _)| name)).map_err(|error| {
+            let room = limits::check_memory(count, BYTES_A_NAME + 2 * self.text.len() / count);
+            room.ok().and_then(|()| self.repeated_name()).unwrap_or(error)
+        })
     }
 
     /// The error for a name that is on two lines, which tells the lines.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rule90_core::{bits, inlined};
 
 use super::{Complex32, PHASE_BITS, Phasor, bits_for, kernels, write};
-use crate::codebook::Names;
+use crate::codebook::{IntoNames, Names, check_len};
 use crate::runtime::memory;
 use crate::vector::check_indices;
 use crate::{Codebook, Error, Growth, Hypervector, Result};
@@ -35,11 +35,7 @@ impl PhasorCodebook {
     }
 
     /// An item for each name. Its vector depends on the name and `seed`, not on the other names.
-    pub fn from_names(
-        names: impl IntoIterator<Item: AsRef<str>>,
-        growth: Growth,
-        seed: u64,
-    ) -> Result<Self> {
+    pub fn from_names(names: impl IntoNames, growth: Growth, seed: u64) -> Result<Self> {
         Self::from_bits(Codebook::from_names(names, in_bits(growth)?, seed)?)
     }
 
@@ -51,6 +47,7 @@ impl PhasorCodebook {
     /// A codebook that keeps whole vectors. An `Arc` is shared, not copied.
     pub fn from_vectors(vectors: impl Into<Arc<Phasor>>) -> Result<Self> {
         let vectors: Arc<Phasor> = vectors.into();
+        check_len(vectors.len())?;
         let norms = memory::collect(vectors.rows().map(kernels::norm))?;
         Ok(Self(Items::Stored { vectors, norms: norms.into(), names: None }))
     }
@@ -61,11 +58,11 @@ impl PhasorCodebook {
     }
 
     /// The same items under new names, one for each.
-    pub fn with_names(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+    pub fn with_names(&self, names: impl IntoNames) -> Result<Self> {
         Ok(Self(match self.0.clone() {
             Items::Grown(book) => Items::Grown(book.with_names(names)?),
             Items::Stored { vectors, norms, .. } => {
-                let (names, len) = (Names::new(names)?, vectors.len());
+                let (names, len) = (names.into_names()?, vectors.len());
                 require!(names.len() == len, "there are {} names for {len} items", names.len());
                 Items::Stored { vectors, norms, names: Some(Arc::new(names)) }
             }

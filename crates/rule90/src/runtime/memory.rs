@@ -16,12 +16,18 @@ pub(super) fn product<T>(rows: usize, each: usize) -> Result<usize> {
 /// `rows * each` zeros.
 pub(crate) fn zeros<T: bytemuck::Zeroable>(rows: usize, each: usize) -> Result<Vec<T>> {
     let count = product::<T>(rows, each)?;
-    bytemuck::try_zeroed_vec(count).map_err(|()| refused::<T>(count as u128))
+    bytemuck::try_zeroed_vec(count)
+        .inspect(ask_for_huge_pages)
+        .map_err(|()| refused::<T>(count as u128))
 }
 
 /// Makes room in `list` for `more` entries.
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
-    list.try_reserve(more).map_err(|_| refused::<T>(list.len() as u128 + more as u128))
+    if list.capacity() - list.len() < more {
+        list.try_reserve(more).map_err(|_| refused::<T>(list.len() as u128 + more as u128))?;
+        ask_for_huge_pages(list);
+    }
+    Ok(())
 }
 
 /// The list of `entries`.
@@ -41,4 +47,21 @@ pub(crate) fn unshared<T>(
         *shared = Arc::new(copy(shared)?);
     }
     Ok(Arc::get_mut(shared).expect("it has no other owner now"))
+}
+
+/// Huge pages fill five times as fast as small ones, and save a scan most of its misses in the page
+/// tables. Many systems give them only on request.
+#[allow(unsafe_code, clippy::ptr_arg)]
+fn ask_for_huge_pages<T>(_list: &Vec<T>) {
+    #[cfg(target_os = "linux")]
+    const HUGE_BYTES: usize = 4 << 20;
+    #[cfg(target_os = "linux")]
+    if let bytes @ HUGE_BYTES.. = _list.capacity() * size_of::<T>() {
+        // SAFETY: the list lies in these pages, and the advice changes none of their contents.
+        unsafe {
+            let start = _list.as_ptr().cast::<libc::c_void>().cast_mut();
+            let before = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::madvise(start.wrapping_byte_sub(before), before + bytes, libc::MADV_HUGEPAGE);
+        }
+    }
 }

@@ -3,8 +3,8 @@
 use std::iter::repeat_n;
 
 use rule90_core::kernels::WeightedSum;
-use rule90_core::{bits, seeds};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use rule90_core::{bits, inlined, seeds};
+use twox_hash::XxHash3_64;
 
 use super::{Accumulator, Hypervector};
 use crate::Result;
@@ -70,14 +70,23 @@ impl Hypervector {
     /// The signs of `sums`, with ties broken as in a bundle.
     pub(crate) fn from_sums<T: PartialOrd + Default>(sums: &[T]) -> Result<Self> {
         let mut signs = Self::zeros(1, sums.len())?;
-        let (mut ties, zero) = (vec![0; signs.stride()], T::default());
-        for ((negative, ties), sums) in
-            signs.row_mut(0).iter_mut().zip(&mut ties).zip(sums.chunks(64))
-        {
+        let mut ties = vec![0; signs.stride()];
+        let marks = inlined!(|sums: &[T]| {
+            let (mut negative, mut ties, zero) = (0, 0, T::default());
             for (bit, sum) in sums.iter().enumerate() {
-                *negative |= u64::from(*sum < zero) << bit;
-                *ties |= u64::from(*sum == zero) << bit;
+                negative |= u64::from(*sum < zero) << bit;
+                ties |= u64::from(*sum == zero) << bit;
             }
+            (negative, ties)
+        });
+        let (negative, (whole, rest)) = (signs.row_mut(0), sums.as_chunks::<64>());
+        level().vectorize(inlined!(|| {
+            for (at, sums) in whole.iter().enumerate() {
+                (negative[at], ties[at]) = marks(sums);
+            }
+        }));
+        if !rest.is_empty() {
+            (negative[whole.len()], ties[whole.len()]) = marks(rest);
         }
         signs.break_ties(&mut ties);
         Ok(signs)
@@ -89,8 +98,9 @@ impl Hypervector {
         bits::truncate(negative, dim);
         bits::truncate(ties, dim);
         if ties.iter().any(|&word| word != 0) {
-            let hash =
-                |row: &[u64], seed| xxh3_64_with_seed(bytemuck::cast_slice(&row[..words]), seed);
+            let hash = |row: &[u64], seed| {
+                XxHash3_64::oneshot_with_seed(seed, bytemuck::cast_slice(&row[..words]))
+            };
             let key = hash(ties, hash(negative, 0));
             for ((word, ties), at) in negative.iter_mut().zip(&*ties).zip(0..) {
                 *word |= ties & seeds::stream(key, at);

@@ -49,6 +49,9 @@ fn word<T: bytemuck::Pod>(
 ) {
     let parts: &[T] = &bytemuck::cast_slice(row)[..count.div_ceil(8)];
     let (&highest, rest) = parts.split_last().expect("a row has bits");
-    text.extend(&eight(highest)[8 * parts.len() - count..]);
+    // Eight digits are one move, and fewer would be a call.
+    let unwanted = 8 * parts.len() - count;
+    text.extend((u64::from_le_bytes(eight(highest)) >> (8 * unwanted)).to_le_bytes());
+    text.truncate(text.len() - unwanted);
     text.extend(rest.iter().rev().flat_map(|&part| eight(part)));
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use rule90_core::seeds;
+use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::learn::fold;
 use crate::{Result, limits};
@@ -169,12 +169,12 @@ fn text_code(text: &str) -> u64 {
     if let Ok(whole) = text.trim().parse::<i128>()
         && whole as f64 as i128 != whole
     {
-        return xxh3_64(&whole.to_le_bytes());
+        return XxHash3_64::oneshot(&whole.to_le_bytes());
     }
     match (as_number(text), text.trim()) {
         (Some(number), _) => number_code(number),
-        (None, text) if fold::is_plain(text) => xxh3_64(text.as_bytes()),
-        (None, text) => xxh3_64(fold::tidy(text.nfkc()).as_bytes()),
+        (None, text) if fold::is_plain(text) => XxHash3_64::oneshot(text.as_bytes()),
+        (None, text) => XxHash3_64::oneshot(fold::tidy(text.nfkc()).as_bytes()),
     }
 }
 
