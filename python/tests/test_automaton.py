@@ -49,7 +49,7 @@ def test_periods_and_refusals_fall_where_bits_start_to_repeat(n):
     assert r9.expand(seed, fresh + 1, unchecked=True).dim == fresh + 1
 
 
-@pytest.mark.parametrize("n", [3, 37, 64, 107, 300])
+@pytest.mark.parametrize("n", [3, 37, 64, 65, 107, 128, 129, 300])
 def test_evolving_jumping_and_expanding(n):
     seed = r9.Hypervector.random(None, n, seed=n).to_bits()
     history = plain.expand(seed, 101 * n).reshape(101, n)
@@ -63,6 +63,13 @@ def test_powers_of_two_are_refused_once_they_repeat():
     assert r9.Codebook.random(2, 54 * 107, steps="powers_of_two").steps == "powers_of_two"
     with pytest.raises(ValueError, match="after 5778 of 10000"):
         r9.Codebook.random(2, steps="powers_of_two")
+
+
+@pytest.mark.parametrize("n", [3, 5, 9, 15, 17, 21, 31, 63, 127, 129])
+def test_powers_of_two_on_an_odd_ring_end_where_their_reach_comes_back(n):
+    rows = 1 + next(j for j in range(1, n) if pow(2, j, n) in (1, n - 1))
+    with pytest.raises(ValueError, match=f"after {rows * n} of"):
+        r9.expand(np.zeros(n, bool), rows * n + 1, steps="powers_of_two")
 
 
 def test_binding_and_rotation_can_be_done_on_seeds():

@@ -136,19 +136,43 @@ impl Writer<'_> {
 pub fn jump(ring: &[u64], cells: usize, reach: usize, next: &mut [u64]) {
     let reach = reach % cells;
     next.fill(0);
+    if cells <= 128 {
+        let ring = jump_short(bits::to_u128(ring), cells, reach);
+        return bits::xor(next, &[ring as u64, (ring >> 64) as u64]);
+    }
     bits::xor_rotated(next, ring, cells, reach);
     bits::xor_rotated(next, ring, cells, cells - reach);
 }
 
-/// Advances `ring` by any number of steps, in one jump for each set bit of `steps`.
-pub fn advance(ring: &mut [u64], cells: usize, mut steps: u128, scratch: &mut [u64]) {
-    let mut reach = 1;
-    while steps > 0 {
-        if steps & 1 == 1 {
-            jump(ring, cells, reach, scratch);
-            ring.copy_from_slice(scratch);
-        }
-        (steps, reach) = (steps >> 1, 2 * reach % cells);
+#[inline]
+fn jump_short(ring: u128, cells: usize, reach: usize) -> u128 {
+    let mask = u128::MAX >> (128 - cells);
+    let both_ways =
+        |by: usize| ring.unbounded_shl(by as u32) ^ (ring & mask).unbounded_shr(by as u32);
+    (both_ways(reach) ^ both_ways(cells - reach)) & mask
+}
+
+/// The reaches of the jumps that make up any number of steps: one for each set bit of `steps`.
+pub fn reaches_of(steps: u128, cells: usize) -> impl Iterator<Item = usize> {
+    let reaches = core::iter::successors(Some(1 % cells), move |reach| Some(2 * reach % cells));
+    let digits = (0..u128::BITS - steps.leading_zeros()).map(move |place| steps >> place & 1 == 1);
+    reaches.zip(digits).filter_map(|(reach, set)| set.then_some(reach))
+}
+
+/// Makes the jumps of [`reaches_of`] some steps. `scratch` is as long as `ring`.
+pub fn advance(
+    ring: &mut [u64],
+    cells: usize,
+    reaches: impl Iterator<Item = usize>,
+    scratch: &mut [u64],
+) {
+    if cells <= 128 {
+        let end = reaches.fold(bits::to_u128(ring), |ring, reach| jump_short(ring, cells, reach));
+        return ring.iter_mut().zip([end, end >> 64]).for_each(|(word, end)| *word = end as u64);
+    }
+    for reach in reaches {
+        jump(ring, cells, reach, scratch);
+        ring.copy_from_slice(scratch);
     }
 }
 

@@ -46,7 +46,8 @@ proptest! {
     fn jumping_ahead_equals_stepping(cells in 1..300_usize, steps in 0..600_usize, state: u64) {
         let (seed, words) = (Rng(state).bits(cells), cells.div_ceil(64));
         let mut ring = pack(&seed, words);
-        automaton::advance(&mut ring, cells, steps as u128, &mut vec![0; words]);
+        let reaches = automaton::reaches_of(steps as u128, cells);
+automaton::advance(&mut ring, cells, reaches, &mut vec![0; words]);
         prop_assert_eq!(ring, pack(&plain::advance(&seed, steps), words));
     }
 

@@ -86,29 +86,34 @@ impl Growth {
     /// round the ring. That pattern is mirror-symmetric, so two rows can only share bits when their
     /// patterns are equal or half a turn apart.
     fn fresh_bits(self) -> usize {
-        let cells = self.seed_bits;
+        let (cells, expansion) = (self.seed_bits, self.expansion());
+        let is_zero = |pattern: &[u64]| pattern.iter().all(|&word| word == 0);
+        if cells % 2 == 1 {
+            // An odd ring has no half turn. From row 1 on its steps can be undone, so that row is
+            // the first to come back.
+            let mut first = Vec::new();
+            return fresh_until(expansion, |row, pattern| {
+                if row == 1 {
+                    first = pattern.to_vec();
+                }
+                (is_zero(pattern) || (row > 1 && pattern.iter().eq(&first))).then_some(0)
+            });
+        }
         let turned = |pattern: &[u64], shift| {
             let mut turned = vec![0; pattern.len()];
             bits::xor_rotated(&mut turned, pattern, cells, shift);
             turned
         };
-        // No pattern on an odd ring equals a turn of itself, except on a ring of one.
-        let even = cells.is_multiple_of(2);
-        let divisors: Vec<_> =
-            (1..cells).filter(|&part| even && cells.is_multiple_of(part)).collect();
+        let divisors: Vec<_> = (1..cells).filter(|&part| cells.is_multiple_of(part)).collect();
         let mut seen = foldhash::HashSet::default();
-        for (row, pattern) in impulse_rows(self.expansion()).enumerate() {
+        fresh_until(expansion, |_, pattern| {
             let repeats =
-                seen.contains(&pattern) || (even && seen.contains(&turned(&pattern, cells / 2)));
-            if repeats || pattern.iter().all(|&word| word == 0) {
-                return row * cells;
+                seen.contains(&turned(pattern, cells / 2)) || !seen.insert(pattern.to_vec());
+            if repeats || is_zero(pattern) {
+                return Some(0);
             }
-            if let Some(period) = divisors.iter().find(|&&part| turned(&pattern, part) == pattern) {
-                return self.dim.min(row * cells + period);
-            }
-            seen.insert(pattern);
-        }
-        self.dim
+            divisors.iter().copied().find(|&part| turned(pattern, part) == pattern)
+        })
     }
 
     /// The first sound seed length from `shortest` on that is `wanted`. Only primes are tried: other
@@ -129,16 +134,24 @@ impl Growth {
     }
 }
 
-/// The rows that one live cell grows into.
-fn impulse_rows(expansion: Expansion) -> impl Iterator<Item = Vec<u64>> {
-    let (mut first, mut reaches) = (vec![0; expansion.seed_words()], expansion.reaches());
-    first[0] = 1;
-    let rows = std::iter::successors(Some(first), move |row| {
-        let mut next = vec![0; row.len()];
-        automaton::jump(row, expansion.seed_bits, reaches.next()?, &mut next);
-        Some(next)
-    });
-    rows.take(expansion.rows())
+/// Shows `stale_from` each row that one live cell grows into, until it names a cell. Returns the
+/// number of bits before that cell.
+fn fresh_until(
+    expansion: Expansion,
+    mut stale_from: impl FnMut(usize, &[u64]) -> Option<usize>,
+) -> usize {
+    let Expansion { seed_bits: cells, dim, .. } = expansion;
+    let mut rings = vec![0; 2 * expansion.seed_words()];
+    let (mut pattern, mut next) = rings.split_at_mut(expansion.seed_words());
+    pattern[0] = 1;
+    for (row, reach) in (0..expansion.rows()).zip(expansion.reaches()) {
+        if let Some(cell) = stale_from(row, pattern) {
+            return dim.min(row * cells + cell);
+        }
+        automaton::jump(pattern, cells, reach, next);
+        (pattern, next) = (next, pattern);
+    }
+    dim
 }
 
 /// The chance that two of `count` hashed names get the same seed, or complementary ones.

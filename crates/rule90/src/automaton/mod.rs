@@ -23,9 +23,14 @@ use crate::{Hypervector, Result};
 
 /// Each ring after `steps` steps, in time that follows the digits of `steps`, not its size.
 pub fn jump(rings: &Hypervector, steps: u128) -> Result<Hypervector> {
-    Hypervector::from_fn(rings.len(), rings.dim(), f64::from(steps.count_ones()), |index, ring| {
-        ring.copy_from_slice(rings.row(index));
-        automaton::advance(ring, rings.dim(), steps, &mut vec![0; rings.stride()]);
+    let (cells, stride) = (rings.dim(), rings.stride());
+    let reaches = Vec::from_iter(automaton::reaches_of(steps, cells));
+    Hypervector::from_runs(rings.len(), cells, reaches.len() as f64 / 2.0, |first, rows| {
+        rows.copy_from_slice(&rings.rows().words()[first * stride..][..rows.len()]);
+        let mut scratch = vec![0; stride];
+        for ring in rows.chunks_exact_mut(stride) {
+            automaton::advance(ring, cells, reaches.iter().copied(), &mut scratch);
+        }
     })
 }
 

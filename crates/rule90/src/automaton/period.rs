@@ -13,7 +13,7 @@ pub const MAX_PERIOD_CELLS: usize = 256;
 type Ring = [u64; MAX_PERIOD_CELLS / 64];
 
 fn advanced(mut ring: Ring, cells: usize, steps: u128) -> Ring {
-    automaton::advance(&mut ring, cells, steps, &mut Ring::default());
+    automaton::advance(&mut ring, cells, automaton::reaches_of(steps, cells), &mut Ring::default());
     ring
 }
 
