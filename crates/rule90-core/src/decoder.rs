@@ -82,7 +82,8 @@ impl Decoder {
         current.copy_from_slice(received);
 
         let mut settled = self.anchor_holds(current);
-        for _ in 0..MOST_PASSES {
+        // Where there are few rows, an estimate that is still moving by then only goes in circles.
+        for _ in 0..MOST_PASSES.min(self.rows + 8) {
             if settled {
                 break;
             }
