@@ -24,6 +24,16 @@
 //! assert_eq!((scores.best(3.0), scores.get(1)), (Some(1), 32.0));
 //! ```
 
+/// A function that is inlined where there are vector registers. Without them it is a long run of
+/// code, and flash has room for one copy.
+macro_rules! once_in_flash {
+    ($function:item) => {
+        #[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
+        #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
+        $function
+    };
+}
+
 mod ngrams;
 mod prototypes;
 mod scorer;

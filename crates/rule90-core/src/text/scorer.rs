@@ -116,11 +116,11 @@ impl<P: Prototypes> Sums<'_, P> {
     }
 }
 
-#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
-fn centre<S: Simd>(counts: u8x64<S>) -> i8x64<S> {
-    (counts ^ 128).cast_signed()
-}
+once_in_flash!(
+    fn centre<S: Simd>(counts: u8x64<S>) -> i8x64<S> {
+        (counts ^ 128).cast_signed()
+    }
+);
 
 /// Takes twice the dot products of `counts` off the sums of `N` classes. They share its loads.
 #[inline(always)]
@@ -140,54 +140,54 @@ fn subtract_twice<S: Simd, P: Prototypes, const N: usize>(
     }
 }
 
-/// `step` is the [`Prototypes::STEP`] of weights that have one.
-#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
-fn dots<S: Simd, const N: usize>(
-    simd: S,
-    counts: &[[u8x64<S>; ROWS]],
-    weights: impl Fn(usize, usize) -> [i8x64<S>; ROWS],
-    _step: Option<i16>,
-) -> [i64; N] {
-    // Two sums for each hide the latency of the multiplication.
-    let mut sums = [[i32x16::splat(simd, 0); 2]; N];
-    for (group, counts) in counts.iter().enumerate() {
-        for (which, sums) in sums.iter_mut().enumerate() {
-            let weights = weights(which, group);
-            #[cfg(target_arch = "x86_64")]
-            if let (Some(avx2), Some(step)) = (only_avx2(simd), _step) {
-                let (counts, weights) = (counts.map(Into::into), weights.map(Into::into));
-                let sum = x86::multiply_small(avx2, counts, weights, step);
-                sums[0] += i32x16::load_array(simd, sum);
-                continue;
-            }
-            for at in 0..ROWS {
-                sums[at % 2] = multiply_add(simd, sums[at % 2], counts[at], weights[at]);
+once_in_flash!(
+    /// `step` is the [`Prototypes::STEP`] of weights that have one.
+    fn dots<S: Simd, const N: usize>(
+        simd: S,
+        counts: &[[u8x64<S>; ROWS]],
+        weights: impl Fn(usize, usize) -> [i8x64<S>; ROWS],
+        _step: Option<i16>,
+    ) -> [i64; N] {
+        // Two sums for each hide the latency of the multiplication.
+        let mut sums = [[i32x16::splat(simd, 0); 2]; N];
+        for (group, counts) in counts.iter().enumerate() {
+            for (which, sums) in sums.iter_mut().enumerate() {
+                let weights = weights(which, group);
+                #[cfg(target_arch = "x86_64")]
+                if let (Some(avx2), Some(step)) = (only_avx2(simd), _step) {
+                    let (counts, weights) = (counts.map(Into::into), weights.map(Into::into));
+                    let sum = x86::multiply_small(avx2, counts, weights, step);
+                    sums[0] += i32x16::load_array(simd, sum);
+                    continue;
+                }
+                for at in 0..ROWS {
+                    sums[at % 2] = multiply_add(simd, sums[at % 2], counts[at], weights[at]);
+                }
             }
         }
+        let mut dots = [0; N];
+        for (dot, [a, b]) in dots.iter_mut().zip(sums) {
+            *dot = (a + b).reduce_sum().into();
+        }
+        dots
     }
-    let mut dots = [0; N];
-    for (dot, [a, b]) in dots.iter_mut().zip(sums) {
-        *dot = (a + b).reduce_sum().into();
-    }
-    dots
-}
+);
 
-/// Adds 64 products to the lanes of `sum`, in any arrangement. With no vector registers that is a
-/// long run of code, and flash has room for one copy.
-#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
-fn multiply_add<S: Simd>(_simd: S, sum: i32x16<S>, a: u8x64<S>, b: i8x64<S>) -> i32x16<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = _simd.level().as_avx512() {
-        return i32x16::load_array(
-            _simd,
-            x86::multiply_add(avx512, sum.into(), a.into(), b.into()),
-        );
+once_in_flash!(
+    /// Adds 64 products to the lanes of `sum`, in any arrangement.
+    fn multiply_add<S: Simd>(_simd: S, sum: i32x16<S>, a: u8x64<S>, b: i8x64<S>) -> i32x16<S> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = _simd.level().as_avx512() {
+            return i32x16::load_array(
+                _simd,
+                x86::multiply_add(avx512, sum.into(), a.into(), b.into()),
+            );
+        }
+        let (a, b) = (a.widen(), b.widen());
+        sum + a.0.cast_signed().pairwise_dot_product(b.0)
+            + a.1.cast_signed().pairwise_dot_product(b.1)
     }
-    let (a, b) = (a.widen(), b.widen());
-    sum + a.0.cast_signed().pairwise_dot_product(b.0) + a.1.cast_signed().pairwise_dot_product(b.1)
-}
+);
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {

@@ -52,34 +52,34 @@ impl<S: Simd> Tally<S> {
         Self { simd, rings, pairs, frame, dim, row: 0 }
     }
 
-    /// How many of the vectors have each bit of the next rows set.
-    #[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
-    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
-    pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
-        let zeros = u8x64::splat(self.simd, 0);
-        let ([first, rest @ ..], mut sums, mut rows) =
-            (&mut self.rings, [zeros; ROWS], [zeros; ROWS]);
-        for sum in &mut sums {
-            (*sum, *first) = (*first, step(*first));
-        }
-        for pair in &mut rest.as_chunks_mut::<2>().0[..self.pairs] {
-            let [mut ring, mut after] = *pair;
-            for (carries, before) in rows.iter_mut().zip(&mut sums) {
-                *carries += carry(*before, ring, after).count_ones();
-                (*before, ring, after) = (after, step(ring), step(after));
+    once_in_flash!(
+        /// How many of the vectors have each bit of the next rows set.
+        pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
+            let zeros = u8x64::splat(self.simd, 0);
+            let ([first, rest @ ..], mut sums, mut rows) =
+                (&mut self.rings, [zeros; ROWS], [zeros; ROWS]);
+            for sum in &mut sums {
+                (*sum, *first) = (*first, step(*first));
             }
-            *pair = [ring, after];
+            for pair in &mut rest.as_chunks_mut::<2>().0[..self.pairs] {
+                let [mut ring, mut after] = *pair;
+                for (carries, before) in rows.iter_mut().zip(&mut sums) {
+                    *carries += carry(*before, ring, after).count_ones();
+                    (*before, ring, after) = (after, step(ring), step(after));
+                }
+                *pair = [ring, after];
+            }
+            for (counts, sum) in rows.iter_mut().zip(sums) {
+                *counts = *counts + *counts + sum.count_ones();
+                let live = self.dim.saturating_sub(self.row * CELLS).min(CELLS);
+                let live = mask8x64::from_bitmask(self.simd, bits::low_mask(live));
+                *counts = live.select(counts.swizzle_dyn(self.frame), zeros);
+                self.frame = (self.frame - 1).min(u8x64::splat(self.simd, CELLS as u8 - 1));
+                self.row += 1;
+            }
+            rows
         }
-        for (counts, sum) in rows.iter_mut().zip(sums) {
-            *counts = *counts + *counts + sum.count_ones();
-            let live = self.dim.saturating_sub(self.row * CELLS).min(CELLS);
-            let live = mask8x64::from_bitmask(self.simd, bits::low_mask(live));
-            *counts = live.select(counts.swizzle_dyn(self.frame), zeros);
-            self.frame = (self.frame - 1).min(u8x64::splat(self.simd, CELLS as u8 - 1));
-            self.row += 1;
-        }
-        rows
-    }
+    );
 }
 
 /// The carry of a full adder, from two of its inputs and its sum. [`carry_of`] makes that one
@@ -94,12 +94,11 @@ fn carry<S: Simd>(a: u8x64<S>, b: u8x64<S>, sum: u8x64<S>) -> u8x64<S> {
         .to_bytes()
 }
 
-/// With no vector registers this is a long run of code, and flash has room for one copy.
-#[cfg_attr(any(target_arch = "x86_64", target_arch = "aarch64"), inline(always))]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), inline(never))]
-fn step<S: Simd>(cells: u8x64<S>) -> u8x64<S> {
-    cells ^ cells.slide::<2>(cells.slide::<{ 64 - CELLS }>(cells))
-}
+once_in_flash!(
+    fn step<S: Simd>(cells: u8x64<S>) -> u8x64<S> {
+        cells ^ cells.slide::<2>(cells.slide::<{ 64 - CELLS }>(cells))
+    }
+);
 
 /// Adds to `counts` the bits of the vectors that `seeds` grow into. It has a row for each row of a
 /// vector of `dim` bits.
