@@ -132,6 +132,7 @@ def test_nearest_is_the_exact_ranking(threads):
         assert_close(found.similarities, -np.sort(-plain)[:, :10])
         assert_close(np.take_along_axis(plain, found.indices, 1), found.similarities)
         assert np.array_equal(each.nearest(queries, k=1000).indices[:, :10], found.indices)
+        assert_close(each.nearest(queries[:9], k=1300).similarities, -np.sort(-plain[:9]))
         assert np.array_equal(each.nearest(queries[:3], k=10).indices, found.indices[:3])
 
 

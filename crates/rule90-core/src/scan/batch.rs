@@ -35,6 +35,12 @@ impl Lists {
         dispatch!(level, simd => Self::build(simd, queries, bits))
     }
 
+    /// The most that the lists of so many queries take.
+    pub(super) fn bytes(queries: usize, bits: usize) -> usize {
+        let list = size_of::<[u16; CHUNK + GROUP]>() + size_of::<(usize, u32)>();
+        (queries + 1) * bits.div_ceil(CHUNK) * list
+    }
+
     #[inline(always)]
     fn build<S: Simd>(simd: S, queries: Rows, bits: usize) -> Self {
         let (counters, lanes) = (queries.len() + 1, S::u16s::LEN);

@@ -67,13 +67,21 @@ impl<'a> Scanner<'a> {
             None if !planes_pay(level, queries.len(), items, bits) => {
                 Method::Rows { streamed: items.saturating_mul(queries.stride()) > STREAMED_WORDS }
             }
-            Some(expansion) if queries.len() < 8 && expansion.steps == Steps::Consecutive => {
+            Some(expansion) if regrowing_pays(queries.len(), expansion) => {
                 let prepare = |query| regrow::Syndromes::new(level, expansion, query);
                 Method::Regrow(queries.iter().map(prepare).collect())
             }
             _ => Method::Batch(batch::Lists::new(level, queries, bits), expansion),
         };
         Self { level, queries, bits, method }
+    }
+
+    /// The most bytes that [`Self::new`] takes for so many queries.
+    pub fn bytes(queries: usize, bits: usize, expansion: Option<Expansion>) -> usize {
+        match expansion.filter(|&expansion| regrowing_pays(queries, expansion)) {
+            Some(expansion) => regrow::Syndromes::bytes(queries, expansion),
+            None => batch::Lists::bytes(queries, bits),
+        }
     }
 
     /// Scans `items`, which are vectors or seeds as [`Self::new`] was told.
@@ -88,6 +96,11 @@ impl<'a> Scanner<'a> {
             }
         }
     }
+}
+
+/// Whether it is quicker to grow seeds again for each query than to share their planes.
+fn regrowing_pays(queries: usize, expansion: Expansion) -> bool {
+    queries < 8 && expansion.steps == Steps::Consecutive
 }
 
 /// Whether it is quicker to turn stored vectors into planes than to count along them.

@@ -50,6 +50,11 @@ impl Syndromes {
         Self { expansion, masks, pitch: 64 * words }
     }
 
+    /// The masks of so many queries, and what one of them is made from.
+    pub(super) fn bytes(queries: usize, expansion: Expansion) -> usize {
+        (size_of::<i32>() * queries + 2) * (expansion.rows() + 2) * 64 * expansion.seed_words()
+    }
+
     #[inline(always)]
     fn row(&self, row: usize) -> &[i32] {
         &self.masks[row * self.pitch..][..self.expansion.seed_bits]

@@ -1,7 +1,6 @@
 //! The exact scan for the most similar phasors.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 
 use bytemuck::cast_slice;
 use faer::linalg::matmul::matmul;
@@ -9,7 +8,8 @@ use faer::{Accum, Mat, MatRef, Par};
 
 use super::{Complex32, Items, Phasor, PhasorCodebook, kernels};
 use crate::runtime::{checkpoint, parallel, threads};
-use crate::{Result, limits};
+use crate::search::{Shortlist, Wanted};
+use crate::{Match, Result, limits};
 
 /// Up to this many queries, a matrix product does not repay its setting up.
 const FEW: usize = 4;
@@ -29,23 +29,9 @@ pub struct Similar {
     pub similarity: f32,
 }
 
-/// The items that one thread has found for a query. It meets them in the order of their indices.
-#[derive(Clone)]
-struct Shortlist {
-    /// A later item must be more similar than this.
-    bar: f32,
-    items: Vec<Similar>,
-}
-
-fn best_first(a: &Similar, b: &Similar) -> Ordering {
-    b.similarity.total_cmp(&a.similarity).then(a.index.cmp(&b.index))
-}
-
-/// Keeps the best `k` of at least as many items, and returns the least of their similarities.
-fn keep_best(items: &mut Vec<Similar>, k: usize) -> f32 {
-    let least = items.select_nth_unstable_by(k - 1, best_first).1.similarity;
-    items.truncate(k);
-    least
+/// Turns the bits of a similarity into a distance, which falls as it rises, and back again.
+fn reversed(bits: u32) -> u32 {
+    if bits >> 31 == 0 { bits ^ u32::MAX >> 1 } else { bits }
 }
 
 /// The dot products, with a row for each item and a column for each query.
@@ -67,6 +53,20 @@ fn dots(items: &[Complex32], queries: &[Complex32], dim: usize) -> Mat<f32> {
     dots
 }
 
+/// The components and the lengths of `queries`, with the faint ones brought to a length of one. Their
+/// products with faint items would underflow.
+fn scaled_up(queries: &Phasor) -> (Cow<'_, [Complex32]>, Vec<f32>) {
+    let (mut components, dim) = (Cow::Borrowed(queries.components()), queries.dim());
+    let mut norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
+    for (at, norm) in norms.iter_mut().enumerate() {
+        if 0.0 < *norm && *norm < 1e-10 {
+            components.to_mut()[at * dim..][..dim].iter_mut().for_each(|each| *each /= *norm);
+            *norm = 1.0;
+        }
+    }
+    (components, norms)
+}
+
 impl PhasorCodebook {
     /// For each query, the `k` most similar items, or all of them if there are fewer. Every item is
     /// compared, and ties go to the lower index.
@@ -74,70 +74,55 @@ impl PhasorCodebook {
         require!(k > 0, "k must be at least 1");
         self.check_queries(queries)?;
         let (len, dim, k) = (self.len(), self.dim(), k.min(self.len()));
-        // Each thread keeps a list for each query, and their merger is as long as all of them.
+        // Each thread keeps a list for each query.
         limits::check_memory(
             queries.len(),
             4 * (k + 2) * threads().min(len) * size_of::<Similar>(),
         )?;
-        let mut query_norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
-        // The products of a faint query with faint items would underflow.
-        let mut components = Cow::Borrowed(queries.components());
-        for (at, norm) in query_norms.iter_mut().enumerate() {
-            if 0.0 < *norm && *norm < 1e-10 {
-                components.to_mut()[at * dim..][..dim].iter_mut().for_each(|each| *each /= *norm);
-                *norm = 1.0;
-            }
-        }
+        let (components, query_norms) = scaled_up(queries);
         let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
         let rows = (block / dim).clamp(1, BLOCK_ROWS);
 
         let unit_norms = vec![(dim as f32).sqrt(); rows];
-        let scan =
-            |lists: &mut Vec<Shortlist>, first: usize| {
-                let end = len.min(first + rows);
-                let grown;
-                let (items, norms) = match &self.0 {
-                    Items::Stored { vectors, norms, .. } => {
-                        (&vectors.components()[first * dim..end * dim], &norms[first..end])
-                    }
-                    Items::Grown(_) => {
-                        grown = self.select(&Vec::from_iter(first..end))?;
-                        (grown.components(), &unit_norms[..])
-                    }
-                };
-                let mut similarities = Vec::new();
-                let batches = components.chunks(BLOCK_ROWS * dim);
-                for (batch, start) in batches.zip((0..).step_by(BLOCK_ROWS)) {
-                    let dots = dots(items, batch, dim);
-                    for (column, query) in (start..start + dots.ncols()).enumerate() {
-                        similarities.clear();
-                        similarities.extend(dots.col_as_slice(column).iter().zip(norms).map(
-                            |(&dot, norm)| kernels::scaled(dot, norm * query_norms[query]) + 0.0,
-                        ));
-                        let Shortlist { bar, items } = &mut lists[query];
-                        for (&similarity, index) in similarities.iter().zip(first..) {
-                            if similarity > *bar {
-                                items.push(Similar { index, similarity });
-                                if items.len() == 2 * k {
-                                    *bar = keep_best(items, k);
-                                }
-                            }
-                        }
-                    }
-                    checkpoint()?;
+        let scan = |lists: &mut Vec<Shortlist>, first: usize| {
+            let end = len.min(first + rows);
+            let grown;
+            let (items, norms) = match &self.0 {
+                Items::Stored { vectors, norms, .. } => {
+                    (&vectors.components()[first * dim..end * dim], &norms[first..end])
                 }
-                Ok(())
+                Items::Grown(_) => {
+                    grown = self.select(&Vec::from_iter(first..end))?;
+                    (grown.components(), &unit_norms[..])
+                }
             };
+            let mut distances = Vec::new();
+            let batches = components.chunks(BLOCK_ROWS * dim);
+            for (batch, start) in batches.zip((0..).step_by(BLOCK_ROWS)) {
+                let dots = dots(items, batch, dim);
+                for (column, query) in (start..start + dots.ncols()).enumerate() {
+                    // Adding zero takes the sign off a zero, so that all zeros tie.
+                    let similarity =
+                        |(&dot, norm)| kernels::scaled(dot, norm * query_norms[query]) + 0.0;
+                    let similarities = dots.col_as_slice(column).iter().zip(norms).map(similarity);
+                    distances.clear();
+                    distances.extend(similarities.map(f32::to_bits).map(reversed));
+                    for (&distance, index) in distances.iter().zip(first..) {
+                        lists[query].offer(Match { distance, index })?;
+                    }
+                }
+                checkpoint()?;
+            }
+            Ok(())
+        };
         let nanos = len as f64 * dim as f64 * (0.5 + queries.len() as f64 / 16.0);
-        let start = || Ok(vec![Shortlist { bar: f32::MIN, items: Vec::new() }; queries.len()]);
-        let mut all = vec![Vec::new(); queries.len()];
-        for lists in parallel::fold((0..len).step_by(rows), nanos, start, scan)? {
-            all.iter_mut().zip(lists).for_each(|(all, list)| all.extend(list.items));
-        }
-        for items in &mut all {
-            keep_best(items, k);
-            items.sort_unstable_by(best_first);
-        }
-        Ok(all)
+        let start = || Ok(vec![Shortlist::new(Wanted::nearest(k)); queries.len()]);
+        let parts = parallel::fold((0..len).step_by(rows), nanos, start, scan)?;
+        let similar = |Match { distance, index }| Similar {
+            index,
+            similarity: f32::from_bits(reversed(distance)),
+        };
+        let found = Shortlist::merge(parts.into_iter())?.into_iter();
+        Ok(found.map(|matches| matches.into_iter().map(similar).collect()).collect())
     }
 }

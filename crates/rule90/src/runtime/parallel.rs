@@ -60,16 +60,20 @@ fn pool(helpers: usize) -> Result<Arc<ThreadPool>> {
 ///
 /// `nanos` estimates the whole job. The calling thread works too, which keeps it free to observe.
 pub(crate) fn fold<T, S: Send>(
-    tasks: impl ExactSizeIterator<Item = T> + Send,
+    mut tasks: impl ExactSizeIterator<Item = T> + Send,
     nanos: f64,
     start: impl Fn() -> Result<S> + Sync,
     run: impl Fn(&mut S, T) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
+    if tasks.len() < 2 {
+        let mut state = start()?;
+        return tasks.try_for_each(|task| run(&mut state, task)).map(|()| vec![state]);
+    }
     let (total, (in_parallel, in_reported)) = (tasks.len(), NESTED.get());
-    let threads = if in_parallel || total < 2 { 1 } else { threads() };
+    let threads = if in_parallel { 1 } else { threads() };
     let workers = threads.min(total).min((nanos / WORTH_A_THREAD) as usize).max(1);
     let job = watch::job();
-    let reported = job.as_ref().filter(|_| !in_reported && total > 1);
+    let reported = job.as_ref().filter(|_| !in_reported);
     if let Some(job) = reported {
         job.done.store(0, Relaxed);
         job.total.store(total, Relaxed);
@@ -79,14 +83,12 @@ pub(crate) fn fold<T, S: Send>(
     let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let next = || queue().as_mut().and_then(Iterator::next);
     let work = || {
-        let outer = NESTED.replace((in_parallel || workers > 1, in_reported || total > 1));
+        let outer = NESTED.replace((in_parallel || workers > 1, true));
         let outcome = start().and_then(|mut state| {
             while let Some(task) = next() {
                 run(&mut state, task)?;
-                if total > 1 {
-                    reported.map(|job| job.done.fetch_add(1, Relaxed));
-                    watch::checkpoint()?;
-                }
+                reported.map(|job| job.done.fetch_add(1, Relaxed));
+                watch::checkpoint()?;
             }
             Ok(state)
         });

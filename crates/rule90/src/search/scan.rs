@@ -15,9 +15,6 @@ const GROUP: usize = 512;
 /// Bits that are ranked first, to guess at the nearest items.
 const PROBE_BITS: usize = BLOCK_BITS;
 
-/// Searches that are shorter than this are not worth sharing out.
-const BRIEF_NANOS: f64 = 10_000.0;
-
 /// About how long one query and one item take.
 pub(crate) fn pair_nanos(dim: usize) -> f64 {
     0.5 + 0.35 * dim.div_ceil(BLOCK_BITS) as f64
@@ -33,19 +30,12 @@ impl Codebook {
         }
         // Threads split the queries when the items are too few to split.
         let nanos = pair_nanos(self.dim()) * self.len() as f64 * queries.len() as f64;
-        if nanos < BRIEF_NANOS && queries.len() <= GROUP {
-            return self.search_group(queries, wanted);
-        }
         let by_queries = self.len() < 16 * BLOCK_BITS * threads();
         let most = if by_queries { queries.len().div_ceil(threads()).max(32) } else { GROUP };
         let groups = queries.len().div_ceil(most.min(GROUP).min((1 << 26) / self.dim()));
         let size = queries.len().div_ceil(groups);
 
-        // A scan's tables take up to five bytes for each bit of its queries, and a result has a list.
-        // For a few queries on seeds, they fill each row to whole words.
-        let rows = self.expansion().filter(|_| size < 8);
-        let bits = rows.map_or(self.dim(), |rows| (rows.rows() + 2) * 64 * rows.seed_words());
-        check_memory(5 * (size + 1) * threads().min(groups), bits)?;
+        check_memory(threads().min(groups), Scanner::bytes(size, self.dim(), self.expansion()))?;
         check_memory(queries.len(), 128)?;
         let mut results = vec![Vec::new(); queries.len()];
         parallel::for_each(
@@ -53,16 +43,12 @@ impl Codebook {
             if by_queries { nanos } else { 0.0 },
             |(at, results)| {
                 let queries = queries.slice(at * size..at * size + results.len());
-                results.swap_with_slice(&mut self.search_group(queries, wanted)?);
+                let lists = self.first_bounds(queries, wanted)?;
+                results.swap_with_slice(&mut self.scan(queries, self.dim(), &lists)?);
                 Ok(())
             },
         )?;
         Ok(results)
-    }
-
-    /// Searches for queries that share one pass over the items.
-    fn search_group(&self, queries: Rows, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
-        self.scan(queries, self.dim(), self.first_bounds(queries, wanted)?)
     }
 
     /// Empty lists, with bounds that the wanted matches are sure to meet.
@@ -107,7 +93,7 @@ impl Codebook {
             }
             _ => {
                 let lists = vec![Shortlist::new(Wanted::nearest(1)); queries.len()];
-                let nearest = self.scan(queries, PROBE_BITS, lists)?.into_iter();
+                let nearest = self.scan(queries, PROBE_BITS, &lists)?.into_iter();
                 Ok(nearest.map(|mut matches| matches.pop().map(|best| best.index)).collect())
             }
         }
@@ -115,37 +101,22 @@ impl Codebook {
 
     /// Compares the first `bits` of every query and item, starting from the bounds of the empty
     /// `lists`.
-    fn scan(
-        &self,
-        queries: Rows,
-        bits: usize,
-        mut lists: Vec<Shortlist>,
-    ) -> Result<Vec<Vec<Match>>> {
+    fn scan(&self, queries: Rows, bits: usize, lists: &[Shortlist]) -> Result<Vec<Vec<Match>>> {
         let scanner = Scanner::new(level(), queries, bits, self.expansion(), self.len());
         let item_nanos = pair_nanos(bits) * queries.len() as f64;
         let span = (4 * parallel::batch_size(item_nanos)).next_multiple_of(BLOCK_BITS).min(1 << 16);
-        let visit = |lists: &mut [Shortlist], scratch: &mut Vec<u64>, first: usize| {
-            let mut collector = Collector { lists, first, outcome: Ok(()) };
-            scanner.scan(self.source(first..self.len().min(first + span), scratch), &mut collector);
-            collector.outcome
-        };
-        if self.len() <= span {
-            visit(&mut lists, &mut Vec::new(), 0)?;
-        } else {
-            let mut parts = parallel::fold(
-                (0..self.len()).step_by(span),
-                item_nanos * self.len() as f64,
-                || Ok((lists.clone(), Vec::new())),
-                |(lists, scratch), first| visit(lists, scratch, first),
-            )?;
-            (lists, _) = parts.swap_remove(0);
-            for (part, _) in parts {
-                for (merged, list) in lists.iter_mut().zip(part) {
-                    list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
-                }
-            }
-        }
-        Ok(lists.into_iter().map(Shortlist::into_sorted).collect())
+        let parts = parallel::fold(
+            (0..self.len()).step_by(span),
+            item_nanos * self.len() as f64,
+            || Ok((lists.to_vec(), Vec::new())),
+            |(lists, scratch), first| {
+                let mut collector = Collector { lists, first, outcome: Ok(()) };
+                let items = self.source(first..self.len().min(first + span), scratch);
+                scanner.scan(items, &mut collector);
+                collector.outcome
+            },
+        )?;
+        Shortlist::merge(parts.into_iter().map(|(lists, _)| lists))
     }
 }
 

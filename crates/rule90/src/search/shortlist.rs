@@ -75,6 +75,17 @@ impl Shortlist {
         self.matches.truncate(count);
     }
 
+    /// For each query, the best matches in the lists of all `threads`, the nearest first.
+    pub fn merge(mut threads: impl Iterator<Item = Vec<Self>>) -> Result<Vec<Vec<Match>>> {
+        let mut merged = threads.next().unwrap_or_default();
+        for lists in threads {
+            for (merged, list) in merged.iter_mut().zip(lists) {
+                list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
+            }
+        }
+        Ok(merged.into_iter().map(Self::into_sorted).collect())
+    }
+
     /// The matches, the nearest first.
     pub fn into_sorted(mut self) -> Vec<Match> {
         self.matches.retain(|each| each.distance <= self.bound);
