@@ -1,8 +1,8 @@
 //! The kernels on floats and complex matrices, against plain sums in double precision.
 
 use rule90_core::kernels::complex::{self, Block, LANES};
-use rule90_core::kernels::floats;
-use rule90_core::{Level, seeds};
+use rule90_core::kernels::{dot_real_signs, floats};
+use rule90_core::{Level, bits, seeds};
 
 fn numbers(key: u64, count: usize) -> Vec<f32> {
     (0..count).map(|at| seeds::stream(key, at as u64) as i16 as f32 / 32_768.0).collect()
@@ -30,6 +30,24 @@ fn dot_products_of_every_length() {
         check(&expected[..1], |level| vec![floats::dot(level, &a, &b)]);
         check(&expected, |level| floats::dot_and_squares(level, &a, &b).into());
     }
+}
+
+#[test]
+fn dot_products_with_signs_are_the_same_alone_and_in_tiles() {
+    let vectors = [0, 1, 2, 3].map(|key| [0, 1, 2].map(|at| seeds::stream(key, at)));
+    let weights = [4, 5, 6, 7].map(|key| numbers(key, 3 * 64));
+    let (vectors, weights) =
+        (vectors.each_ref().map(|each| &each[..]), weights.each_ref().map(|each| &each[..]));
+    let signs = vectors
+        .map(|row| Vec::from_iter((0..3 * 64).map(|at| 1.0 - 2.0 * f32::from(bits::get(row, at)))));
+    let expected = weights.map(|weights| signs.each_ref().map(|signs| plain_dot(signs, weights)));
+    check(expected.as_flattened(), |level| {
+        let tile = dot_real_signs(level, vectors, weights);
+        let alone =
+            |weights| vectors.map(|vector| dot_real_signs(level, [vector], [weights])[0][0]);
+        assert_eq!(tile, weights.map(alone));
+        tile.as_flattened().into()
+    });
 }
 
 /// Rows of `width` pairs of floats, as blocks.

@@ -12,21 +12,58 @@ fn signed<S: Simd>(simd: S, word: u64, part: usize, values: f32x16<S>) -> f32x16
     mask32x16::from_bitmask(simd, word >> (16 * part)).select(-values, values)
 }
 
-/// The dot product of the signs of `words` with `weights`.
-pub fn dot_real_signs(level: Level, words: &[u64], weights: &[f32]) -> f32 {
-    assert_eq!(weights.len(), 64 * words.len());
-    dispatch!(level, simd => dot(simd, words, weights))
+/// The dot products of the signs of each of `vectors` with each of `weights`. All pairs share their
+/// loads, and a result does not depend on which others it is found with.
+pub fn dot_real_signs<const V: usize, const W: usize>(
+    level: Level,
+    vectors: [&[u64]; V],
+    weights: [&[f32]; W],
+) -> [[f32; V]; W] {
+    dispatch!(level, simd => dots(simd, vectors, weights))
 }
 
 #[inline(always)]
-fn dot<S: Simd>(simd: S, words: &[u64], weights: &[f32]) -> f32 {
-    let mut sums = [f32x16::splat(simd, 0.0); 4];
-    for (weights, &word) in weights.as_chunks::<64>().0.iter().zip(words) {
-        for (part, weights) in weights.as_chunks::<16>().0.iter().enumerate() {
-            sums[part] += signed(simd, word, part, f32x16::load_array_ref(simd, weights));
+fn dots<S: Simd, const V: usize, const W: usize>(
+    simd: S,
+    vectors: [&[u64]; V],
+    weights: [&[f32]; W],
+) -> [[f32; V]; W] {
+    let words = vectors[0].len();
+    let weights = weights.map(|weights| weights.as_chunks::<16>().0.as_chunks::<4>().0);
+    assert!(vectors.iter().all(|each| each.len() == words));
+    assert!(weights.iter().all(|each| each.len() == words));
+    let (zeros, ones) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+    // Each quarter of a word has sums of its own. One pair keeps all four in registers, and many
+    // pairs take them in turn.
+    let together = if V * W < 4 { 4 } else { 1 };
+    let mut totals = [[zeros; V]; W];
+    for first in (0..4).step_by(together) {
+        let mut sums = [[[zeros; V]; W]; 4];
+        for word in 0..words {
+            for part in 0..together {
+                let mut signs = [ones; V];
+                for vector in 0..V {
+                    signs[vector] = signed(simd, vectors[vector][word], first + part, ones);
+                }
+                for row in 0..W {
+                    let weights = f32x16::load_array_ref(simd, &weights[row][word][first + part]);
+                    for vector in 0..V {
+                        // A product with a sign is exact, so fusing it changes nothing.
+                        sums[part][row][vector] =
+                            signs[vector].mul_add(weights, sums[part][row][vector]);
+                    }
+                }
+            }
+        }
+        for part in 0..together {
+            for row in 0..W {
+                for vector in 0..V {
+                    totals[row][vector] += sums[part][row][vector];
+                }
+            }
         }
     }
-    (sums[0] + sums[1] + sums[2] + sums[3]).as_slice().iter().sum()
+    totals.map(|row| row.map(|total| total.as_slice().iter().sum()))
 }
 
 /// Adds `step` times the signs of `words` to `weights`.

@@ -1,5 +1,8 @@
 //! Real prototypes, and their scores.
 
+use std::array::from_fn;
+
+use rule90_core::kernels::dot_real_signs;
 use rule90_core::{Rows, bits, kernels, seeds};
 
 use crate::runtime::{level, memory, parallel};
@@ -7,6 +10,8 @@ use crate::{Hypervector, Result, learn, limits};
 
 /// The reach of the noise that goes into one-bit weights, in standard deviations of the weights.
 const DITHER: f32 = 1.5;
+/// So many vectors are scored for so many classes at a time.
+const TILE: usize = 4;
 
 /// A weight for each class and position.
 #[derive(Clone, Debug)]
@@ -75,18 +80,42 @@ impl Weights {
 
     /// Writes the scores of all `vectors` for each class in turn, as far as `scores` goes.
     pub fn score(&self, vectors: Rows, scores: &mut [f32]) -> Result<()> {
-        let nanos = (scores.len() * self.dim) as f64 / 25.0;
-        parallel::for_each(
-            scores.chunks_mut(vectors.len()).enumerate(),
-            nanos,
-            |(class, scores)| {
-                let weights = self.padded(class);
-                for (score, vector) in scores.iter_mut().zip(vectors.iter()) {
-                    *score = kernels::dot_real_signs(level(), vector, weights) / self.dim as f32;
+        let (len, nanos) = (vectors.len(), (scores.len() * self.dim) as f64 / 50.0);
+        parallel::for_each(scores.chunks_mut(TILE * len).enumerate(), nanos, |(at, scores)| {
+            if scores.len() == TILE * len {
+                self.score_classes::<TILE>(TILE * at, vectors, scores);
+            } else {
+                for (scores, class) in scores.chunks_mut(len).zip(TILE * at..) {
+                    self.score_classes::<1>(class, vectors, scores);
                 }
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
+    }
+
+    /// The same for `N` classes, from `first` on.
+    fn score_classes<const N: usize>(&self, first: usize, vectors: Rows, scores: &mut [f32]) {
+        let (weights, len): ([_; N], _) = (from_fn(|at| self.padded(first + at)), vectors.len());
+        let mut note = |start: usize, dots: [&[f32]; N]| {
+            for (scores, dots) in scores.chunks_mut(len).zip(dots) {
+                scores[start..]
+                    .iter_mut()
+                    .zip(dots)
+                    .for_each(|(score, dot)| *score = dot / self.dim as f32);
+            }
+        };
+        for start in (0..len / TILE * TILE).step_by(TILE) {
+            let tile: [_; TILE] = from_fn(|at| vectors.row(start + at));
+            note(start, dot_real_signs(level(), tile, weights).each_ref().map(|dots| &dots[..]));
+        }
+        for at in len / TILE * TILE..len {
+            note(
+                at,
+                dot_real_signs(level(), [vectors.row(at)], weights)
+                    .each_ref()
+                    .map(|dots| &dots[..]),
+            );
+        }
     }
 
     /// Raises the score of `vector` for `class` by `step`.

@@ -19,9 +19,9 @@ const TOLERANCE: f32 = 0.05;
 const CLEARANCE: f32 = 0.1;
 const LONGEST_REST: usize = 5;
 /// Comparing a row with this many others takes as long as scoring it against a rival in every pass.
-/// A table with fewer rows a rival is one block throughout, up to a limit on memory.
+/// A table with fewer rows a rival is one block throughout, up to 200 MB of comparisons.
 const ROWS_A_RIVAL: usize = 500;
-const LARGEST_BLOCK: usize = 4096;
+const LARGEST_BLOCK: usize = 7000;
 /// The rows in each block of a longer table.
 const SMALL_BLOCK: usize = 16;
 
