@@ -1,10 +1,11 @@
 //! Several products in one vector: find one, explain it away, and look again.
 
-use rule90_core::{bits, seeds};
+use rule90_core::{inlined, kernels, seeds};
 
 use super::activation::Inverse;
 use super::{Deadline, Factorization, Factorizer, Method, Options};
 use crate::limits::check_memory;
+use crate::runtime::level;
 use crate::{Accumulator, Device, Hypervector, Result, verdict};
 
 /// Quick looks at the residual, each through other noise, before a full search.
@@ -95,21 +96,42 @@ struct Fit {
     total: Vec<f64>,
     scale: f64,
     products: Hypervector,
+    /// Each product's dot product with `total`.
+    dots: Vec<f64>,
     weights: Vec<f64>,
     residual: Vec<f64>,
+    /// The energies of `total` and of `residual`.
+    energy: f64,
+    energy_left: f64,
 }
 
-fn signs(row: &[u64], dim: usize) -> impl Iterator<Item = f64> {
-    (0..dim).map(|at| 1.0 - 2.0 * f64::from(bits::get(row, at)))
+fn signs(row: &[u64], dim: usize) -> Vec<i8> {
+    let mut signs = vec![0; dim];
+    kernels::unpack(level(), row, [1, -1], &mut signs);
+    signs
 }
 
-fn energy(values: &[f64]) -> f64 {
-    values.iter().map(|value| value * value).sum()
+/// The dot product, in sums of a fixed width, so that every level rounds alike.
+fn dot<T: Copy + Into<f64>>(a: &[f64], b: &[T]) -> f64 {
+    let mut sums = [0.0; 32];
+    let mut add = inlined!(|a: &[f64], b: &[T]| {
+        sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), &b)| *sum += a * b.into());
+    });
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    level().vectorize(inlined!(|| a
+        .iter()
+        .zip(b)
+        .for_each(inlined!(|(a, b): (&[f64; 32], &[T; 32])| add(a, b)))));
+    add(a_rest, b_rest);
+    sums.iter().sum()
 }
 
 impl Fit {
     fn new(total: &[f64]) -> Result<Self> {
-        let scale = total.iter().fold(f64::MIN_POSITIVE, |scale, value| scale.max(value.abs()));
+        // The bits of magnitudes have their order.
+        let magnitudes = total.iter().map(|value| value.abs().to_bits());
+        let largest = level().vectorize(inlined!(|| magnitudes.clone().fold(0, u64::max)));
+        let scale = f64::from_bits(largest).max(f64::MIN_POSITIVE);
         // Signs never add up to nothing but 0 and 1, so those are bits.
         let bits = scale == 1.0
             && total.contains(&0.0)
@@ -118,10 +140,14 @@ impl Fit {
             .iter()
             .map(|value| if bits { 1.0 - 2.0 * value } else { value / scale })
             .collect();
+        let energy = dot(&total, &total);
         Ok(Self {
             products: Hypervector::zeros(0, total.len())?,
+            dots: Vec::new(),
             weights: Vec::new(),
             residual: total.clone(),
+            energy,
+            energy_left: energy,
             total,
             scale,
         })
@@ -133,23 +159,24 @@ impl Fit {
             return Ok(false);
         }
         self.products.append(product)?;
-        let (dim, rows) = (self.total.len(), self.products.rows());
-        let dots = rows
-            .iter()
-            .map(|row| signs(row, dim).zip(&self.total).map(|(sign, value)| sign * value).sum());
-        self.weights = Inverse::of(&self.products)?.times(dots);
+        let dim = self.total.len();
+        self.dots.push(dot(&self.total, &signs(product.row(0), dim)));
+        self.weights = Inverse::of(&self.products)?.times(self.dots.iter().copied());
         self.residual.clone_from(&self.total);
-        for (row, weight) in rows.iter().zip(&self.weights) {
-            self.residual
-                .iter_mut()
-                .zip(signs(row, dim))
-                .for_each(|(value, sign)| *value -= weight * sign);
+        for (row, weight) in self.products.rows().iter().zip(&self.weights) {
+            let signs = signs(row, dim);
+            level().vectorize(inlined!(|| {
+                for (value, &sign) in self.residual.iter_mut().zip(&signs) {
+                    *value -= weight * f64::from(sign);
+                }
+            }));
         }
+        self.energy_left = dot(&self.residual, &self.residual);
         Ok(true)
     }
 
     fn residual_share(&self) -> f64 {
-        energy(&self.residual) / energy(&self.total).max(f64::MIN_POSITIVE)
+        self.energy_left / self.energy.max(f64::MIN_POSITIVE)
     }
 
     /// Whether the products add up to the sum, or it is their majority. Unless `any_ties`, the ties
@@ -161,7 +188,8 @@ impl Fit {
         let mut votes = Accumulator::new(self.total.len())?;
         votes.add(&self.products)?;
         let bundle = votes.bundle()?;
-        let mut cells = self.total.iter().zip(signs(bundle.row(0), bundle.dim())).zip(votes.sums());
+        let signs = signs(bundle.row(0), bundle.dim()).into_iter().map(f64::from);
+        let mut cells = self.total.iter().zip(signs).zip(votes.sums());
         Ok(cells.all(|((&value, sign), &votes)| {
             value == sign || (votes == 0 && (value == 0.0 || (any_ties && value == -sign)))
         }))
@@ -174,18 +202,17 @@ impl Fit {
     /// A little noise, on request, breaks the balance between equal products.
     fn query(&self, seed: u64, shake: bool) -> Result<Hypervector> {
         let dithered = |reach: f64| {
-            let noise = |at| (seeds::stream(seed, at) as i64 as f64) / -(i64::MIN as f64);
-            Hypervector::from_sums(
-                &self
-                    .residual
-                    .iter()
-                    .zip(0..)
-                    .map(|(value, at)| value + reach * noise(at))
-                    .collect::<Vec<_>>(),
-            )
+            let noise = inlined!(|at| (seeds::stream(seed, at) as i64 as f64) / -(i64::MIN as f64));
+            let mut sums = self.residual.clone();
+            level().vectorize(inlined!(|| {
+                for (at, sum) in sums.iter_mut().enumerate() {
+                    *sum += reach * noise(at as u64);
+                }
+            }));
+            Hypervector::from_sums(&sums)
         };
         let (dim, typical) =
-            (self.total.len(), (energy(&self.residual) / self.total.len() as f64).sqrt());
+            (self.total.len(), (self.energy_left / self.total.len() as f64).sqrt());
         let unrelated = verdict::independent_limit(dim, 1.0)
             ..=dim as u32 - verdict::independent_limit(dim, 1.0);
         let mut reach = typical * if shake { 1.1 } else { 1e-3 };
