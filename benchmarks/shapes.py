@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import statistics
 import sys
+from collections.abc import Callable, Iterable
 from functools import partial
+from operator import getitem
+from typing import Any
 
+import numkong
 import numpy as np
 import rule90 as r9
 from harness import duration, heading, make_book, once, products, ratio, row, sprint
+from resonator_peer import resonate
 from search_peers import searches
+from threadpoolctl import threadpool_limits
 
 
 def search() -> None:
@@ -44,6 +50,12 @@ def search() -> None:
         row(f"{count:,} of {size:,}", f"{dim:,}", k, *ours, f"{name} {duration(best)}")
 
 
+def against(ours: Callable[[], Any], peers: Iterable[Callable[[], Any]], count: int = 1) -> str:
+    """Our time for each of ``count``, and the best peer's over it."""
+    mine, *theirs = sprint([ours, *peers], rounds=3)
+    return f"{duration(mine / count)} ({ratio(min(theirs), mine)})"
+
+
 def seed_lengths() -> None:
     size, dim = 20_000, 10_007
     title = f"{size:,} items at D={dim:,}, 20% flips"
@@ -51,16 +63,43 @@ def seed_lengths() -> None:
     for seed_bits in [23, 37, 61, 107, 131, 263, 509, 1_019, 2_000]:
         book = r9.Codebook.random(size, dim, seed_bits=seed_bits)
         queries, _ = products([book], 100, 0.2)
-        regrow, one, many, cleanup = sprint(
-            [
-                partial(book.__getitem__, slice(100)),
-                partial(book.nearest, queries[0]),
-                partial(book.nearest, queries),
-                partial(book.cleanup, queries),
-            ]
-        )
-        times = map(duration, [regrow / 100, one, many, cleanup / 100])
-        row(f"{seed_bits:,}", *times, f"{book.cleanup(queries).found.mean():.0%}")
+        table, picked = book[:].to_packed(), np.arange(100)
+        ask = searches(table)
+        scans = [ask(each.to_packed()).values() for each in (queries[:1], queries)]
+        cells = [
+            against(partial(book.__getitem__, picked), [partial(table.take, picked, 0)], 100),
+            against(partial(book.nearest, queries[0]), scans[0]),
+            against(partial(book.nearest, queries), scans[1]),
+            against(partial(book.cleanup, queries), scans[1], 100),
+        ]
+        row(f"{seed_bits:,}", *cells, f"{book.cleanup(queries).found.mean():.0%}")
+
+
+def exhaustive(query: r9.Hypervector, books: list[r9.Codebook]) -> Callable[[], Any]:
+    """NumKong compares the products of the largest books with the query, unbound from the rest."""
+    tables = sorted((book[:].to_packed() for book in books), key=len)
+    half = np.prod([len(book) for book in books]) ** 0.5
+
+    def search() -> Any:
+        sides, left = [tables[-1], query.to_packed()], tables[:-1]
+        while left:
+            side, table = int(len(sides[0]) >= half), left.pop()
+            sides[side] = (sides[side][:, None] ^ table).reshape(-1, table.shape[1])
+        panels = numkong.hammings_pack(sides[0], dtype="uint1")
+        return np.asarray(numkong.hammings_packed(sides[1], panels)).min()
+
+    return search
+
+
+def best_peer(query: r9.Hypervector, books: list[r9.Codebook], truth: Any) -> tuple[float, str]:
+    """The resonator counts only if it finds the answer in 40 iterations."""
+    seconds, distance = once(exhaustive(query, books))
+    assert distance == r9.hamming(query, r9.bind(*map(getitem, books, truth)))
+    asked, *signs = (each[:].to_signs().astype(np.float32) for each in (query, *books))
+    quicker, items = once(partial(resonate, asked[0], signs, 40))
+    return (
+        (quicker, "BLAS") if items == tuple(truth) and quicker < seconds else (seconds, "NumKong")
+    )
 
 
 def factorization() -> None:
@@ -80,21 +119,25 @@ def factorization() -> None:
     ]:
         cells = []
         for kind, flips in [("seeded", 0.3), ("stored", 0.0), ("stored", 0.1)]:
-            times, methods, solved = [], [], 0
+            times, methods, peers, solved = [], [], [], 0
             for _ in range(5):
                 books = [make_book(kind, size, 10_007) for size in sizes]
                 query, truth = products(books, 1, flips)
                 seconds, answer = once(partial(r9.factorize, query, books))
                 times.append(seconds)
                 methods += answer.method
+                peers.append(best_peer(query, books, truth[0].tolist()))
                 solved += answer.found[0] and np.array_equal(answer.indices, truth)
             missed = "" if solved == 5 else f", {solved} solved"
-            cells.append(f"{duration(statistics.median(times))} {statistics.mode(methods)}{missed}")
+            ours, (theirs, peer) = statistics.median(times), statistics.median_low(peers)
+            method = statistics.mode(methods)
+            cells.append(f"{duration(ours)} {method} ({ratio(theirs, ours)} {peer}){missed}")
         row(" x ".join(f"{size:,}" for size in sizes), *cells)
 
 
 if __name__ == "__main__":
     r9.set_threads(1)
+    threadpool_limits(1)
     for table in (search, seed_lengths, factorization):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table()

@@ -46,10 +46,8 @@ def survey(group: str) -> None:
     heading(" / ".join(module.SIZES), "Call", "Rust", "Python", "Command", "Against", "Ratio")
     for name, *sizes in zip(module.CALLS, small, large, strict=True):
         *times, peers, gains = zip(*sizes, strict=True)
-        row(
-            name,
-            *(" / ".join(filter(None, each)) for each in (*times, dict.fromkeys(peers), gains)),
-        )
+        cells = *times, dict.fromkeys(peers), gains
+        row(name, *(" / ".join(filter(None, each)) for each in cells))
 
 
 if __name__ == "__main__":

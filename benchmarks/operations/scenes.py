@@ -37,8 +37,9 @@ CALLS = {
 def render(templates: Any, objects: list[tuple[int, ...]], size: tuple[int, int]) -> Any:
     image, side = np.zeros((*size, 3), np.float32), templates.shape[1]
     for template, color, x, y in objects:
-        image[y : y + side, x : x + side] += templates[template][..., None] * COLORS[color]
-    return np.minimum(image, 1, out=image)
+        window = image[y : y + side, x : x + side]
+        window += templates[template][..., None] * (COLORS[color] - window)
+    return image
 
 
 def read(path: str) -> Any:
@@ -52,7 +53,7 @@ def operands(count: int, height: int, width: int) -> dict[str, Any]:
     ends = len(templates), len(COLORS), width - stack.shape[2], height - stack.shape[1]
     objects = list(map(tuple, RNG.integers(ends, size=(count, 4)).tolist()))
     image = model.render(objects)
-    assert np.allclose(image, render(stack, objects, size))
+    assert np.allclose(image, render(stack, objects, size), atol=1e-6)
     Image.fromarray(np.uint8(255 * image + 0.5)).save("scene.png")
     model.save("model.r9")
     return {
