@@ -52,9 +52,13 @@ impl Hypervector {
 
     /// Inverts every bit.
     pub fn complement(&self) -> Result<Self> {
-        Self::from_fn(self.len, self.dim, 1.0, |index, row| {
-            row.copy_from_slice(self.row(index));
-            bits::complement(row, self.dim);
+        Self::from_runs(self.len, self.dim, 0.25, |start, rows| {
+            level().vectorize(inlined!(|| {
+                for (index, row) in (start..).zip(rows.chunks_mut(self.stride())) {
+                    row.iter_mut().zip(self.row(index)).for_each(|(word, old)| *word = !old);
+                    bits::truncate(row, self.dim);
+                }
+            }));
         })
     }
 
