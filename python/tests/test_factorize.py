@@ -261,6 +261,16 @@ def test_auto_solves_noisy_products_of_many_small_codebooks_in_few_iterations(si
     assert not answer.found and answer.iterations <= 50
 
 
+@pytest.mark.parametrize("sizes", [[10, 30, 3000], [20, 1000, 20], [900, 3, 4, 5, 6]])
+def test_auto_merges_small_codebooks_beside_a_large_one(sizes):
+    books = make_books("stored", sizes, 10_007)
+    queries, truth = products(books, 21, 0.1)
+    answer = r9.factorize(queries, books)
+    assert answer.found.all() and not answer.ambiguous.any()
+    assert np.array_equal(answer.indices, truth)
+    assert 0 < np.median(answer.iterations) < 10
+
+
 def test_one_small_codebook_given_many_times():
     books = make_books("stored", [12], 10_007) * 6
     queries, truth = products(books, 8, 0.1)

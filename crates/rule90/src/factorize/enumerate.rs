@@ -35,10 +35,6 @@ impl Factorizer {
         })
     }
 
-    fn largest(&self) -> usize {
-        (0..self.books.len()).max_by_key(|&at| self.books[at].len()).unwrap_or(0)
-    }
-
     fn try_all(&self, query: &[u64], close: u32, deadline: Deadline) -> Result<Attempt> {
         let (tables, largest) = (self.tables()?, self.largest());
         let radices = || {

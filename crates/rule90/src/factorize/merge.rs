@@ -11,8 +11,8 @@ use super::{Factorizer, digits, lazily};
 use crate::runtime::level;
 use crate::{Codebook, Hypervector, Kind, Result};
 
-/// With two factors the resonator superposes so many items that it gains no more. With more than a
-/// dozen it has no chance either way.
+/// With two like factors the resonator superposes so many items that it gains no more. With more
+/// than a dozen it has no chance either way.
 const GROUPS: std::ops::RangeInclusive<usize> = 3..=12;
 /// The most items in a merged codebook, and the most bytes.
 const MOST_ITEMS: usize = 2048;
@@ -61,6 +61,9 @@ impl Factorizer {
     /// The cheapest grouping, which may be to leave the codebooks as they are.
     pub(super) fn grouping(&self) -> &Grouping {
         self.grouping.get_or_init(|| {
+            if let Some(pair) = self.paired() {
+                return pair;
+            }
             let apart = self.priced((0..self.books.len()).map(|book| vec![book]).collect());
             let merged = GROUPS
                 .take_while(|&count| count < self.books.len())
@@ -68,6 +71,13 @@ impl Factorizer {
             merged
                 .fold(apart, |best, other| if other.nanos() < best.nanos() { other } else { best })
         })
+    }
+
+    /// The largest codebook and the merger of all others, if that is no larger. An iteration then
+    /// takes at most twice as long, and a few do the work of dozens.
+    fn paired(&self) -> Option<Grouping> {
+        let largest = self.books[self.largest()].len() as f64;
+        (self.books.len() > 2 && self.space() <= largest * largest).then(|| self.dealt(2))?
     }
 
     fn combinations(&self, group: &[usize]) -> usize {

@@ -186,6 +186,11 @@ impl Factorizer {
         self.books.iter().map(|book| book.len() as f64).product()
     }
 
+    /// The place of the largest codebook.
+    fn largest(&self) -> usize {
+        (0..self.books.len()).max_by_key(|&at| self.books[at].len()).unwrap_or(0)
+    }
+
     fn product(&self, indices: &[usize]) -> Result<Hypervector> {
         let items: Result<Vec<_>> =
             self.books.iter().zip(indices).map(|(book, &index)| book.item(index)).collect();
