@@ -8,8 +8,6 @@ import pytest
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
 
-# glibc would keep large blocks that the set-up freed, and they would add to the room.
-SETTINGS = {"RUST_BACKTRACE": "0", "MALLOC_MMAP_THRESHOLD_": str(128 << 10)}
 SCRIPT = """
 import copy, pickle, resource, sys, numpy as np, rule90 as r9
 from rule90 import *
@@ -42,7 +40,7 @@ def capped(call, setup="", megabytes=40):
         stderr=subprocess.STDOUT,
         text=True,
         timeout=200,
-        env=os.environ | SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | {"RUST_BACKTRACE": "0", "PYTHONPATH": os.pathsep.join(sys.path)},
     )
     assert done.returncode == 0, done.stdout
     return done.stdout

@@ -5,6 +5,10 @@ use std::sync::Arc;
 pub(crate) use super::words::Words;
 use crate::{Error, Result};
 
+/// From this size on, huge pages pay: they fill several times as fast as small ones, and save a scan
+/// most of its misses in the page tables.
+pub(super) const HUGE_BYTES: usize = 4 << 20;
+
 pub(crate) fn refused<T>(count: u128) -> Error {
     Error::OutOfMemory(count.saturating_mul(size_of::<T>() as u128))
 }
@@ -49,12 +53,9 @@ pub(crate) fn unshared<T>(
     Ok(Arc::get_mut(shared).expect("it has no other owner now"))
 }
 
-/// Huge pages fill five times as fast as small ones, and save a scan most of its misses in the page
-/// tables. Many systems give them only on request.
+/// Many systems give them only on request.
 #[allow(unsafe_code, clippy::ptr_arg)]
 fn ask_for_huge_pages<T>(_list: &Vec<T>) {
-    #[cfg(target_os = "linux")]
-    const HUGE_BYTES: usize = 4 << 20;
     #[cfg(target_os = "linux")]
     if let bytes @ HUGE_BYTES.. = _list.capacity() * size_of::<T>() {
         // SAFETY: the list lies in these pages, and the advice changes none of their contents.
