@@ -271,6 +271,15 @@ def test_auto_merges_small_codebooks_beside_a_large_one(sizes):
     assert 0 < np.median(answer.iterations) < 10
 
 
+def test_a_repeated_codebook_beside_a_large_one_is_not_merged():
+    small, large = make_books("stored", [40, 2000], 10_007)
+    books = [small, r9.Codebook.from_array(small[::-1]), large]
+    queries, truth = products(books, 21, 0.1)
+    answer = r9.factorize(queries, books)
+    assert answer.found.all() and np.array_equal(answer.indices[:, 2], truth[:, 2])
+    assert np.median(answer.iterations) < 80
+
+
 def test_one_small_codebook_given_many_times():
     books = make_books("stored", [12], 10_007) * 6
     queries, truth = products(books, 8, 0.1)

@@ -77,7 +77,19 @@ impl Factorizer {
     /// takes at most twice as long, and a few do the work of dozens.
     fn paired(&self) -> Option<Grouping> {
         let largest = self.books[self.largest()].len() as f64;
-        (self.books.len() > 2 && self.space() <= largest * largest).then(|| self.dealt(2))?
+        let lopsided = self.books.len() > 2 && self.space() <= largest * largest;
+        lopsided.then(|| self.dealt(2))?.filter(|pair| !self.share_items(&pair.groups[1]))
+    }
+
+    /// Whether an item seems to stand twice in the codebooks of `group`. Their merger would then
+    /// hold some products many times, and those would outvote the rest.
+    fn share_items(&self, group: &[usize]) -> bool {
+        let (mut starts, mut scratch) = (Vec::new(), Vec::new());
+        for book in group.iter().map(|&at| &self.books[at]) {
+            starts.extend(book.source(0..book.len(), &mut scratch).iter().map(|row| row[0]));
+        }
+        starts.sort_unstable();
+        starts.windows(2).any(|pair| pair[0] == pair[1])
     }
 
     fn combinations(&self, group: &[usize]) -> usize {
