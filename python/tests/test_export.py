@@ -244,7 +244,7 @@ def test_real_images_come_out_as_they_went_in(name, data):
         (2**40, "old.h", [], f"not {2**40}"),
         (3, "old.txt", [], "give --format"),
         (3, "old.h", ["--format", "hex"], "choose from memb, memh"),
-        (3, "book.r9", ["--format", "c"], "replace its own source"),
+        (3, "book.r9", ["--format", "c"], "it is the source"),
     ],
 )
 def test_a_refusal_leaves_the_old_file(size, output, options, message, tmp_path):

@@ -31,7 +31,7 @@ pub struct Reader {
     pub packed: bool,
     /// What the numbers in .npy arrays are: bits or signs [default: by their values]
     #[arg(long, conflicts_with = "packed")]
-    coding: Option<Coding>,
+    pub coding: Option<Coding>,
 }
 
 /// A codebook, or names that wait for a dimension.
@@ -145,6 +145,16 @@ impl Reader {
             Input::Saved(_) => bail!("{}: it holds no codebook", path.display()),
         }))
     }
+}
+
+/// Refuses an `output` that would replace `input`, or a file in it if it is a folder.
+pub fn protect(input: &Path, role: &str, output: &Path) -> Result<()> {
+    // An array of an archive is picked as `FILE:NAME`.
+    let archive = || Path::new(input.to_str()?.rsplit_once(':')?.0).canonicalize().ok();
+    let (input, target) = (input.canonicalize().ok().or_else(archive), output.canonicalize().ok());
+    let replaces = input.zip(target).is_some_and(|(input, target)| target.starts_with(input));
+    ensure!(!replaces, "{}: it is {role}: write to another file", output.display());
+    Ok(())
 }
 
 /// Whether `path` ends in `.npy`.

@@ -4,6 +4,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, BufWriter, Stdout, Write};
 use std::iter::repeat_n;
 use std::mem::take;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
@@ -141,4 +142,9 @@ pub fn verdict(found: bool, ambiguous: bool) -> String {
 /// A score without the digits that mean nothing.
 pub fn hundredths(score: f32) -> f64 {
     (f64::from(score) * 100.0).round() / 100.0
+}
+
+/// A heading for each codebook: its file's name.
+pub fn columns(books: &[PathBuf]) -> impl Iterator<Item = String> {
+    books.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy().into())
 }

@@ -152,3 +152,31 @@ fn the_help_of_each_subcommand_has_an_example() {
 fn completions_know_the_options() {
     assert!(Folder::quickstart().run("completions bash", 0).contains("--max-iterations"));
 }
+
+#[test]
+fn no_output_replaces_an_input() {
+    let folder = Folder::quickstart();
+    folder.write("texts/one.txt", "one two three");
+    let before = ["colors.txt", "query.npy", "texts/one.txt"].map(|name| (name, folder.read(name)));
+    for line in [
+        "codebook colors.txt -o ./colors.txt",
+        "codebook --random 16 --names colors.txt -o colors.txt",
+        "bind shapes.txt colors.txt -o colors.txt",
+        "bind query.npy -o query.npy",
+        "text train texts -o texts/one.txt",
+    ] {
+        folder.refuses(line, "write to another file");
+    }
+    before.iter().for_each(|(name, bytes)| assert_eq!(&folder.read(name), bytes));
+
+    folder.run("codebook --random 16 -o book.r9", 0);
+    folder.run("codebook book.r9 --names colors.txt -o book.r9", 0);
+    folder.run("bind book.r9 --items teal -o teal.r9", 0);
+}
+
+#[test]
+fn options_that_would_do_nothing_are_refused() {
+    let folder = Folder::quickstart();
+    folder.refuses("codebook --random 3 --name-seed 5 -o out", "cannot be used with");
+    folder.refuses("factorize query.npy colors.txt --sum --coding signs", "does not belong");
+}

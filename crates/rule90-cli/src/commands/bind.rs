@@ -8,8 +8,8 @@ use rule90::io::Save;
 use rule90::{Codebook, Hypervector, Kind};
 use serde_json::json;
 
-use crate::inputs::{Reader, is_npy};
-use crate::report::{Report, label};
+use crate::inputs::{Reader, is_npy, protect};
+use crate::report::{Report, columns, label};
 
 /// Bind one item of each codebook into a product, and save the products
 #[derive(Args)]
@@ -85,6 +85,7 @@ impl Arguments {
     }
 
     pub fn run(self, report: &mut Report) -> Result<()> {
+        self.books.iter().try_for_each(|book| protect(book, "an input", &self.output))?;
         let books = self.reader.books(&self.books, None)?;
         let Items(products) = &self.items;
         for items in products {
@@ -117,7 +118,7 @@ impl Arguments {
             products.save(&self.output)?
         }
 
-        report.heading(["query".into()].into_iter().chain(super::factorize::columns(&self.books)));
+        report.heading(["query".into()].into_iter().chain(columns(&self.books)));
         for query in 0..products.len() {
             let picked = || {
                 books

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args};
 use rule90::Codebook;
-use rule90::io::{Input, Save};
+use rule90::io::{Input, Object, Save, load};
 
-use crate::inputs::{Reader, is_npy};
+use crate::inputs::{Reader, is_npy, protect};
 use crate::report::Report;
 
 /// Make a codebook and save it
@@ -22,13 +22,13 @@ pub struct Arguments {
     #[arg(group = "source")]
     book: Option<PathBuf>,
     /// Draw this many random seeds
-    #[arg(long, group = "source", value_name = "COUNT")]
+    #[arg(long, group = "source", value_name = "COUNT", conflicts_with = "name_seed")]
     random: Option<usize>,
     /// Keep nothing: this many seeds follow from their indices
-    #[arg(long, group = "source", value_name = "COUNT")]
+    #[arg(long, group = "source", value_name = "COUNT", conflicts_with = "name_seed")]
     procedural: Option<usize>,
     /// Grow these seeds: a .npy array, or rows of 0 and 1
-    #[arg(long, group = "source", value_name = "FILE")]
+    #[arg(long, group = "source", value_name = "FILE", conflicts_with = "name_seed")]
     seeds: Option<PathBuf>,
     /// The seed of a random or procedural codebook [default: a fresh one]
     #[arg(long, value_name = "N", conflicts_with_all = ["book", "seeds"])]
@@ -49,6 +49,13 @@ impl Arguments {
             !is_npy(&self.output),
             "a codebook is saved as a safetensors file, not as .npy: name it .r9"
         );
+        for input in [&self.book, &self.seeds, &self.names].into_iter().flatten() {
+            // A saved codebook can be given names in place.
+            protect(input, "an input", &self.output).or_else(|refusal| match load(input) {
+                Ok(Object::Codebook(_)) => Ok(()),
+                _ => Err(refusal),
+            })?;
+        }
         let growth = self.reader.growth(None);
         let mut book = match (&self.book, &self.seeds, self.random, self.procedural) {
             (Some(path), ..) => self.reader.book(path, None)?,

@@ -8,7 +8,7 @@ use clap::Args;
 use rule90::io::{Format, Image, Input, Object};
 use serde_json::json;
 
-use crate::inputs::Reader;
+use crate::inputs::{Reader, protect};
 use crate::report::Report;
 
 /// Write seeds, vectors or prototypes for firmware and FPGA tools
@@ -55,10 +55,7 @@ impl Arguments {
             ensure!(!garbles, "a .npy array is not text: write it to a file with -o");
             return Ok(write(&mut out).and_then(|()| out.flush())?);
         };
-        let replaces = path
-            .canonicalize()
-            .is_ok_and(|path| self.file.canonicalize().is_ok_and(|file| file == path));
-        ensure!(!replaces, "{}: the export would replace its own source", path.display());
+        protect(&self.file, "the source", path)?;
         rule90::io::write_atomically(path, write)?;
         let [size, bits] = image.shape();
         Ok(report.facts(json!({

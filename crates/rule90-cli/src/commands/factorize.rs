@@ -10,7 +10,7 @@ use rule90::{Codebook, Device, Factorization, Factorizer, Method, Options, Weigh
 use serde_json::{Value, json};
 
 use crate::inputs::Reader;
-use crate::report::{Report, label, verdict};
+use crate::report::{Report, columns, label, verdict};
 
 /// Find the item of each codebook that each query was bound from
 #[derive(Args)]
@@ -52,11 +52,6 @@ pub struct Arguments {
 
 fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-/// A heading for each codebook: its file's name.
-pub fn columns(books: &[PathBuf]) -> impl Iterator<Item = String> {
-    books.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy().into())
 }
 
 impl Arguments {
@@ -133,7 +128,9 @@ impl Arguments {
     /// The numbers of all sums, and how many make one.
     fn sums(&self, path: &Path) -> Result<(Vec<f64>, usize)> {
         Ok(match rule90::io::read(path)? {
-            Input::Array(array) if !self.reader.packed => (array.values()?, array.row_length()?),
+            Input::Array(array) if !self.reader.packed && self.reader.coding.is_none() => {
+                (array.values()?, array.row_length()?)
+            }
             Input::Saved(Object::Accumulator(sum)) => {
                 (sum.sums().iter().map(|&sum| sum as f64).collect(), sum.dim())
             }

@@ -9,6 +9,7 @@ use rule90::io::write_atomically;
 use rule90::scene::{self, Color, Placement, SceneModel, SceneOptions};
 use serde_json::json;
 
+use crate::inputs::protect;
 use crate::report::Report;
 use crate::settling;
 
@@ -135,12 +136,10 @@ impl Arguments {
             let Some(path) = path else { continue };
             let fits = path.extension().is_none_or(|ending| ending.eq_ignore_ascii_case(format));
             ensure!(fits, "{option} writes a .{format} file, not {}", path.display());
-            let is_input = path.canonicalize().is_ok_and(|path| {
-                let same = |input: &PathBuf, place| input.canonicalize().ok().as_deref() == place;
-                same(&self.image, Some(path.as_path()))
-                    || (format == "png" && same(&self.templates, path.parent()))
-            });
-            ensure!(!is_input, "{option} would replace {}, which is an input", path.display());
+            protect(&self.image, "an input", path)?;
+            if let ("png", Some(name)) = (format, path.file_name()) {
+                protect(&self.templates.join(name), "an input", path)?;
+            }
         }
         Ok(())
     }

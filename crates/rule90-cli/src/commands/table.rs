@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use rule90::io::{Object, Save, write_atomically};
 use rule90::learn::{Confusion, Decimal, Keep, Sheet, TableClassifier, TableSettings};
 use serde_json::{Value, json};
 
+use crate::inputs::protect;
 use crate::report::{Report, hundredths};
 
 /// Classify the rows of CSV files
@@ -45,18 +46,9 @@ struct Data {
 impl Data {
     /// Reads the file, unless it is the one that `output` would replace.
     fn read(&self, wanted: &[String], output: Option<&Path>) -> Result<Sheet> {
-        protect(&self.path, "the data", output)?;
+        output.map_or(Ok(()), |output| protect(&self.path, "the data", output))?;
         Ok(Sheet::read(&self.path, wanted, self.decimal)?)
     }
-}
-
-/// Refuses an `output` that would replace `input`.
-fn protect(input: &Path, role: &str, output: Option<&Path>) -> Result<()> {
-    if let Some(Ok(output)) = output.map(Path::canonicalize) {
-        let same = input.canonicalize().is_ok_and(|path| path == output);
-        ensure!(!same, "{}: it is {role}: give -o another file", output.display());
-    }
-    Ok(())
 }
 
 /// Learn one column from the others, and print the accuracy on held-out rows
@@ -169,7 +161,7 @@ pub struct Predict {
 
 impl Predict {
     fn run(self, report: &mut Report) -> Result<()> {
-        protect(&self.model, "the model", self.output.as_deref())?;
+        self.output.iter().try_for_each(|output| protect(&self.model, "the model", output))?;
         let model = load(&self.model)?;
         let sheet = self.data.read(&Sheet::names_for(&model), self.output.as_deref())?;
         let known = self.label.as_deref().or(model.label_column().filter(|name| sheet.has(name)));

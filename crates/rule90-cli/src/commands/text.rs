@@ -8,6 +8,7 @@ use rule90::io::{Object, Save};
 use rule90::learn::{Keep, TextClassifier, TextReader, TextSettings};
 use serde_json::{Value, json};
 
+use crate::inputs::protect;
 use crate::report::{Report, hundredths};
 
 /// Classify text by its character n-grams
@@ -80,6 +81,9 @@ struct Settings {
 
 impl Train {
     fn run(self, report: &mut Report) -> Result<()> {
+        // An earlier model may lie among the texts.
+        protect(&self.folder, "a training text", &self.output)
+            .or_else(|refusal| load(&self.output).map(drop).or(Err(refusal)))?;
         let Settings { n, dim, seed, max_ngrams, min_score, always_label } = self.settings;
         let min_score = min_score.or(TextSettings::default().min_score).filter(|_| !always_label);
         let mut lesson = match &self.resume {
