@@ -11,7 +11,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._native import Hypervector, _restore
 
@@ -63,7 +63,18 @@ def _as_labels(y: ArrayLike | None) -> NDArray[Any]:
     if labels.dtype.kind == "f":
         for at in np.flatnonzero(~np.isfinite(labels) | (labels != np.floor(labels)))[:1]:
             raise ValueError(f"label {at} is {labels[at]}: y must be classes, not continuous")
+        labels = labels + 0.0  # Minus zero would have a name of its own.
     return labels
+
+
+def _cast(labels: NDArray[Any], kind: DTypeLike) -> NDArray[Any]:
+    """The labels as another type, which must hold each of them exactly."""
+    with np.errstate(invalid="ignore"):
+        cast = labels.astype(kind)
+    for old, new in zip(labels.tolist(), cast.tolist(), strict=True):
+        if old != new:
+            raise ValueError(f"the label {old} does not fit {cast.dtype}, the type of the others")
+    return cast
 
 
 class Classifier:
@@ -101,13 +112,14 @@ class Classifier:
         if classes is not None and len(more := _as_labels(classes)):
             if (more.dtype.kind == "U") != (labels.dtype.kind == "U"):
                 raise ValueError(f"y holds {labels.dtype}, and classes {more.dtype}: use one type")
-            every = np.concatenate([labels, more])
+            common = np.result_type(labels, more)
+            every = np.concatenate([_cast(labels, common), _cast(more, common)])
         unique, places = np.unique(every, return_inverse=True)
         # 1 and 1.0 are one label, whichever came first.
         kind = _LABEL_TYPES[unique.dtype.kind]
         if {kind, model.labels[1]} == {"int", "float"}:
             kind = model.labels[1]
-            unique = unique.astype(kind)
+            unique = _cast(unique, kind)
         names = [str(label) for label in unique.tolist()]
         self._adopt(model.learn(inputs, places[: len(labels)].tolist(), (names, kind)))
         return self

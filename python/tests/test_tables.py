@@ -196,3 +196,15 @@ def test_another_thread_runs_and_can_interrupt():
         threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
         model.fit(X, y)
     assert not hasattr(model, "classes_")
+
+
+def test_labels_of_another_type_are_never_merged_or_made_up():
+    floats = r9.TableClassifier(dim=64).fit([[0], [1]], [0.0, 1.0])
+    assert floats.partial_fit([[2]], np.round([-0.2])).classes_.tolist() == [0.0, 1.0]
+    whole = r9.TableClassifier(dim=64).fit([[0], [1]], [0, 1])
+    for model, label in [(whole, 2.0**70), (floats, 2**53 + 1)]:
+        with pytest.raises(ValueError, match="does not fit"):
+            model.partial_fit([[2]], [label])
+    with pytest.raises(ValueError, match="does not fit"):
+        whole.partial_fit([[2]], [2**53 + 1], classes=[5.0])
+    assert whole.classes_.tolist() == floats.classes_.tolist() == [0, 1]
