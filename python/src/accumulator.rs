@@ -96,6 +96,13 @@ impl Accumulator {
         files::reduce(py, &*self.lock(py))
     }
 
+    fn __eq__(&self, py: Python, other: &Self) -> bool {
+        // Two locks are always taken in one order, so that no two threads wait for each other.
+        let mut both = [self, other];
+        both.sort_by_key(|each| std::ptr::from_ref(*each));
+        std::ptr::eq(self, other) || *both[0].lock(py) == *both[1].lock(py)
+    }
+
     fn __repr__(&self, py: Python) -> String {
         format!("Accumulator(dim={}, count={})", self.dim(py), self.count(py))
     }

@@ -1,7 +1,6 @@
-//! Calling the library: errors, the GIL, Ctrl-C and threads.
+//! Calling the library: errors, memory, the GIL and Ctrl-C.
 
 use std::cell::Cell;
-use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -11,8 +10,6 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 use rule90::Error;
-
-use crate::arguments::Int;
 
 /// Bytes of work below which releasing the GIL would cost more than it frees.
 const BRIEF_BYTES: usize = 1 << 18;
@@ -90,32 +87,4 @@ pub fn run_sized<T: Send>(
     work: impl FnOnce() -> rule90::Result<T> + Send,
 ) -> PyResult<T> {
     if bytes < BRIEF_BYTES { work().or_raise() } else { run(py, work) }
-}
-
-/// Set how many threads a call may use. The default is one for each available core.
-///
-/// No result depends on it.
-#[pyfunction]
-pub fn set_threads(n: Int) -> PyResult<()> {
-    rule90::set_threads(n.get("the thread count")?).or_raise()
-}
-
-/// How many threads a call may use.
-#[pyfunction]
-pub fn get_threads() -> usize {
-    rule90::threads()
-}
-
-/// The instruction set in use: "avx512", "avx2", "neon" or "portable".
-///
-/// The environment variable ``RULE90_SIMD`` forces one.
-#[pyfunction]
-pub fn simd_level() -> PyResult<&'static str> {
-    rule90::simd_level().or_raise()
-}
-
-/// Run the ``rule90`` command, and return its exit status.
-#[pyfunction]
-pub fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| rule90_cli::run(arguments))
 }

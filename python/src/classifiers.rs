@@ -14,7 +14,7 @@ use rule90::learn::{
     TextSettings,
 };
 
-use crate::arguments::{Int, seed_or_fresh};
+use crate::arguments::{Int, numbers, seed_or_fresh};
 use crate::call::{OrRaise, room_for, run};
 use crate::vector::Hypervector;
 
@@ -66,11 +66,6 @@ macro_rules! model {
                 (self.0.labels().names().into(), self.0.labels().kind().name())
             }
 
-            #[getter]
-            fn keeps(&self) -> &'static str {
-                self.0.keeps().name()
-            }
-
             fn shrink(&self, py: Python, keep: &str) -> PyResult<Self> {
                 run(py, || self.0.shrink(keep.parse()?)).map(Self)
             }
@@ -105,8 +100,13 @@ model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_
         TextClassifier::new(settings).map(Self).or_raise()
     }
 
-    fn learn(&self, texts: &Bound<PyAny>, classes: Vec<usize>, labels: Declared) -> PyResult<Self> {
-        learn_texts(&self.0, texts, &classes, &labels).map(Self)
+    fn learn(
+        &self,
+        texts: &Bound<PyAny>,
+        classes: &Bound<PyAny>,
+        labels: Declared,
+    ) -> PyResult<Self> {
+        learn_texts(&self.0, texts, &numbers(classes, "a class")?, &labels).map(Self)
     }
 
     fn classify<'py>(&self, py: Python<'py>, texts: &Bound<PyAny>) -> PyResult<Found<'py>> {
@@ -162,9 +162,10 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
         &self,
         py: Python,
         rows: Columns,
-        classes: Vec<usize>,
+        classes: &Bound<PyAny>,
         labels: Declared,
     ) -> PyResult<Self> {
+        let classes = numbers(classes, "a class")?;
         room_for(classes.len(), 8)?;
         let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
         let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();

@@ -6,15 +6,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use pyo3::types::{PyIterator, PyList, PySlice, PyString};
+use pyo3::types::{PyIterator, PyList, PySlice};
 use rule90::io::Save;
-use rule90::{Device, Kind};
+use rule90::{Device, IntoNames, Kind};
 
 use crate::arguments::{self, Int, growth, optional};
-use crate::call::{OrRaise, collect, room_for, run, run_sized};
-use crate::files;
+use crate::call::{OrRaise, run, run_sized};
 use crate::matches::{cleanups, matches, ragged_matches};
-use crate::results::string_bytes;
+use crate::{files, results};
+
 use crate::vector::{Hypervector, each_item};
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
@@ -64,30 +64,8 @@ impl Codebook {
     }
 }
 
-/// The items that `key` picks, by place or by name, and whether it was a single one.
-pub fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
-    pick_by(key, book.len(), |name| book.index_of(name))
-}
-
-/// [`pick`] among any `len` items.
-pub fn pick_by(
-    key: &Bound<PyAny>,
-    len: usize,
-    index_of: impl Fn(&str) -> rule90::Result<usize>,
-) -> PyResult<(Vec<usize>, bool)> {
-    if let Ok(name) = key.cast::<PyString>() {
-        return Ok((vec![index_of(name.to_str()?).or_raise()?], true));
-    }
-    if starts_with_a_name(key) {
-        let names = arguments::names(key)?;
-        return Ok((collect(names.iter().map(|name| index_of(name).or_raise()))?, false));
-    }
-    arguments::indices(key, len)
-}
-
-fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
-    let listed = key.is_instance_of::<PyList>() || key.is_instance_of::<numpy::PyUntypedArray>();
-    listed && key.get_item(0).is_ok_and(|first| first.is_instance_of::<PyString>())
+fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
+    arguments::pick(key, book.len(), |name| book.index_of(name))
 }
 
 /// The work of a search. Each query has a cost of its own, which includes decoding it.
@@ -241,8 +219,7 @@ impl Codebook {
     #[getter]
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
         let book = self.snapshot(py);
-        room_for(1, book.names().into_iter().flatten().map(string_bytes).sum())?;
-        book.names().map(|names| PyList::new(py, names)).transpose()
+        results::strings(py, || book.names())
     }
 
     /// The index of the item called ``name``.
@@ -282,9 +259,9 @@ impl Codebook {
         };
         if matches!(kind, Kind::Stored | Kind::Seeded) {
             let rows = arguments::vectors(items, None)?.inner;
-            let names: Option<Vec<_>> =
-                names.map(|names| names.iter().map(|name| name.to_string()).collect());
-            change(&|book| book.extend(&rows, names.as_deref()))
+            change(&|book| {
+                book.extend(&rows, names.as_ref().map(IntoNames::into_names).transpose()?)
+            })
         } else if names.is_some() {
             Err(PyTypeError::new_err(
                 "this codebook makes its own vectors: give the names alone, as the items",

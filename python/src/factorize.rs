@@ -7,6 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
+use rule90::limits::MAX_FACTORS;
 use rule90::{Factorization, Options};
 
 use crate::accumulator::Accumulator;
@@ -37,8 +38,8 @@ impl Factorizer {
                 "books must be a list of codebooks, one for each factor",
             ));
         }
-        let books =
-            books.try_iter()?.map(|each| Codebook::of(&each?)).collect::<PyResult<Vec<_>>>()?;
+        let books = arguments::at_most(MAX_FACTORS, "codebooks", books)?;
+        let books = books.iter().map(Codebook::of).collect::<PyResult<Vec<_>>>()?;
         Ok(Self(Arc::new(run(py, || rule90::Factorizer::new(&books))?)))
     }
 

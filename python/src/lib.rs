@@ -17,6 +17,7 @@ mod files;
 mod matches;
 mod phasor;
 mod phasor_codebook;
+mod process;
 mod results;
 mod scene;
 mod sequence;
@@ -40,8 +41,6 @@ mod _native {
     #[pymodule_export]
     use automaton::{cycle_length, decode, evolve, expand, jump, plan, randomization_period};
     #[pymodule_export]
-    use call::{get_threads, run_command, set_threads, simd_level};
-    #[pymodule_export]
     use classifiers::{TableModel, TextModel};
     #[pymodule_export]
     use codebook::Codebook;
@@ -53,6 +52,8 @@ mod _native {
     use phasor::{Phasor, similarity, unbind};
     #[pymodule_export]
     use phasor_codebook::PhasorCodebook;
+    #[pymodule_export]
+    use process::{get_threads, run_command, set_threads, simd_level};
     #[pymodule_export]
     use scene::{SceneModel, read_image, read_templates};
     #[pymodule_export]

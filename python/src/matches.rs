@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use rule90::{Cleanup, Codebook, Match};
 
 use crate::call::{collect, room_for};
-use crate::results::{self, Axis, string_bytes};
+use crate::results::{self, Axis, names_bytes, string_bytes};
 
 /// About what a result object and its arrays take.
 const RESULT_BYTES: usize = 768;
@@ -60,7 +60,7 @@ pub fn cleanups<'py>(
     answers: &[Cleanup],
 ) -> PyResult<Bound<'py, PyAny>> {
     let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
-    room_for(1, 32 * answers.len() + names.clone().flatten().map(string_bytes).sum::<usize>())?;
+    room_for(1, 32 * answers.len() + names_bytes(names.clone()))?;
     let fields = vec![
         axis.numbers(answers.iter().map(|answer| answer.found))?,
         axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::types::{PyIterator, PyList};
 use rule90::io::Save;
+use rule90::limits::MAX_FACTORS;
 use rule90::phasor::{self, Similar};
 
 use crate::arguments::{self, Int, growth, optional};
 use crate::call::{OrRaise, room_for, run};
-use crate::codebook::pick_by;
+
 use crate::phasor::Phasor;
 use crate::vector::each_item;
 use crate::{files, results};
@@ -38,8 +39,7 @@ impl PhasorCodebook {
             return wrong("books must be a list of codebooks, one for each factor");
         }
         let mut list = Vec::new();
-        for book in books.try_iter()? {
-            let book = book?;
+        for book in arguments::at_most(MAX_FACTORS, "codebooks", books)? {
             list.push(match book.cast_exact::<Self>() {
                 Ok(book) => book.get().0.clone(),
                 Err(_) if book.is_exact_instance_of::<crate::codebook::Codebook>() => {
@@ -128,8 +128,8 @@ impl PhasorCodebook {
 
     /// The items' names in order, if they have names.
     #[getter]
-    fn names(&self) -> Option<Vec<&str>> {
-        self.0.names().map(Iterator::collect)
+    fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
+        results::strings(py, || self.0.names())
     }
 
     /// The index of the item called ``name``.
@@ -148,7 +148,8 @@ impl PhasorCodebook {
         let (queries, k) = (Phasor::from_array(queries)?, k.get("k")?);
         let found = run(py, || self.0.nearest(&queries.inner, k))?;
         let (axis, width, all) = (queries.axis(py), k.min(self.0.len()), found.iter().flatten());
-        room_for(found.len(), 32 * width)?;
+        let texts = results::names_bytes(all.clone().map(|each| self.0.name(each.index)));
+        room_for(1, found.len() * (96 + 32 * width) + texts)?;
         let names =
             |row: &Vec<Similar>| row.iter().map(|each| self.0.name(each.index)).collect::<Vec<_>>();
         let fields = vec![
@@ -181,7 +182,7 @@ impl PhasorCodebook {
     }
 
     fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Phasor> {
-        let (indices, single) = pick_by(key, self.0.len(), |name| self.0.index_of(name))?;
+        let (indices, single) = arguments::pick(key, self.0.len(), |name| self.0.index_of(name))?;
         Ok(Phasor::new(run(py, || self.0.select(&indices))?, single))
     }
 

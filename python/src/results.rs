@@ -21,7 +21,7 @@ pub fn instance<'py>(
 }
 
 /// A list that fails with `MemoryError`, not with a panic.
-pub fn list<'py, T: IntoPyObject<'py>>(
+fn list<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
     values: impl Iterator<Item = T>,
 ) -> PyResult<Bound<'py, PyList>> {
@@ -32,9 +32,23 @@ pub fn list<'py, T: IntoPyObject<'py>>(
     Ok(list)
 }
 
+/// A list of the names that `names` gives.
+pub fn strings<'py, 'a, I: Iterator<Item = &'a str>>(
+    py: Python<'py>,
+    names: impl Fn() -> Option<I>,
+) -> PyResult<Option<Bound<'py, PyList>>> {
+    room_for(1, names().into_iter().flatten().map(string_bytes).sum())?;
+    names().map(|names| list(py, names)).transpose()
+}
+
 /// Bytes that a Python string takes at most, with its place in a list.
 pub fn string_bytes(text: &str) -> usize {
     96 + if text.is_ascii() { text.len() } else { 4 * text.len() }
+}
+
+/// What the names of results take.
+pub fn names_bytes<'a>(names: impl Iterator<Item = Option<&'a str>>) -> usize {
+    names.flatten().map(string_bytes).sum()
 }
 
 /// Whether results get a batch axis. One query gives results without it.

@@ -11,15 +11,14 @@ use rule90::io::Save;
 use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptions, Settling};
 
 use crate::arguments::{self, Array, Int, optional};
-use crate::call::{OrRaise, room_for, run};
+use crate::call::{OrRaise, collect, room_for, run};
 use crate::phasor::{Phasor, is_phasor};
 use crate::results::Axis;
 use crate::{files, results};
 
 /// The shape and the values of an array. Unsigned values of 8 and 16 bits are scaled from their full
 /// range, unless they are a mask of zeros and ones.
-fn intensities(object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Vec<f32>)> {
-    let array = Array::new(object)?;
+fn intensities(array: Array) -> PyResult<(Vec<usize>, Vec<f32>)> {
     let mut values = array.values::<f32>()?;
     if let Dtype::Unsigned(bytes @ (1 | 2)) = array.dtype()?
         && values.iter().any(|&value| value > 1.0)
@@ -28,6 +27,15 @@ fn intensities(object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Vec<f32>)> {
         values.iter_mut().for_each(|value| *value /= full);
     }
     Ok((array.shape().to_vec(), values))
+}
+
+/// The same for rows and columns of pixels, which are counted before they are read.
+fn pixels(object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Vec<f32>)> {
+    let array = Array::new(object)?;
+    if let [height, width, ..] = *array.shape() {
+        scene::check_size((height, width)).or_raise()?;
+    }
+    intensities(array)
 }
 
 fn wrong_shape<T>(what: &str, wanted: &str, shape: &[usize]) -> PyResult<T> {
@@ -49,9 +57,9 @@ const FOREIGN_MODES: [&str; 7] = ["P", "PA", "LA", "CMYK", "YCbCr", "LAB", "HSV"
 fn image(object: &Bound<PyAny>) -> PyResult<Image> {
     let mode = object.getattr("mode").and_then(|mode| mode.extract::<String>());
     let (shape, values) = if mode.is_ok_and(|mode| FOREIGN_MODES.contains(&&*mode)) {
-        intensities(&object.call_method1("convert", ("RGBA",))?)?
+        pixels(&object.call_method1("convert", ("RGBA",))?)?
     } else {
-        intensities(object)?
+        pixels(object)?
     };
     room_for(shape.iter().take(2).product(), size_of::<[f32; 4]>() + size_of::<Color>())?;
     match shape[..] {
@@ -72,7 +80,7 @@ fn image(object: &Bound<PyAny>) -> PyResult<Image> {
 }
 
 fn color(object: &Bound<PyAny>) -> PyResult<Color> {
-    let (shape, values) = intensities(object)?;
+    let (shape, values) = intensities(Array::new(object)?)?;
     match values[..] {
         [grey] => Ok([grey; 3]),
         [red, green, blue] => Ok([red, green, blue]),
@@ -81,7 +89,7 @@ fn color(object: &Bound<PyAny>) -> PyResult<Color> {
 }
 
 fn template(object: &Bound<PyAny>) -> PyResult<scene::Template> {
-    let (shape, values) = intensities(object)?;
+    let (shape, values) = pixels(object)?;
     match shape[..] {
         [height, width] => Grid::new(values, (height, width)).or_raise(),
         _ => wrong_shape("each template", "(height, width)", &shape),
@@ -113,6 +121,7 @@ fn template_arrays<'py>(
     templates: &[scene::Template],
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let array = |each: &scene::Template| {
+        room_for(each.pixels().len(), size_of::<f32>())?;
         Axis { py, single: false }.rows(each.pixels().to_vec(), each.size().1)
     };
     templates.iter().map(array).collect()
@@ -157,9 +166,11 @@ impl SceneModel {
         colors: Option<&Bound<PyAny>>,
         size: [Int; 2],
     ) -> PyResult<Self> {
-        let templates =
-            templates.try_iter()?.map(|each| template(&each?)).collect::<PyResult<Vec<_>>>()?;
+        let templates = arguments::at_most(scene::MAX_TEMPLATES, "templates", templates)?;
+        let templates = collect(templates.iter().map(template))?;
+        let colors = colors.map(Array::new).transpose()?;
         let (shape, values) = colors.map_or(Ok((vec![2], vec![1.0, 0.0])), intensities)?;
+        room_for(values.len(), size_of::<Color>())?;
         let colors = match shape[..] {
             [_] => widened(values, 1),
             [_, channels @ (1 | 3)] => widened(values, channels),
@@ -259,7 +270,7 @@ impl SceneModel {
         let background = background.or_else(|| objects.getattr("background").ok());
         let background = background.as_ref().map(color).transpose()?.unwrap_or_default();
         let objects = objects.try_iter()?.map(|object| placement(&object?, self.0.size()));
-        let objects = objects.collect::<PyResult<Vec<_>>>()?;
+        let objects = collect(objects)?;
         image_array(py, &run(py, || self.0.render(&objects, background))?)
     }
 

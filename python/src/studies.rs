@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rule90_studies::{Descent, Job, STUDIES, Settings, Solver};
 
-use crate::arguments::{self, Int};
+use crate::arguments::{self, Int, copied_vectors};
 use crate::call::{OrRaise, run};
 
 /// A study with its settings and its results so far.
@@ -73,9 +73,8 @@ pub fn run_baseline(
     let baseline = method.parse::<Solver>().or_raise()?.baseline().ok_or_else(|| {
         PyValueError::new_err(format!("{method:?} is a resonator, not a baseline: use factorize"))
     })?;
-    let vectors = |object| arguments::vectors(object, None).map(|vectors| (*vectors.inner).clone());
-    let books = books.iter().map(vectors).collect::<PyResult<Vec<_>>>()?;
-    let (query, max_iterations) = (vectors(query)?, max_iterations.get("max_iterations")?);
+    let books = books.iter().map(copied_vectors).collect::<PyResult<Vec<_>>>()?;
+    let (query, max_iterations) = (copied_vectors(query)?, max_iterations.get("max_iterations")?);
     run(py, || {
         let mut descent = Descent::new(baseline, &books)?;
         let iterations = descent.run(&query, max_iterations, |_| {})?;

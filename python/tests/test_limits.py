@@ -44,7 +44,13 @@ LIMITS = [
     ("Depth of a tree", 64, "Tree(many(2), {'L' * over: 0})"),
     ("Labels in a classifier", 10_000, "TextClassifier().fit(['a'] * over, range(over))"),
     ("Characters in a text", 15, "TextClassifier(n=over).fit(['a'], [0])"),
-    ("Components of a phasor", 2**20, "Phasor.random(1000, over)"),
+    ("Components of a random or grown phasor", 2**20, "Phasor.random(1000, over)"),
+    ("Codebooks in a factorization", 64, "factorize(one, itertools.repeat(many(2)))"),
+    ("Codebooks in a factorization", 64, "factorize(Phasor.random(), itertools.repeat([]))"),
+    ("Depth of a tree", 64, "Tree(many(2), {'L': 0}).get('L' * 10**7)"),
+    ("Pixels in an image", 2**22, "SceneModel([np.ones((4000, 4000), 'u1')], None, (9, 9))"),
+    ("Templates in a scene", 1024, "SceneModel([np.eye(500)] * over, None, (2048, 2048))"),
+    ("Items in each codebook of a baseline", 2048, "studies.baseline('als', one, [many(over)])"),
     ("Pixels in an image", 2**22, "SceneModel([np.eye(1)], None, (1, over))"),
     ("Templates in a scene", 1024, "SceneModel(np.ones((over, 1, 1)), None, (2048, 2048))"),
     ("Colours in a scene", 256, "SceneModel([np.eye(1)], np.linspace(0, 1, over), (2048, 2048))"),
@@ -56,7 +62,9 @@ LIMITS = [
 def test_python_refuses_what_is_past_the_limits_on_the_page():
     cases = [(limit, call) for _, limit, *calls in LIMITS for call in calls]
     lines = "\n".join(f"over = {limit + 1}; {call}" for limit, call in cases)
-    printed = capped(lines, "many = Codebook.procedural; one = many(1)[0]").splitlines()
+    printed = capped(
+        lines, "import itertools; many = Codebook.procedural; one = many(1)[0]"
+    ).splitlines()
     for (limit, call), outcome in zip(cases, printed, strict=True):
         assert outcome.startswith("ValueError") and str(limit) in outcome, call
     for matter, limit, *_ in LIMITS:
@@ -185,13 +193,30 @@ TOO_LARGE = {
         TextClassifier(dim=2**24).fit(["a", "b"], [0, 1])
         TextClassifier(dim=64).fit(["a"], [0]).predict(t)
         TableClassifier(dim=2**22).fit([[0], [1]], [0, 1])""",
+    "lists": """many = [1] * 3_000_000; m = SceneModel([np.eye(2)], None, (9, 9))
+        m.render(itertools.repeat((0, 0, 0, 0), len(many)))
+        SequenceMemory(Codebook.random(3, 64)).train([0] * 99, many)
+        SceneModel([np.ones((1500, 1500), "u1")], None, (1500, 1500))
+        studies.baseline("als", Hypervector.random(), [Hypervector.random(2000)] * 2, 1)""",
+    "wide": """b = Codebook.from_array(Hypervector.random(4, 2**24)); q = b[0]
+        Codebook.random(3, 2**24, unchecked=True)[:]
+        factorize(q, [b, b], "resonator", 1)
+        decode(q, 65521)""",
+    "phasors": """p = Phasor.random(8_000_000, 1); b = PhasorCodebook.from_names(NAMES, 1)
+        bundle(p)
+        b.names
+        b.nearest(p[0], len(b))""",
+    "names": """b = Codebook.from_names(NAMES[:1], 64); m = SequenceMemory(b); m.push([0] * 600)
+        m.last(600)
+        Codebook.from_array(b[:0]).extend(b[[0] * len(NAMES)], NAMES)""",
 }
 
 
 @pytest.mark.parametrize("group", TOO_LARGE)
 def test_a_legal_call_that_does_not_fit_raises_memory_error(group):
     setup, *calls = (line.strip() for line in TOO_LARGE[group].splitlines())
-    printed = capped("\n".join(calls), setup, megabytes=20).splitlines()
+    given = "import itertools; NAMES = [f'{at:60000}' for at in range(600)]\n"
+    printed = capped("\n".join(calls), given + setup, megabytes=20).splitlines()
     for call, outcome in zip(calls, printed, strict=True):
         assert "MemoryError" in outcome.split(":")[0], call
 
@@ -199,3 +224,9 @@ def test_a_legal_call_that_does_not_fit_raises_memory_error(group):
 def test_a_scan_of_short_seeds_allows_for_its_wider_tables():
     setup = "b = Codebook.random(1000, 2**24, 1, 23, unchecked=True); q = b[0]"
     assert "MemoryError" in capped("b.nearest(q)", setup, megabytes=200)
+
+
+def test_an_image_file_past_the_limit_is_refused_for_its_size():
+    Path("long.png").write_bytes(png_header(1, 1).ljust(2**26 + 1))
+    with pytest.raises(OSError, match="at most 64 MB"):
+        r9.read_image("long.png")

@@ -153,8 +153,9 @@ def test_theory_gives_the_published_accuracies(signal, accuracy):
 
 @pytest.mark.parametrize(("delay", "clip"), [(0, 1), (1, 1), (5, 2), (40, 7), (3, 40)])
 def test_theory_for_two_symbols_has_a_closed_form(delay, clip):
-    expected = NormalDist().cdf(plain_signal(9, delay, clip) / np.sqrt(2))
-    assert r9.recall_accuracy(9, 2, delay, clip) == pytest.approx(expected, abs=1e-9)
+    dim = max(9, delay + 1)
+    expected = NormalDist().cdf(plain_signal(dim, delay, clip) / np.sqrt(2))
+    assert r9.recall_accuracy(dim, 2, delay, clip) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("length", [1, 2, 20, 500])
@@ -303,6 +304,7 @@ def test_a_saved_memory_goes_on(tmp_path, clip):
         (lambda m: r9.SequenceMemory(m.book, 2**15), ValueError, "clip"),
         (lambda m: r9.SequenceMemory(r9.Codebook.random(0, seed=1)), ValueError, "not 0"),
         (lambda m: r9.recall_accuracy(100, 0, 1), ValueError, "alphabet"),
+        (lambda m: r9.recall_accuracy(100, 2, 100, 22), ValueError, "a newer one"),
         (lambda m: r9.plan_memory(27, 0), ValueError, "not 0"),
         (lambda m: r9.plan_memory(27, 5, 1.0), ValueError, "accuracy"),
         (lambda m: r9.plan_memory(27, 300_000), ValueError, "more than"),

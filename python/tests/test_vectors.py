@@ -1,5 +1,7 @@
 """Conversion and the algebra, against NumPy."""
 
+import pickle
+
 import numpy as np
 import plain
 import pytest
@@ -236,3 +238,12 @@ def test_none_is_no_factor():
         r9.bind(r9.Hypervector.random(), None)
     with pytest.raises(ValueError, match="nothing to bind"):
         r9.bind()
+
+
+def test_accumulators_compare_by_their_sums_and_count():
+    total, vectors = r9.Accumulator(70), r9.Hypervector.random(20, 70, seed=1)
+    total.add(vectors)
+    twin = pickle.loads(pickle.dumps(total))
+    assert total == twin == twin and total != r9.Accumulator(70)
+    twin.add(vectors[0], 0)
+    assert total != twin

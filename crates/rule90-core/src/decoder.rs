@@ -82,7 +82,7 @@ impl Decoder {
         current.copy_from_slice(received);
 
         let mut settled = self.anchor_holds(current);
-        // Where there are few rows, an estimate that is still moving by then only goes in circles.
+        // Where there are few rows, an estimate that is still moving by then seldom settles.
         for _ in 0..MOST_PASSES.min(self.rows + 8) {
             if settled {
                 break;

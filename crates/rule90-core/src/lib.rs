@@ -43,5 +43,5 @@ pub use automaton::{Expansion, Steps};
 pub use bits::{BLOCK_BITS, BLOCK_WORDS, Rows};
 pub use book::Book;
 pub use items::Items;
-pub use ranking::{Contenders, Match};
+pub use ranking::{Contenders, Match, greatest};
 pub use simd::Level;

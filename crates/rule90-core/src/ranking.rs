@@ -1,4 +1,14 @@
-//! The nearest few matches, kept in order in a fixed buffer.
+//! The best of many: the greatest value, or the nearest few matches in a fixed buffer.
+
+/// The place of the first of the greatest `values`, or 0 if there are none.
+#[inline]
+pub fn greatest<T: PartialOrd>(values: impl IntoIterator<Item = T>) -> usize {
+    let best = values
+        .into_iter()
+        .enumerate()
+        .reduce(|best, next| if next.1 > best.1 { next } else { best });
+    best.map_or(0, |(at, _)| at)
+}
 
 /// An item, and how far it is from the query. Matches sort by distance, then by index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -187,10 +187,7 @@ impl Descent {
     pub fn indices(&self) -> Vec<usize> {
         let strongest = |(factor, estimate): (&Factor, &Col<f32>)| {
             let dots = factor.book.transpose() * estimate;
-            let stronger = |best: usize, at: usize| {
-                if dots[at].abs() > dots[best].abs() { at } else { best }
-            };
-            (0..dots.nrows()).fold(0, stronger)
+            rule90_core::greatest(dots.iter().map(|dot| dot.abs()))
         };
         self.factors.iter().zip(&self.estimates).map(strongest).collect()
     }
@@ -208,6 +205,8 @@ pub(crate) fn matrices(books: &[Hypervector]) -> Result<Vec<Mat<f32>>> {
         entries <= MAX_ENTRIES,
         "baselines and traces take codebooks of {MAX_ENTRIES} bits in all, not {entries}"
     );
+    // The floats, a weighted copy of them, and the signs that they are made from.
+    rule90::limits::check_memory(entries, 9)?;
     let matrix = |book: &Hypervector| {
         let (signs, dim) = (book.to_signs()?, book.dim());
         Ok::<_, Error>(Mat::from_fn(dim, book.len(), |bit, item| signs[item * dim + bit].into()))

@@ -33,7 +33,7 @@ impl Job {
     }
 
     /// Whether the job measures time, and so is best run alone.
-    pub fn is_timed(&self) -> bool {
+    pub(crate) fn is_timed(&self) -> bool {
         self.task.is_timed()
     }
 }

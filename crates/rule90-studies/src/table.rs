@@ -65,7 +65,7 @@ impl Table {
     }
 
     /// Writes the table as CSV.
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    pub(crate) fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let (mut out, columns) = (csv::Writer::from_writer(out), self.columns());
         out.write_record(&columns)?;
         for row in &self.0 {

@@ -41,8 +41,10 @@ pub use error::{Error, Result};
 pub use factorize::{
     Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
 };
-pub use runtime::{Device, Progress, seed_or_fresh, set_threads, simd_level, threads, watch};
-pub use runtime::{checkpoint, in_parallel};
+pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
+// For the studies and the bindings.
+#[doc(hidden)]
+pub use runtime::{checkpoint, in_parallel, seed_or_fresh};
 pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
 pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};

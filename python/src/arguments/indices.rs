@@ -1,8 +1,8 @@
-//! Indices, slices and masks.
+//! Indices, slices, masks and names.
 
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PySlice, PyTuple};
+use pyo3::types::{PyList, PySlice, PyString, PyTuple};
 use rule90::{Dtype, Error};
 
 use super::{Array, Int};
@@ -54,4 +54,25 @@ pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, bool)> {
         }
     };
     Ok((indices, false))
+}
+
+/// As [`indices`], where items can also be picked by name.
+pub fn pick(
+    key: &Bound<PyAny>,
+    len: usize,
+    index_of: impl Fn(&str) -> rule90::Result<usize>,
+) -> PyResult<(Vec<usize>, bool)> {
+    if let Ok(name) = key.cast::<PyString>() {
+        return Ok((vec![index_of(name.to_str()?).or_raise()?], true));
+    }
+    if starts_with_a_name(key) {
+        let names = super::names(key)?;
+        return Ok((collect(names.iter().map(|name| index_of(name).or_raise()))?, false));
+    }
+    indices(key, len)
+}
+
+fn starts_with_a_name(key: &Bound<PyAny>) -> bool {
+    let listed = key.is_instance_of::<PyList>() || key.is_instance_of::<numpy::PyUntypedArray>();
+    listed && key.get_item(0).is_ok_and(|first| first.is_instance_of::<PyString>())
 }

@@ -13,7 +13,7 @@ use pyo3::types::{PyList, PyString, PyTuple};
 use rule90::{Coding, Device, Growth};
 
 pub use self::array::Array;
-pub use self::indices::indices;
+pub use self::indices::{indices, pick};
 use crate::call::{OrRaise, collect, run_sized};
 use crate::vector::Hypervector;
 
@@ -98,6 +98,31 @@ pub fn names(object: &Bound<PyAny>) -> PyResult<Vec<PyBackedStr>> {
         return Err(PyTypeError::new_err("names must be a list of strings, not one string"));
     }
     collect(object.try_iter()?.map(|name| name?.extract()))
+}
+
+/// The entries of an iterable of `what`, unless there are more than `limit`.
+pub fn at_most<'py>(
+    limit: usize,
+    what: &str,
+    object: &Bound<'py, PyAny>,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let entries = collect(object.try_iter()?.take(limit + 1))?;
+    if entries.len() > limit {
+        return Err(PyValueError::new_err(format!(
+            "there must be from 1 to {limit} {what}, and there are more"
+        )));
+    }
+    Ok(entries)
+}
+
+/// The numbers in an iterable of indices or counts.
+pub fn numbers(object: &Bound<PyAny>, what: &str) -> PyResult<Vec<usize>> {
+    collect(object.try_iter()?.map(|number| number?.extract::<Int>()?.get(what)))
+}
+
+/// Vectors of the caller's own.
+pub fn copied_vectors(object: &Bound<PyAny>) -> PyResult<rule90::Hypervector> {
+    rule90::Hypervector::concat(&[&vectors(object, None)?.inner]).or_raise()
 }
 
 /// A `Hypervector`, a list of them, or an array.

@@ -13,7 +13,7 @@ use rule90::io::Save;
 use rule90::{Fitting, Recalled, Symbol};
 
 pub use self::theory::{plan_memory, recall_accuracy};
-use crate::arguments::{Array, Int};
+use crate::arguments::{self, Array, Int};
 use crate::call::{room_for, run, run_sized};
 use crate::codebook::Codebook;
 use crate::results::{self, Axis};
@@ -88,6 +88,7 @@ impl SequenceMemory {
 
     fn recalled<'py>(&self, axis: Axis<'py>, symbols: &[Recalled]) -> PyResult<Bound<'py, PyAny>> {
         let names = symbols.iter().map(|each| self.book.name(each.index));
+        room_for(1, 32 * symbols.len() + results::names_bytes(names.clone()))?;
         let fields = vec![
             axis.numbers(symbols.iter().map(|each| each.index as i64))?,
             axis.numbers(symbols.iter().map(|each| each.score))?,
@@ -194,13 +195,12 @@ impl SequenceMemory {
         &self,
         py: Python<'py>,
         symbols: &Bound<PyAny>,
-        delays: Vec<Int>,
+        delays: &Bound<PyAny>,
         ridge: Option<f64>,
         washout: Int,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (symbols, _) = symbols::many(&self.book, symbols)?;
-        let delays: Vec<_> =
-            delays.iter().map(|delay| delay.get("a delay")).collect::<PyResult<_>>()?;
+        let delays = arguments::numbers(delays, "a delay")?;
         let fitting = Fitting { ridge, washout: washout.get("washout")? };
         let accuracies =
             self.with(py, usize::MAX, |memory| memory.train(&symbols, &delays, fitting))?;

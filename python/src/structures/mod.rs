@@ -21,10 +21,10 @@ pub use self::set::Set;
 pub use self::tree::Tree;
 use crate::call::{collect, run, run_sized};
 use crate::codebook::Codebook;
+use crate::files;
 use crate::matches::cleanups;
 use crate::results::Axis;
 use crate::vector::Hypervector;
-use crate::{arguments, files};
 
 /// What ``Set``, ``Record``, ``Sequence``, ``Ngrams`` and ``Tree`` share.
 ///
@@ -78,10 +78,6 @@ fn with_base<S: Clone + Into<structure::Structure>, C: PyClass<BaseType = Struct
     inner: S,
 ) -> PyClassInitializer<C> {
     PyClassInitializer::from(Structure(inner.clone().into())).add_subclass(class(inner))
-}
-
-fn one_vector(object: &Bound<PyAny>) -> PyResult<rule90::Hypervector> {
-    Ok((*arguments::vectors(object, None)?.inner).clone())
 }
 
 /// The entries of a mapping, or of an iterable of pairs, as `read` converts them.

@@ -3,8 +3,8 @@
 use pyo3::prelude::*;
 use rule90::structure;
 
-use super::{Structure, answer, one_vector, over, with_base, wrap};
-use crate::arguments::Int;
+use super::{Structure, answer, over, with_base, wrap};
+use crate::arguments::{Int, copied_vectors};
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
 use crate::symbols;
@@ -40,8 +40,11 @@ impl Ngrams {
         vector: &Bound<PyAny>,
         n: Int,
     ) -> PyResult<Py<PyAny>> {
-        let ngrams =
-            structure::Ngrams::from_vector(&Codebook::of(book)?, one_vector(vector)?, n.get("n")?);
+        let ngrams = structure::Ngrams::from_vector(
+            &Codebook::of(book)?,
+            copied_vectors(vector)?,
+            n.get("n")?,
+        );
         wrap(py, ngrams.or_raise()?.into())
     }
 

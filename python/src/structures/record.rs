@@ -3,7 +3,8 @@
 use pyo3::prelude::*;
 use rule90::structure;
 
-use super::{Structure, answer, one_vector, over, pairs, with_base, wrap};
+use super::{Structure, answer, over, pairs, with_base, wrap};
+use crate::arguments::copied_vectors;
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
 use crate::symbols;
@@ -43,7 +44,7 @@ impl Record {
         let (roles, fillers) = (Codebook::of(roles)?, Codebook::of(fillers)?);
         wrap(
             py,
-            structure::Record::from_vector(&roles, &fillers, one_vector(vector)?)
+            structure::Record::from_vector(&roles, &fillers, copied_vectors(vector)?)
                 .or_raise()?
                 .into(),
         )

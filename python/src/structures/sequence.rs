@@ -3,8 +3,8 @@
 use pyo3::prelude::*;
 use rule90::structure;
 
-use super::{Structure, one_vector, over, with_base, wrap};
-use crate::arguments::{self, Int};
+use super::{Structure, over, with_base, wrap};
+use crate::arguments::{self, Int, copied_vectors};
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
 use crate::matches::cleanups;
@@ -44,7 +44,9 @@ impl Sequence {
         let (book, length) = (Codebook::of(book)?, length.get("the length")?);
         wrap(
             py,
-            structure::Sequence::from_vector(&book, one_vector(vector)?, length).or_raise()?.into(),
+            structure::Sequence::from_vector(&book, copied_vectors(vector)?, length)
+                .or_raise()?
+                .into(),
         )
     }
 

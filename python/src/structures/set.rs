@@ -4,7 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
 use rule90::structure;
 
-use super::{Structure, one_vector, over, with_base, wrap};
+use super::{Structure, over, with_base, wrap};
+use crate::arguments::copied_vectors;
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
 use crate::results::Axis;
@@ -36,7 +37,7 @@ impl Set {
     /// than chance allows.
     #[staticmethod]
     fn from_vector(py: Python, book: &Bound<PyAny>, vector: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
-        let set = structure::Set::from_vector(&Codebook::of(book)?, one_vector(vector)?);
+        let set = structure::Set::from_vector(&Codebook::of(book)?, copied_vectors(vector)?);
         wrap(py, set.or_raise()?.into())
     }
 

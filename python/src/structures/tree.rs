@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rule90::structure;
 
-use super::{Structure, answer, one_vector, over, pairs, with_base, wrap};
-use crate::arguments::{self, Int};
+use super::{Structure, answer, over, pairs, with_base, wrap};
+use crate::arguments::{self, Int, copied_vectors};
 use crate::call::{OrRaise, run};
 use crate::codebook::Codebook;
 use crate::results;
@@ -53,7 +53,7 @@ impl Tree {
         let (book, depth, seed) = (Codebook::of(book)?, depth.get("the depth")?, seed.get("seed")?);
         wrap(
             py,
-            structure::Tree::from_vector(&book, one_vector(vector)?, depth, seed)
+            structure::Tree::from_vector(&book, copied_vectors(vector)?, depth, seed)
                 .or_raise()?
                 .into(),
         )

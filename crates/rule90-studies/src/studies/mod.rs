@@ -1,4 +1,4 @@
-//! The studies, one a file. The copy of the expansion paper (Kleyko, Frady and Sommer) that they
+//! The studies, grouped by subject. The copy of the expansion paper (Kleyko, Frady and Sommer) that they
 //! follow lacks its numbers, so the settings are our own, chosen to agree with its prose.
 
 mod accuracy;
@@ -59,7 +59,7 @@ pub static STUDIES: &[Study] = studies! {
 
 impl Study {
     /// The study called `name`.
-    pub fn named(name: &str) -> Result<&'static Self> {
+    pub(crate) fn named(name: &str) -> Result<&'static Self> {
         STUDIES.iter().find(|study| study.name == name).ok_or_else(|| {
             let names: Vec<_> = STUDIES.iter().map(|study| study.name).collect();
             Error::Invalid(format!("unknown study {name:?}: choose from {}", names.join(", ")))

@@ -4,8 +4,9 @@ use rule90_core::cleanup::{self, SeedReader};
 use rule90_core::{Expansion, bits};
 
 use super::Growth;
+use crate::limits::check_memory;
 use crate::runtime::memory::Words;
-use crate::runtime::{level, parallel};
+use crate::runtime::{level, parallel, threads};
 use crate::{Hypervector, Result, verdict};
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
@@ -23,6 +24,7 @@ pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, V
         vectors.dim()
     );
     let chance = verdict::independent_limit(vectors.dim(), 1.0);
+    check_memory(threads(), 8 * cleanup::scratch_words(expansion))?;
     let start = || Ok(seed_reader(expansion));
     let read = parallel::map(vectors.len(), decoding_nanos(expansion), start, |reader, index| {
         let found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);

@@ -18,7 +18,8 @@ pub(crate) use growth::check_name_collisions;
 pub use growth::{Growth, Plan, Steps, plan};
 pub use period::{MAX_PERIOD_CELLS, cycle_length, randomization_period};
 
-use crate::runtime::level;
+use crate::limits::check_memory;
+use crate::runtime::{level, threads};
 use crate::{Hypervector, Result};
 
 /// Each ring after `steps` steps, in time that follows the digits of `steps`, not its size.
@@ -38,8 +39,15 @@ pub fn jump(rings: &Hypervector, steps: u128) -> Result<Hypervector> {
 pub fn expand(seeds: &Hypervector, growth: Growth) -> Result<Hypervector> {
     let expansion = Growth { seed_bits: seeds.dim(), ..growth }.check()?;
     let stride = bits::padded_words(growth.dim);
+    check_room_to_expand(seeds.len(), growth.dim)?;
     Hypervector::from_runs(seeds.len(), growth.dim, 0.5, |first, rows| {
         let seeds = seeds.rows().slice(first..first + rows.len() / stride);
         kernels::expand(level(), expansion, seeds, rows, stride);
     })
+}
+
+/// Fails unless there is memory for `count` vectors, and for the eight that are grown at a time.
+pub(crate) fn check_room_to_expand(count: usize, dim: usize) -> Result<()> {
+    // Under a megabyte of scratch, the vectors' own allocation is check enough.
+    if dim < 1 << 20 { Ok(()) } else { check_memory(count.saturating_add(8 * threads()), dim / 8) }
 }

@@ -81,7 +81,7 @@ impl Codebook {
 
     /// Adds vectors to a stored codebook, or seeds to one made from seeds. They need names if the
     /// codebook has names.
-    pub fn extend(&mut self, rows: &Hypervector, names: Option<&[String]>) -> Result<()> {
+    pub fn extend(&mut self, rows: &Hypervector, names: Option<Names>) -> Result<()> {
         require!(matches!(self.kind(), Kind::Stored | Kind::Seeded), "{}", self.how_to_extend());
         let width = self.growth().map_or(self.dim(), |growth| growth.seed_bits);
         require!(
@@ -89,7 +89,7 @@ impl Codebook {
             "the codebook keeps rows of {width} bits, not {}",
             rows.dim()
         );
-        self.add(rows.len(), Some(rows), names.map(Names::new).transpose()?)
+        self.add(rows.len(), Some(rows), names)
     }
 
     fn how_to_extend(&self) -> &'static str {

@@ -19,6 +19,7 @@ pub use names::{IntoNames, Names};
 pub use symbol::Symbol;
 pub(crate) use table::{Table, TableScratch};
 
+use crate::automaton::check_room_to_expand;
 use crate::runtime::level;
 use crate::vector::check_indices;
 use crate::verdict::{self, Standard};
@@ -173,6 +174,7 @@ impl Codebook {
 
     fn vectors(&self, len: usize, index: impl Fn(usize) -> usize + Sync) -> Result<Hypervector> {
         let stride = bits::padded_words(self.dim());
+        check_room_to_expand(len, self.dim())?;
         Hypervector::from_runs(len, self.dim(), 0.5, |first, rows| {
             self.write_vectors((first..).map(&index), rows, stride);
         })

@@ -45,7 +45,7 @@ impl Resonator<'_> {
     fn state(&self) -> Result<State> {
         let items = self.tables.iter().map(Table::len).max().unwrap_or(0);
         Ok(State {
-            vectors: Words::on_heap(Memory::words(self.start.dim(), self.tables.len())),
+            vectors: Words::zeros(1, Memory::words(self.start.dim(), self.tables.len()))?,
             distances: memory::zeros(items, 1)?,
             weights: memory::zeros(items, 1)?,
             scratch: TableScratch::default(),

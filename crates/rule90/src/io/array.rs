@@ -88,6 +88,7 @@ impl Array {
     }
 
     /// The bytes of the numbers, row after row and little-endian.
+    #[doc(hidden)]
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
         match self.as_stored() {
             Some(bytes) => Ok(bytes.into()),

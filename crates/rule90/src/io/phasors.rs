@@ -33,7 +33,7 @@ impl Save for Phasor {
 
 pub(super) fn open_vectors(file: &Opened) -> Result<Object> {
     let VectorSettings { dim, single } = file.settings()?;
-    let vectors = Phasor::new(file.list("components")?, dim)?;
+    let vectors = Phasor::from_slice(&file.list("components")?, dim)?;
     let single = single && vectors.len() == 1;
     Ok(Object::Phasors(vectors, single))
 }
@@ -56,7 +56,7 @@ pub(super) fn open_codebook(file: &Opened) -> Result<PhasorCodebook> {
         return PhasorCodebook::from_bits(codebook::open(file)?);
     }
     let StoredSettings { dim } = file.settings()?;
-    let book = PhasorCodebook::from_vectors(Phasor::new(file.list("components")?, dim)?)?;
+    let book = PhasorCodebook::from_vectors(Phasor::from_slice(&file.list("components")?, dim)?)?;
     if file.has("names") { book.with_names(codebook::open_names(file)?) } else { Ok(book) }
 }
 

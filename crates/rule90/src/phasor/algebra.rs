@@ -7,17 +7,12 @@ use super::{Complex32, Phasor, kernels, write, write_rows};
 use crate::Result;
 use crate::runtime::memory::Words;
 use crate::runtime::{checkpoint, memory, parallel};
+use crate::vector::paired_len;
 
 /// The floats of a bundle that are summed at a time. Their sums stay in the cache.
 const STRIP: usize = 1 << 12;
 /// The members that are added to them in one pass.
 const GROUP: usize = 4;
-
-/// How many pairs two batches make. One vector pairs with every vector of a batch.
-fn pairs(a: usize, b: usize) -> Result<usize> {
-    require!(a == b || a == 1 || b == 1, "the batches differ in length: {a} and {b}");
-    Ok(if a == 1 { b } else { a })
-}
 
 impl Phasor {
     /// The product, component by component. One vector pairs with every vector of a batch.
@@ -41,7 +36,7 @@ impl Phasor {
 
     /// The sum of the batch: one vector that is similar to each member.
     pub fn bundle(&self) -> Result<Self> {
-        self.bundle_weighted(&vec![1.0; self.len()])
+        self.bundle_weighted(&memory::collect(std::iter::repeat_n(1.0, self.len()))?)
     }
 
     /// The sum of the batch, with a weight for each member. It is taken in double precision.
@@ -74,7 +69,7 @@ impl Phasor {
             strip.iter_mut().zip(sums).for_each(|(each, sum)| *each = sum as f32);
             Ok(())
         })?;
-        Self::new(bundle, self.dim)
+        Self::from_slice(&bundle, self.dim)
     }
 
     /// The phases alone: every magnitude becomes one.
@@ -114,7 +109,7 @@ impl Phasor {
         if let Some(at) = exponents.iter().position(|exponent| !exponent.is_finite()) {
             return Err(invalid!("exponent {at} is {}", exponents[at]));
         }
-        let len = pairs(self.len(), exponents.len())?;
+        let len = paired_len(self.len(), exponents.len())?;
         let shared = (self.len() == 1).then(|| kernels::turns(self.row(0)));
         let fill = inlined!(|index: usize, row: &mut [Complex32]| {
             let exponent = exponents[index % exponents.len()];
@@ -140,7 +135,7 @@ impl Phasor {
 
     fn pairs(&self, other: &Self) -> Result<usize> {
         require!(self.dim == other.dim, "the dimensions differ: {} and {}", self.dim, other.dim);
-        pairs(self.len(), other.len())
+        paired_len(self.len(), other.len())
     }
 
     /// The components from the vector of a pair on.

@@ -44,7 +44,7 @@ impl<'a> Judge<'a> {
             }
             let items = self.tables[factor].rows();
             let similarities: Vec<f32> = items.map(|item| kernels::dot(item, &unbound)).collect();
-            let best = kernels::greatest(&similarities);
+            let best = rule90_core::greatest(&similarities);
             // Only a real gain starts another round, so rounding cannot keep the loop going.
             let gains = best != indices[factor] && similarities[best] > similarity + ROUNDING;
             settled = if gains { 1 } else { settled + 1 };

@@ -170,8 +170,3 @@ pub fn phase(component: &Complex32) -> Complex32 {
     let unit = component * magnitude.recip();
     if magnitude > 0.0 { unit } else { Complex32::ONE }
 }
-
-/// The place of the first greatest value.
-pub fn greatest(values: &[f32]) -> usize {
-    (0..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
-}

@@ -64,11 +64,6 @@ pub struct Phasor {
 
 impl Phasor {
     /// Vectors from `dim` components each, end to end.
-    pub fn new(components: Vec<Complex32>, dim: usize) -> Result<Self> {
-        Self::from_slice(&components, dim)
-    }
-
-    /// As [`Self::new`], from borrowed components.
     pub fn from_slice(components: &[Complex32], dim: usize) -> Result<Self> {
         limits::check_dim(dim)?;
         let count = components.len();

@@ -150,9 +150,7 @@ impl Algebra for Resonator<'_> {
     }
 
     fn strongest(&self, _: usize) -> usize {
-        let strength = |item: usize| self.similarities[item].abs();
-        (0..self.similarities.len())
-            .fold(0, |best, item| if strength(item) > strength(best) { item } else { best })
+        rule90_core::greatest(self.similarities.iter().map(|each| each.abs()))
     }
 
     fn similarities(&self, _: usize) -> impl ExactSizeIterator<Item = f32> {

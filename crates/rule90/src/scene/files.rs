@@ -29,12 +29,17 @@ type Layer = Grid<[f32; 4]>;
 fn read_layer(path: &Path) -> Result<Layer> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::Io { path: path.into(), cause })?;
     decode(&bytes).map_err(|error| error.in_file(path))
 }
 
 fn decode(bytes: &[u8]) -> Result<Layer> {
+    require!(
+        bytes.len() as u64 <= MAX_BYTES,
+        "an image file can have at most {} MB",
+        MAX_BYTES >> 20
+    );
     let unreadable =
         |cause: &dyn std::fmt::Display| invalid!("it is not a readable PNG or JPEG image: {cause}");
     let reader = ImageReader::new(Cursor::new(bytes))
@@ -119,6 +124,7 @@ pub fn read_templates(folder: impl AsRef<Path>) -> Result<(Vec<String>, Vec<Temp
         }
         layers.push(layer);
     }
+    limits::check_memory(pixels, 2 * size_of::<f32>())?;
     let templates =
         layers.iter().zip(backgrounds(&layers)).map(|(layer, background)| ink(layer, background));
     Ok((names.iter().map(String::from).collect(), templates.collect()))

@@ -24,7 +24,8 @@ pub struct Grid<P> {
     pub(super) width: usize,
 }
 
-pub(super) fn check_size((height, width): (usize, usize)) -> Result<()> {
+/// Refuses a height and a width that no image can have.
+pub fn check_size((height, width): (usize, usize)) -> Result<()> {
     require!(
         (1..=MAX_PIXELS).contains(&height.saturating_mul(width)),
         "an image must have from 1 to {MAX_PIXELS} pixels, but this is {height} high and {width} wide"

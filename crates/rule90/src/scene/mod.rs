@@ -37,6 +37,8 @@ mod window;
 use std::sync::Arc;
 
 pub use files::{read_image, read_templates, write_png};
+#[doc(hidden)]
+pub use grid::check_size;
 pub use grid::{Color, Grid, Image, MAX_PIXELS, Template};
 pub use results::{Scene, SceneObject, SceneOptions, Settling};
 
@@ -92,6 +94,10 @@ impl SceneModel {
         shapes::check(templates, label, size)?;
         let torus = Torus::new(size);
         let shapes = Shapes::new(templates, size)?.into();
+        crate::limits::check_memory(
+            templates.iter().map(|each| each.pixels.len()).sum(),
+            size_of::<f32>(),
+        )?;
         Ok(Self { templates: templates.into(), colors: colors.into(), torus: torus.into(), shapes })
     }
 

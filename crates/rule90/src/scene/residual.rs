@@ -14,7 +14,7 @@ use super::shapes::Shapes;
 use super::torus::{Along, Line};
 use super::whitening::Whitening;
 use crate::Result;
-use crate::phasor::kernels;
+
 use crate::runtime::checkpoint;
 
 /// A colour that is nearer than this to the background in every channel cannot be seen on it.
@@ -72,8 +72,7 @@ impl Residual<'_> {
 
     /// The squared length of an object's own vector.
     pub fn energy_of(&self, template: usize, color: usize) -> f32 {
-        let tint = self.palette.tints[color];
-        self.shapes.energies[template] * grid::dot(tint, tint)
+        self.shapes.energy(template, self.palette.tints[color])
     }
 
     /// The squared length of the residual's part in one colour.
@@ -218,7 +217,7 @@ impl Residual<'_> {
         let gain =
             |(color, &tint)| 2.0 * grid::dot(seen, tint) - self.energy_of(object.template, color);
         let gains: Vec<f32> = self.palette.tints.iter().enumerate().map(gain).collect();
-        Placement { color: kernels::greatest(&gains), ..object }
+        Placement { color: rule90_core::greatest(&gains), ..object }
     }
 
     /// `shape * X^x * Y^y`.

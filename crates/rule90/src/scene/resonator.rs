@@ -12,7 +12,7 @@ use super::residual::Residual;
 use super::torus::{Along, Line};
 use crate::Result;
 use crate::factorize::circuit::Algebra;
-use crate::phasor::{kernels, uniform};
+use crate::phasor::uniform;
 
 /// The factors, in the order of their updates.
 const X: usize = 0;
@@ -171,12 +171,12 @@ impl Algebra for MapSeeker<'_> {
                 self.shape.superpose(&weights, &shapes.planes);
             }
         }
-        let leader = kernels::greatest(&self.weights);
+        let leader = rule90_core::greatest(&self.weights);
         Ok(std::mem::replace(&mut self.leaders[factor], leader) != leader)
     }
 
     fn strongest(&self, factor: usize) -> usize {
-        let (shapes, best) = (self.residual.shapes, kernels::greatest(&self.similarities));
+        let (shapes, best) = (self.residual.shapes, rule90_core::greatest(&self.similarities));
         // Where nothing is similar, the greatest is a zero out of sight.
         match factor {
             X if !shapes.x.in_sight().contains(&best) => shapes.x.middle(),

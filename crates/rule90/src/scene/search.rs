@@ -254,7 +254,7 @@ impl<'a> Search<'a> {
     /// How much of an object is there, once the others are explained away.
     fn score(&self, object: Placement) -> f32 {
         let tint = self.palette.tints[object.color];
-        let energy = self.shapes.energies[object.template] * grid::dot(tint, tint);
+        let energy = self.shapes.energy(object.template, tint);
         1.0 + grid::dot(self.residual.by_channel(object), tint) / energy
     }
 

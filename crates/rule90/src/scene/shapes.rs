@@ -9,8 +9,8 @@ use super::plane::Plane;
 use super::side::Side;
 use super::torus::{Along, Torus};
 use super::whitening::Whitening;
-use super::{MAX_TEMPLATES, Template};
-use crate::runtime::parallel;
+use super::{Color, MAX_TEMPLATES, Template, grid};
+use crate::runtime::{memory, parallel};
 use crate::{Result, limits};
 
 /// The most bytes in all shapes together.
@@ -51,15 +51,17 @@ fn inked_box(templates: &[Template]) -> [Range<usize>; 2] {
 }
 
 /// The inked pixels of a template, from the corner of the box around them.
-fn ink(template: &Template) -> Vec<(usize, usize, u32)> {
-    let [rows, columns] = inked_box(std::slice::from_ref(template));
+fn ink(template: &Template) -> impl Iterator<Item = (u32, u32, u32)> + Clone {
+    let [Range { start: top, .. }, Range { start: left, .. }] =
+        inked_box(std::slice::from_ref(template));
     let inked = template.places().filter(|&(.., ink)| ink >= LEAST_INK);
-    inked.map(|(y, x, ink)| (y - rows.start, x - columns.start, ink.to_bits())).collect()
+    inked.map(move |(y, x, ink)| ((y - top) as u32, (x - left) as u32, ink.to_bits()))
 }
 
 fn is_solid(template: &Template) -> bool {
     let ([rows, columns], ink) = (inked_box(std::slice::from_ref(template)), ink(template));
-    ink.len() == rows.len() * columns.len() && ink.iter().all(|&(.., each)| each == ink[0].2)
+    let first = ink.clone().next().map(|(.., first)| first);
+    ink.filter(|&(.., each)| Some(each) == first).count() == rows.len() * columns.len()
 }
 
 pub(super) fn check(
@@ -80,7 +82,9 @@ pub(super) fn check(
             "template {name} is larger than the scene: {rows} high and {columns} wide, against {height} and {width}"
         );
         template.check_range(&format!("template {name}"), 0.0..=1.0)?;
-        let ink = ink(template);
+        let mut ink = Vec::new();
+        memory::reserve(&mut ink, template.pixels.len())?;
+        ink.extend(self::ink(template));
         require!(!ink.is_empty(), "template {name} is empty");
         if let Some(first) = seen.insert(ink, at) {
             return Err(invalid!("template {name} is a duplicate of template {}", label(first)));
@@ -100,7 +104,7 @@ impl Shapes {
             "{count} templates of this size would take more than 2 GiB, which holds {}",
             MAX_BYTES / torus.plane_bytes()
         );
-        limits::check_memory(count + 2, torus.plane_bytes())?;
+        limits::check_memory(count + 4, torus.plane_bytes())?;
         let plane = |(): &mut (), index: usize| {
             let Template { pixels, width, .. } = &templates[index];
             Ok(torus.plane(|at, row| {
@@ -130,6 +134,11 @@ impl Shapes {
         let height = |template| inked_box(std::slice::from_ref(template))[0].len();
         let least_height = templates.iter().map(height).fold(y.reach, usize::min);
         Ok(Self { torus, x, y, planes, masses, energies, solid, least_height, emphasis, whitening })
+    }
+
+    /// The squared length of a template's vector in one tint.
+    pub fn energy(&self, template: usize, tint: Color) -> f32 {
+        self.energies[template] * grid::dot(tint, tint)
     }
 
     pub fn side(&self, along: Along) -> &Side {

@@ -136,12 +136,12 @@ impl Torus {
     pub fn axes(&self) -> Result<Phasor> {
         let (plane, height, thirds) = (self.plane_len(), self.y.len(), roots(3));
         Phasor::written(3, 3 * plane, |axes| {
-            for (axis, row) in axes.chunks_exact_mut(3 * plane).enumerate() {
-                for (at, each) in row.iter_mut().enumerate() {
-                    let (x, y) = (self.x.roots[at % plane / height], self.y.roots[at % height]);
-                    *each = [x, y, thirds[at / plane]][axis];
-                }
-            }
+            let (x, rest) = axes.split_at_mut(3 * plane);
+            let (y, z) = rest.split_at_mut(3 * plane);
+            let across = self.x.roots[..self.half_width()].iter().cycle();
+            x.chunks_mut(height).zip(across).for_each(|(column, &root)| column.fill(root));
+            y.chunks_mut(height).for_each(|column| column.copy_from_slice(&self.y.roots));
+            z.chunks_mut(plane).zip(thirds).for_each(|(plane, root)| plane.fill(root));
             Ok(())
         })
     }

@@ -124,6 +124,7 @@ impl SequenceMemory {
 
     /// Takes in `symbols`, the oldest first: all of them, or none.
     pub fn push(&mut self, symbols: &[impl Symbol]) -> Result<()> {
+        crate::limits::check_memory(self.state_bytes(), 2)?; // A copy of the state, and an item.
         let batch = (CELLS_A_BATCH / self.dim()).clamp(1, 4096);
         if symbols.len() <= batch {
             self.alphabet.push(&mut self.state, &self.alphabet.book().indices(symbols)?);

@@ -1,5 +1,7 @@
 //! Reading past symbols out of the state.
 
+use rule90_core::greatest;
+
 use super::{SequenceMemory, theory};
 use crate::Result;
 use crate::runtime::{level, parallel};
@@ -22,8 +24,8 @@ impl SequenceMemory {
     pub fn recall(&self, delay: usize) -> Result<usize> {
         self.check_delay(delay)?;
         Ok(match &self.trained {
-            Some(trained) => best(&trained.scores(delay, &self.state())?),
-            None => best(&self.alphabet.dots(&self.state, delay as u64)?),
+            Some(trained) => greatest(trained.scores(delay, &self.state())?),
+            None => greatest(self.alphabet.dots(&self.state, delay as u64)?),
         })
     }
 
@@ -55,7 +57,7 @@ impl SequenceMemory {
             None => theory::trace_left(delay, self.clip()) * self.dim() as f64 / self.noise(),
         };
         // Scores are unit normals, and the right one is raised by the signal: Bayes gives a softmax.
-        let index = best(&scores);
+        let index = greatest(&scores);
         let odds = scores.iter().map(|score| libm::exp(signal * (score - scores[index])));
         Ok(Recalled { index, score: scores[index], confidence: 1.0 / odds.sum::<f64>() })
     }
@@ -78,9 +80,4 @@ impl SequenceMemory {
         );
         Ok(())
     }
-}
-
-/// The place of the first of the greatest values.
-pub(super) fn best<T: PartialOrd>(values: &[T]) -> usize {
-    (1..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
 }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use rule90_core::greatest;
 use rule90_core::sequence::Shape;
 
 use super::checked_clip;
@@ -43,6 +44,10 @@ fn predict(dim: usize, alphabet: usize, delay: usize, clip: usize, parities: usi
     check_dim(dim)?;
     checked_clip(clip)?;
     require!(alphabet > 0, "the alphabet must have at least 1 symbol");
+    require!(
+        delay < dim,
+        "{dim} cells cannot keep a symbol for {delay} steps: a newer one has come into its place"
+    );
     let root = (dim as f64).sqrt();
     // Three cells of a parity lean the same way in the state as in every item. That leaves the
     // variance of a score as it is, but wrong scores reach further up than down.
@@ -107,8 +112,7 @@ impl MemoryPlan {
 /// The clip that leaves most of the symbol at `delay`. It approaches pi / 2 times the delay's root.
 fn best_clip(delay: usize) -> usize {
     let clips = delay.isqrt().max(1)..=2 * delay.isqrt() + 2;
-    let signals: Vec<f64> = clips.clone().map(|clip| signal_a_cell(delay, clip)).collect();
-    clips.start() + super::recall::best(&signals)
+    clips.start() + greatest(clips.clone().map(|clip| signal_a_cell(delay, clip)))
 }
 
 /// The mean of a cell that starts uniform, takes a clipped step of +1, then `delay` random ones.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::recall::best;
 use super::{Fitting, Linear, SequenceMemory};
 use crate::{Result, Symbol};
 
@@ -98,7 +97,7 @@ fn calibrate<'a>(
     let [mut count, mut hits, mut right, mut wrong_count, mut wrong, mut squares] = [0.0; 6];
     for (outputs, truth) in steps {
         count += 1.0;
-        hits += f64::from(best(outputs) == truth);
+        hits += f64::from(rule90_core::greatest(outputs) == truth);
         right += outputs[truth];
         for output in outputs[..truth].iter().chain(&outputs[truth + 1..]) {
             wrong_count += 1.0;

@@ -120,12 +120,7 @@ impl Tree {
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
         let options = Options { method, time_limit, ..Options::default() };
         let answer = self.paths.factorizer()?.factorize(&query, &options)?.swap_remove(0);
-        // An absent leaf can also be close by chance to one that is there.
-        let leaves = Standard::new(self.book.dim(), [self.book.len().min(1000)].into_iter());
-        if answer.found
-            && answer.distance
-                > verdict::standard_among(std::slice::from_ref(&self.book), leaves).limit()
-        {
+        if answer.found && answer.distance > self.reach() {
             return Ok(FoundPath {
                 path: None,
                 reason: Some("another leaf could be that close by chance".into()),
@@ -135,6 +130,15 @@ impl Tree {
         let path = answer.found.then(|| turns.map(|turn| ['L', 'R'][turn]).collect());
         Ok(FoundPath { path, reason: answer.reason })
     }
+
+    /// The greatest distance at which a leaf is there. An absent one can be close by chance to one
+    /// that is.
+    fn reach(&self) -> u32 {
+        *self.paths.reach.get_or_init(|| {
+            let leaves = Standard::new(self.book.dim(), [self.book.len().min(1000)].into_iter());
+            verdict::standard_among(std::slice::from_ref(&self.book), leaves).limit()
+        })
+    }
 }
 
 /// The vectors of paths.
@@ -142,14 +146,16 @@ struct Paths {
     depth: usize,
     seed: u64,
     branches: Hypervector,
+    /// What a search for a path works out on first use.
     factorizer: OnceLock<Factorizer>,
+    reach: OnceLock<u32>,
 }
 
 impl Paths {
     fn new(dim: usize, depth: usize, seed: u64) -> Result<Self> {
-        require!(depth <= MAX_TREE_DEPTH, "a tree is at most {MAX_TREE_DEPTH} deep, not {depth}");
+        check_depth(depth)?;
         let branches = Hypervector::random(2, dim, Some(seeds::mix(seed ^ PURPOSE)))?;
-        Ok(Self { depth, seed, branches, factorizer: Default::default() })
+        Ok(Self { depth, seed, branches, factorizer: OnceLock::new(), reach: OnceLock::new() })
     }
 
     fn vectors(&self, routes: &[Vec<usize>]) -> Result<Hypervector> {
@@ -193,7 +199,13 @@ fn stretch(node: usize) -> impl Iterator<Item = usize> {
     (0..(node + 1).ilog2()).rev().map(move |place| (node + 1) >> place & 1)
 }
 
+fn check_depth(depth: usize) -> Result<()> {
+    require!(depth <= MAX_TREE_DEPTH, "a tree is at most {MAX_TREE_DEPTH} deep, not {depth}");
+    Ok(())
+}
+
 fn parse(path: &str) -> Result<Vec<usize>> {
+    check_depth(path.chars().count())?;
     let turns = path.chars().map(|letter| match letter {
         'L' | 'l' => Ok(0),
         'R' | 'r' => Ok(1),

@@ -11,7 +11,7 @@ use crate::runtime::{checkpoint, level, memory};
 use crate::{Result, limits};
 
 /// A running sum of signs, for bundling a stream of vectors. It takes 8 bytes a bit, and is exact.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Accumulator {
     /// One for each bit of whole blocks; those past `dim` mean nothing.
     sums: Vec<i64>,
@@ -99,6 +99,12 @@ impl Accumulator {
     pub fn bundle(&self) -> Result<Hypervector> {
         require!(self.count > 0, "there is nothing to bundle");
         Hypervector::from_sums(self.sums())
+    }
+}
+
+impl PartialEq for Accumulator {
+    fn eq(&self, other: &Self) -> bool {
+        self.count == other.count && self.sums() == other.sums()
     }
 }
 

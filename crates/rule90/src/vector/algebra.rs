@@ -30,8 +30,9 @@ pub fn bind(factors: &[&Hypervector]) -> Result<Hypervector> {
     })
 }
 
+/// How many pairs two batches make. One vector pairs with every vector of a batch.
 #[inline]
-fn paired_len(a: usize, b: usize) -> Result<usize> {
+pub(crate) fn paired_len(a: usize, b: usize) -> Result<usize> {
     require!(a == b || a == 1 || b == 1, "the batches differ in length: {a} and {b}");
     Ok(if a == 1 { b } else { a })
 }

@@ -24,6 +24,12 @@ impl Hypervector {
     }
 
     /// Vectors from `dim` signs each, end to end.
+    ///
+    /// ```
+    /// let vectors = rule90::Hypervector::from_signs(&[1, -1, -1, 1, 1, 1], 3)?;
+    /// assert_eq!((vectors.len(), vectors.to_bits()?), (2, vec![0, 1, 1, 0, 0, 0]));
+    /// # Ok::<(), rule90::Error>(())
+    /// ```
     pub fn from_signs(signs: &[i8], dim: usize) -> Result<Self> {
         Self::from_array(bytemuck::cast_slice(signs), Dtype::Signed(1), dim, Some(Coding::Signs))
     }

@@ -13,6 +13,7 @@ use rule90_core::{Rows, bits};
 
 pub use accumulator::Accumulator;
 pub use algebra::bind;
+pub(crate) use algebra::paired_len;
 pub use convert::Coding;
 pub use dtype::Dtype;
 

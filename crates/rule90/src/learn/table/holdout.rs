@@ -7,8 +7,7 @@ use crate::learn::{Confusion, Keep};
 
 impl TableClassifier {
     /// Sets the predictions for `table` against the `truth`.
-    pub fn evaluate(&self, table: &Table, truth: &[impl AsRef<str>]) -> Result<Confusion> {
-        table.check_labels(truth.len())?;
+    fn evaluate(&self, table: &Table, truth: &[impl AsRef<str>]) -> Result<Confusion> {
         let pairs = truth.iter().map(AsRef::as_ref).zip(self.predict(table)?);
         Confusion::new(&pairs.collect::<Vec<_>>())
     }

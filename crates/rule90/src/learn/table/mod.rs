@@ -15,7 +15,7 @@ mod training;
 
 use std::sync::Arc;
 
-use rule90_core::{Rows, kernels};
+use rule90_core::{Rows, greatest, kernels};
 use serde::{Deserialize, Serialize};
 
 pub use self::data::{Column, Table};
@@ -31,7 +31,7 @@ use crate::{Hypervector, Result, limits};
 /// The fewest rows that are classified together, to share what is read from memory.
 const BATCH: usize = 32;
 /// The most working memory that a row takes in training, beside its vector and its cells.
-const BYTES_A_ROW: usize = 128;
+const BYTES_A_ROW: usize = 256;
 
 /// The settings of a [`TableClassifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,7 +171,7 @@ impl TableClassifier {
             projection.write(fill, scratch, vectors.words_mut());
             self.score(vectors.rows(), scores)?;
             for (class, scores) in classes.iter_mut().zip(scores.chunks(labels)) {
-                *class = (0..labels).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+                *class = Some(greatest(scores));
             }
             Ok(())
         })
