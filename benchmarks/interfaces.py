@@ -19,6 +19,7 @@ def starting() -> None:
     processes = {
         "`true`": process("true"),
         "`rule90 --version`, from cargo": process(BINARY, "--version"),
+        "`rule90 completions bash`": process(BINARY, "completions", "bash"),
         "`python -c pass`": process(sys.executable, "-c", "pass"),
         "`rule90 --version`, from pip": process(SCRIPT, "--version"),
         "`import numpy`": process(sys.executable, "-c", "import numpy"),

@@ -1,4 +1,4 @@
-"""Every operation from Rust, Python and the command, small and large, beside a peer or a limit.
+"""Each operation from Rust, Python and the command, small and large, beside a peer or a limit.
 
 Give the names of modules in `operations` to time those alone.
 """
@@ -12,18 +12,28 @@ from importlib import import_module
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import rule90 as r9
 from harness import BINARY, ROOT, duration, heading, in_rust, process, ratio, row, sprint
 from threadpoolctl import threadpool_limits
 
-GROUPS = ["automaton", "codebooks", "factors", "memories", "classifiers", "phasors", "scenes"]
+GROUPS = [
+    "automaton",
+    "codebooks",
+    "saved",
+    "factors",
+    "memories",
+    "classifiers",
+    "phasors",
+    "scenes",
+]
 
 
 def measure(group: str, module: Any, size: tuple[Any, ...]) -> list[list[Any]]:
     """The cells of each call."""
     with TemporaryDirectory() as folder:
         os.chdir(folder)
-        names = vars(module) | module.operands(*size)
+        names = {"np": np} | vars(module) | module.operands(*size)
         numbers = [each for each in size if isinstance(each, int)]
         rust, rows = in_rust(group, folder, *numbers), []
         for name, call in module.CALLS.items():

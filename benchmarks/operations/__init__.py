@@ -1,8 +1,8 @@
-"""Every public operation, for `survey.py` to time.
+"""The operations that `survey.py` times.
 
 A module has a small and a large size in `SIZES`, its `CALLS`, and `operands`, which makes the names
-that the statements use. It also saves, in the current folder, the files that the command reads, and
-the module of the same name in `crates/rule90/benches/calls`.
+that the statements use. It also saves, in the current folder, the files that the command reads, as
+does the module of the same name in `crates/rule90/benches/calls`.
 """
 
 from __future__ import annotations

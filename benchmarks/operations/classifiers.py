@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,11 @@ CALLS = {
         {"`SVC`": "SVC().fit(rows, labels)"},
         "table train rows.csv --label label --holdout 0 --dim {DIM} -o out.r9",
     ),
+    "TableClassifier.partial_fit": Call(
+        "copy(table).partial_fit(rows, labels)",
+        {"`SVC`, afresh": "SVC().fit(rows, labels)"},
+        "table train rows.csv --label label --holdout 0 --resume table.r9 -o out.r9",
+    ),
     "TableClassifier.predict": Call(
         "table.predict(rows)", {"`SVC`": "svm.predict(rows)"}, "table predict table.r9 rows.csv"
     ),
@@ -44,6 +50,11 @@ CALLS = {
         "r9.TextClassifier(dim=DIM).fit(lines, labels)",
         {"naive Bayes": "naive_bayes().fit(lines, labels)"},
         "text train corpus --dim {DIM} -o out.r9",
+    ),
+    "TextClassifier.partial_fit": Call(
+        "copy(text).partial_fit(lines, labels)",
+        {"naive Bayes, afresh": "naive_bayes().fit(lines, labels)"},
+        "text train corpus --resume text.r9 -o out.r9",
     ),
     "TextClassifier.predict": Call(
         "text.predict(lines)",
@@ -84,7 +95,7 @@ def operands(count: int, columns: int, classes: int) -> dict[str, Any]:
     text.save("text.r9")
     return {
         **{"rows": rows, "labels": labels, "lines": lines, "values": RNG.random(count)},
-        **{"table": table, "text": text, "svm": SVC().fit(rows, labels), "SVC": SVC},
+        **{"table": table, "text": text, "svm": SVC().fit(rows, labels), "copy": copy},
         "bayes": naive_bayes().fit(lines, labels),
         **{"level": r9.LevelEncoder(0, 1, DIM), "circular": r9.CircularEncoder(1, DIM)},
         "thermometer": r9.ThermometerEncoder(0, 1, DIM),

@@ -1,13 +1,11 @@
-"""Making, extending, saving and asking codebooks. A stored one has a tenth of the items."""
+"""Making, extending and asking codebooks. A stored one has a tenth of the items."""
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
 import faiss
-import numpy as np
 import rule90 as r9
 from harness import RNG, products
 
@@ -23,7 +21,7 @@ CALLS = {
     ),
     "procedural": Call(
         "r9.Codebook.procedural(size, DIM, 1)",
-        DRAW,
+        {"drawing one seed": "RNG.bit_generator.random_raw(2)"},
         "codebook --procedural {size} --dim {DIM} -o out.r9",
     ),
     "from_names": Call(
@@ -36,7 +34,7 @@ CALLS = {
     ),
     "from_array": Call(
         "r9.Codebook.from_array(vectors)",
-        {"FAISS": "flat_index([packed])"},
+        {"a view": "packed[:]"},
         "codebook vectors.r9 -o out.r9",
     ),
     "with_names": Call(
@@ -56,7 +54,7 @@ CALLS = {
     "seeds": Call("book.seeds()", {"a copy": "packed_seeds.copy()"}),
     "within": Call(
         "book.within(queries, radius)",
-        {"FAISS": "[flat.range_search(asked, radius + 1) for _ in range(10)]"},
+        {"FAISS, 10 x a tenth": "[flat.range_search(asked, radius + 1) for _ in range(10)]"},
         "nearest queries.r9 book.r9 --within {radius}",
     ),
     "within, stored": Call(
@@ -64,8 +62,11 @@ CALLS = {
         {"FAISS": "flat.range_search(asked, radius + 1)"},
         "nearest queries.r9 vectors.r9 --within {radius}",
     ),
-    "save": Call("book.save('out.r9')", {"NumPy": "save_synced(packed_seeds)"}),
-    "load": Call("r9.load('book.r9')", {"NumPy": "np.load('seeds.npy')"}, "info book.r9"),
+    "bind items": Call(
+        "book[3] ^ book[5]",
+        {"NumPy, from a table": "packed[3] ^ packed[5]"},
+        "bind book.r9 book.r9 --items 3 5 -o out.r9",
+    ),
     "export": Call(None, {"`bytes.hex`": "raw.hex('\\n', 14)"}, "export book.r9 --format memh"),
 }
 
@@ -81,14 +82,6 @@ def flat_index(parts: list[Any]) -> Any:
     for part in parts:
         index.add(part)
     return index
-
-
-def save_synced(array: Any) -> None:
-    with open("new.npy", "wb") as file:
-        np.save(file, array)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace("new.npy", "out.npy")
 
 
 def operands(size: int, count: int) -> dict[str, Any]:
@@ -109,7 +102,6 @@ def operands(size: int, count: int) -> dict[str, Any]:
     }.items():
         each.save(f"{name}.r9")
     Path("names.txt").write_text(text)
-    np.save("seeds.npy", seeds.to_packed())
     part = len(vectors) // PARTS
     return {
         **{"size": size, "book": book, "stored": stored, "vectors": vectors, "packed": packed},

@@ -16,6 +16,7 @@ SIZES = {
     "5 products of 40 x 50 x 60": (5, (40, 50, 60)),
 }
 SUM = {"BLAS": "explain_away(sums, signs, terms)"}
+ONE = {"BLAS": "resonate(asked, signs)"}
 CALLS = {
     "factorize_sum": Call(
         "r9.factorize_sum(total, books)", SUM, "factorize total.npy 0.r9 1.r9 2.r9 --sum"
@@ -25,8 +26,8 @@ CALLS = {
         {"BLAS": "explain_away(stored_sums, stored_signs, terms)"},
         "factorize stored_total.npy 3.r9 4.r9 5.r9 --sum",
     ),
-    "Factorizer": Call("r9.Factorizer(books)", {"a copy": "[each.copy() for each in packed]"}),
-    "factorize with it": Call("r9.factorize(query, readied)", {"BLAS": "resonate(asked, signs)"}),
+    "Factorizer, first query": Call("r9.factorize(query, r9.Factorizer(books))", ONE),
+    "Factorizer, later query": Call("r9.factorize(query, readied)", ONE),
 }
 
 
@@ -50,6 +51,5 @@ def operands(terms: int, sizes: tuple[int, ...]) -> dict[str, Any]:
     query.save("query.r9")
     return names | {
         **{"query": query, "asked": floats(query[0]), "readied": r9.Factorizer(names["books"])},
-        "packed": [book[:].to_packed() for book in names["books"]],
         **{"explain_away": explain_away, "resonate": resonate},
     }

@@ -14,10 +14,9 @@ SIZES = {
     "1 vector and 9 items at D=777": (1, 9, 777),
     "300 vectors and 700 items at D=4,099": (300, 700, 4099),
 }
-DRAW = "unit(RNG.random(({}, dim), 'f4'))"
 SEARCH = {"NumPy": "(p.view('f4') @ items.view('f4').T).argmax(1)"}
 CALLS = {
-    "random": Call("r9.Phasor.random(n, dim, 1)", {"NumPy": DRAW.format("n")}),
+    "random": Call("r9.Phasor.random(n, dim, 1)", {"NumPy": "unit(RNG.random((n, dim), 'f4'))"}),
     "from_array": Call("r9.Phasor.from_array(p)", {"a copy": "p.copy()"}),
     "bind": Call("a * b", {"NumPy": "p * q"}),
     "unbind": Call("r9.unbind(a, b)", {"NumPy": "p * q.conj()"}),
@@ -29,7 +28,15 @@ CALLS = {
     "power": Call("a**2.5", {"NumPy": "unit(np.angle(p) * 2.5)"}),
     "similarity": Call("r9.similarity(a, b)", {"NumPy": "np.vecdot(p, q).real"}),
     "PhasorCodebook.random": Call(
-        "r9.PhasorCodebook.random(size, dim, 1)", {"NumPy": DRAW.format("size")}
+        "r9.PhasorCodebook.random(size, dim, 1)",
+        {"drawing seeds": "RNG.bit_generator.random_raw((size, 2))"},
+    ),
+    "PhasorCodebook.from_names": Call(
+        "r9.PhasorCodebook.from_names(names, dim)",
+        {"a dictionary": "dict(zip(names, range(size)))"},
+    ),
+    "PhasorCodebook.from_array": Call(
+        "r9.PhasorCodebook.from_array(a)", {"NumPy's lengths": "np.vecdot(p, p)"}
     ),
     "PhasorCodebook[:]": Call("grown[:]", {"a copy": "items.copy()"}),
     "nearest, stored": Call("stored.nearest(a)", SEARCH),
@@ -65,6 +72,7 @@ def operands(n: int, size: int, dim: int) -> dict[str, Any]:
     queries = r9.bind(*(book[RNG.integers(len(book), size=n)] for book in books))
     return {
         **{"n": n, "size": size, "dim": dim, "a": a, "b": b, "p": a.to_array(), "q": b.to_array()},
+        "names": list(map(str, range(size))),
         **{"grown": grown, "stored": r9.PhasorCodebook.from_array(grown[:])},
         **{"items": grown[:].to_array(), "books": books, "queries": queries},
         **{"asked": queries.to_array(), "tables": [book[:].to_array() for book in books]},

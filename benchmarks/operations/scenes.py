@@ -22,6 +22,7 @@ CALLS = {
         "r9.SceneModel(templates, COLORS, size)",
         {"SciPy": "Matcher(stack, COLORS, size, scipy.fft)"},
     ),
+    "axes": Call("model.axes", {"a fill": "np.full((3, model.dim), 1, np.complex64)"}),
     "encode": Call("model.encode(image)", {"SciPy": "scipy.fft.rfft2(planes)"}),
     "decompose": Call(
         "model.decompose(image)",

@@ -20,6 +20,7 @@ pub fn run(rows: usize, columns: usize) -> Outcome {
         (Sheet::read("rows.csv", &["label"], None)?, saved!(TableClassifier, "table.r9"));
     let (table, labels) = (sheet.table(&["label".into()], &[])?, sheet.labels("label", false)?);
     time("TableClassifier.fit", || TableClassifier::new(model.settings())?.learn(&table, &labels))?;
+    time("TableClassifier.partial_fit", || model.clone().learn(&table, &labels))?;
     time("TableClassifier.predict", || model.predict(&table))?;
     time("TableClassifier.shrink", || model.shrink(Keep::OneBit))?;
 
@@ -27,6 +28,7 @@ pub fn run(rows: usize, columns: usize) -> Outcome {
     let lines = Vec::from_iter(text.lines());
     let examples = || lines.iter().zip(&labels);
     time("TextClassifier.fit", || TextClassifier::new(model.settings())?.learn(examples()))?;
+    time("TextClassifier.partial_fit", || model.clone().learn(examples()))?;
     time("TextClassifier.predict", || model.predict(&lines))?;
     time("TextClassifier.shrink", || model.shrink(Keep::OneBit))
 }

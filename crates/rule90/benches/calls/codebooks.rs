@@ -1,9 +1,9 @@
-//! Making, extending, saving and asking codebooks.
+//! Making, extending and asking codebooks.
 
 use std::sync::Arc;
 
-use rule90::io::{Format, Image, Save, load};
-use rule90::{Codebook, Growth, Hypervector};
+use rule90::io::{Format, Image};
+use rule90::{Codebook, Growth, Hypervector, bind};
 
 use crate::{DIM, Outcome, time};
 
@@ -40,12 +40,11 @@ pub fn run() -> Outcome {
         parts.iter().try_for_each(|part| book.extend(part, None))
     })?;
     time("index", || named.index_of(names[size / 3]))?;
-    time("names", || Ok(named.names().map(Vec::from_iter)))?;
+    time("names", || Ok(Vec::from_iter(named.names().into_iter().flatten().map(String::from))))?;
     time("seeds", || book.seeds(&all))?;
     time("within", || book.within(&queries, RADIUS))?;
     time("within, stored", || stored.within(&queries, RADIUS))?;
-    time("save", || book.save("out.r9"))?;
-    time("load", || load("book.r9"))?;
+    time("bind items", || bind(&[&book.item(3)?, &book.item(5)?]))?;
     time("export", || {
         let mut text = Vec::new();
         Image::of_codebook(&book, false)?.write(Format::Memh, "book", &mut text).expect("it fits");

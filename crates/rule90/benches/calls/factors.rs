@@ -19,6 +19,6 @@ pub fn run() -> Outcome {
     }
     let (books, query) = (books(0)?, saved!(Vectors, "query.r9"));
     let readied = Factorizer::new(&books)?;
-    time("Factorizer", || Factorizer::new(&books))?;
-    time("factorize with it", || readied.factorize(&query, &options))
+    time("Factorizer, first query", || Factorizer::new(&books)?.factorize(&query, &options))?;
+    time("Factorizer, later query", || readied.factorize(&query, &options))
 }

@@ -20,6 +20,7 @@ mod codebooks;
 mod factors;
 mod memories;
 mod phasors;
+mod saved;
 mod scenes;
 mod searches;
 mod vectors;
@@ -64,6 +65,7 @@ fn operations(module: &str, folder: &str, size: &[&str]) -> Outcome {
         ("factors", _) => factors::run(),
         ("memories", &[dim, size, count, length]) => memories::run(dim, size, count, length),
         ("phasors", &[count, size, dim]) => phasors::run(count, size, dim),
+        ("saved", _) => saved::run(),
         ("scenes", _) => scenes::run(),
         _ => Err(format!("{module} is not timed at the size {size:?}").into()),
     }

@@ -28,7 +28,11 @@ fn memory(book: &Codebook, stream: &[usize]) -> Outcome {
     time("recall", || memory.recall(5))?;
     time("recall_with_confidence", || memory.recall_with_confidence(5))?;
     time("scores", || memory.scores(5))?;
-    time("last", || memory.last(20))
+    time("last", || memory.last(20))?;
+    time("clear", || {
+        memory.clear();
+        Ok(())
+    })
 }
 
 fn readouts(letters: &[usize]) -> Outcome {
@@ -37,7 +41,8 @@ fn readouts(letters: &[usize]) -> Outcome {
     let targets = Vec::from_iter(letters.iter().flat_map(one_hot));
     time("train", || memory.train(letters, &[5], Fitting::default()))?;
     time("fit", || memory.fit(letters, &targets, 27, Fitting::default()))?;
-    time("run", || memory.run(letters))
+    time("run", || memory.run(letters))?;
+    time("untrained", || Ok(memory.untrained()))
 }
 
 fn structures(book: &Codebook, picks: &[usize], stream: &[usize]) -> Outcome {
@@ -64,5 +69,6 @@ fn structures(book: &Codebook, picks: &[usize], stream: &[usize]) -> Outcome {
     time("after", || grams.after(&picks[..2]))?;
     time("Tree", || Tree::new(book, &leaves, 0))?;
     time("Tree.get", || tree.get(&leaves[0].0))?;
-    time("find", || tree.find(first, None))
+    time("find", || tree.find(first, None))?;
+    time("from_vector", || Tree::from_vector(book, set.vector().clone(), DEPTH, 0))
 }

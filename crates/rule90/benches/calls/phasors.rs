@@ -1,5 +1,7 @@
 //! `count` phasors, and a codebook of `size`.
 
+use std::sync::Arc;
+
 use rule90::phasor::{Phasor, PhasorCodebook, factorize};
 use rule90::{Growth, Options};
 
@@ -26,6 +28,9 @@ pub fn run(count: usize, size: usize, dim: usize) -> Outcome {
     time("power", || a.power(&[2.5]))?;
     time("similarity", || a.similarity(&b))?;
     time("PhasorCodebook.random", || PhasorCodebook::random(size, Growth::to(dim), Some(1)))?;
+    let (names, shared) = (Vec::from_iter(all.iter().map(usize::to_string)), Arc::new(a.clone()));
+    time("PhasorCodebook.from_names", || PhasorCodebook::from_names(&names, Growth::to(dim), 0))?;
+    time("PhasorCodebook.from_array", || PhasorCodebook::from_vectors(shared.clone()))?;
     time("PhasorCodebook[:]", || grown.select(&all))?;
     time("nearest, stored", || stored.nearest(&a, 1))?;
     time("nearest, grown", || grown.nearest(&a, 1))?;

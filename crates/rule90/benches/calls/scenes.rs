@@ -10,6 +10,7 @@ pub fn run() -> Outcome {
     let objects = model.decompose(&image, &options)?.placements();
 
     time("SceneModel", || SceneModel::new(model.templates(), model.colors(), model.size()))?;
+    time("axes", || model.axes())?;
     time("encode", || model.encode(&image))?;
     time("decompose", || model.decompose(&image, &options))?;
     time("render", || model.render(&objects, [0.0; 3]))?;
