@@ -1,6 +1,9 @@
 """Under a cap on memory, what is past a limit is refused, and what does not fit is an error."""
 
+import os
 import struct
+import subprocess
+import sys
 import zipfile
 import zlib
 from pathlib import Path
@@ -230,3 +233,18 @@ def test_an_image_file_past_the_limit_is_refused_for_its_size():
     Path("long.png").write_bytes(png_header(1, 1).ljust(2**26 + 1))
     with pytest.raises(OSError, match="at most 64 MB"):
         r9.read_image("long.png")
+
+
+def test_dropped_batches_go_back_to_the_system():
+    script = """
+import mmap, rule90 as r9
+resident = lambda: int(open("/proc/self/statm").read().split()[1]) * mmap.PAGESIZE
+r9.Hypervector.random(24_000), r9.Hypervector.random(24_000)
+before = resident()
+batches = [r9.Hypervector.random(8000) for _ in range(30)]
+while batches:
+    batches.pop(0)
+print(resident() - before)
+"""
+    path = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert int(subprocess.check_output([sys.executable, "-c", script], env=path)) < 40 << 20

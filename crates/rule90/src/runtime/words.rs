@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
+use memmap2::MmapMut;
 use rule90_core::BLOCK_WORDS;
 
-use super::memory::{self, product};
+use super::memory::{self, HUGE_BYTES, product, refused};
 use crate::Result;
 
 /// The largest buffer that a thread keeps for reuse.
@@ -21,10 +22,10 @@ thread_local! {
 #[derive(Debug)]
 pub(crate) struct Words(Buffer);
 
-#[derive(Debug, Default)]
-struct Buffer {
-    words: Vec<u64>,
-    start: usize,
+#[derive(Debug)]
+enum Buffer {
+    Heap { words: Vec<u64>, start: usize },
+    Mapped(MmapMut),
 }
 
 impl Buffer {
@@ -33,7 +34,15 @@ impl Buffer {
     fn aligned(mut zeros: Vec<u64>) -> Self {
         let start = zeros.as_ptr().addr().wrapping_neg() / 8 % BLOCK_WORDS;
         zeros.truncate(start + zeros.len() - (BLOCK_WORDS - 1));
-        Self { words: zeros, start }
+        Self::Heap { words: zeros, start }
+    }
+
+    #[inline]
+    fn words(&self) -> &[u64] {
+        match self {
+            Self::Heap { words, start } => &words[*start..],
+            Self::Mapped(map) => bytemuck::cast_slice(map),
+        }
     }
 }
 
@@ -41,17 +50,23 @@ impl Words {
     /// `rows * each` zeros.
     pub fn zeros(rows: usize, each: usize) -> Result<Self> {
         super::simd_level()?;
-        let count = product::<u64>(rows, each)?.saturating_add(BLOCK_WORDS - 1);
-        Ok(Self(Buffer::aligned(memory::zeros(count, 1)?)))
+        let count = product::<u64>(rows, each)?;
+        let bytes = product::<u8>(count, 8)?;
+        if bytes < HUGE_BYTES {
+            return Ok(Self(Buffer::aligned(memory::zeros(count + BLOCK_WORDS - 1, 1)?)));
+        }
+        // Unlike the heap, a map goes back to the system as soon as it is dropped.
+        let map = MmapMut::map_anon(bytes).map_err(|_| refused::<u8>(bytes as u128))?;
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage); // Advice only: small pages work too.
+        Ok(Self(Buffer::Mapped(map)))
     }
 
     /// `rows * each` words that may hold anything, to be overwritten.
     #[inline]
     pub fn stale(rows: usize, each: usize) -> Result<Self> {
         let mut words = match SPARE.try_with(Cell::take).ok().flatten() {
-            Some(spare) if Some(spare.words.len() - spare.start) == rows.checked_mul(each) => {
-                Self(spare)
-            }
+            Some(spare) if Some(spare.words().len()) == rows.checked_mul(each) => Self(spare),
             _ => Self::zeros(rows, each)?,
         };
         if cfg!(debug_assertions) {
@@ -71,7 +86,8 @@ impl Drop for Words {
     #[inline]
     fn drop(&mut self) {
         if (1..=SPARE_BYTES / 8).contains(&self.len()) {
-            let buffer = std::mem::take(&mut self.0);
+            let buffer =
+                std::mem::replace(&mut self.0, Buffer::Heap { words: Vec::new(), start: 0 });
             let _ = SPARE.try_with(|spare| spare.set(Some(buffer)));
         }
     }
@@ -90,13 +106,16 @@ impl Deref for Words {
 
     #[inline]
     fn deref(&self) -> &[u64] {
-        &self.0.words[self.0.start..]
+        self.0.words()
     }
 }
 
 impl DerefMut for Words {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u64] {
-        &mut self.0.words[self.0.start..]
+        match &mut self.0 {
+            Buffer::Heap { words, start } => &mut words[*start..],
+            Buffer::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
     }
 }
