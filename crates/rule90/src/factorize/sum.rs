@@ -118,10 +118,11 @@ fn dot<T: Copy + Into<f64>>(a: &[f64], b: &[T]) -> f64 {
         sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), &b)| *sum += a * b.into());
     });
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
-    level().vectorize(inlined!(|| a
-        .iter()
-        .zip(b)
-        .for_each(inlined!(|(a, b): (&[f64; 32], &[T; 32])| add(a, b)))));
+    level().vectorize(inlined!(|| {
+        for (a, b) in a.iter().zip(b) {
+            add(a, b);
+        }
+    }));
     add(a_rest, b_rest);
     sums.iter().sum()
 }

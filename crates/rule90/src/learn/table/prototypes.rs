@@ -2,7 +2,6 @@
 
 use std::array::from_fn;
 
-use rule90_core::kernels::dot_real_signs;
 use rule90_core::{Rows, bits, kernels, seeds};
 
 use crate::runtime::{level, memory, parallel};
@@ -95,26 +94,27 @@ impl Weights {
 
     /// The same for `N` classes, from `first` on.
     fn score_classes<const N: usize>(&self, first: usize, vectors: Rows, scores: &mut [f32]) {
-        let (weights, len): ([_; N], _) = (from_fn(|at| self.padded(first + at)), vectors.len());
-        let mut note = |start: usize, dots: [&[f32]; N]| {
-            for (scores, dots) in scores.chunks_mut(len).zip(dots) {
-                scores[start..]
-                    .iter_mut()
-                    .zip(dots)
-                    .for_each(|(score, dot)| *score = dot / self.dim as f32);
-            }
-        };
-        for start in (0..len / TILE * TILE).step_by(TILE) {
-            let tile: [_; TILE] = from_fn(|at| vectors.row(start + at));
-            note(start, dot_real_signs(level(), tile, weights).each_ref().map(|dots| &dots[..]));
+        let tiled = vectors.len() / TILE * TILE;
+        for start in (0..tiled).step_by(TILE) {
+            self.score_tile::<TILE, N>((start, first), vectors, scores);
         }
-        for at in len / TILE * TILE..len {
-            note(
-                at,
-                dot_real_signs(level(), [vectors.row(at)], weights)
-                    .each_ref()
-                    .map(|dots| &dots[..]),
-            );
+        for start in tiled..vectors.len() {
+            self.score_tile::<1, N>((start, first), vectors, scores);
+        }
+    }
+
+    /// The same for `V` vectors, from `start` on.
+    fn score_tile<const V: usize, const N: usize>(
+        &self,
+        (start, first): (usize, usize),
+        vectors: Rows,
+        scores: &mut [f32],
+    ) {
+        let (tile, weights) =
+            (from_fn(|at| vectors.row(start + at)), from_fn(|at| self.padded(first + at)));
+        let dots = kernels::dot_real_signs::<V, N>(level(), tile, weights);
+        for (scores, dots) in scores.chunks_mut(vectors.len()).zip(dots) {
+            scores[start..][..V].copy_from_slice(&dots.map(|dot| dot / self.dim as f32));
         }
     }
 
