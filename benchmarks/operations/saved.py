@@ -13,7 +13,7 @@ from harness import RNG
 
 from . import DIM, Call
 
-SIZES = {"the least of each": (1,), "up to 1,000 times as much": (1000,)}
+SIZES = {"small files": (1,), "objects of up to 1,000 times the size": (1000,)}
 
 
 def trained_memory(scale: int) -> r9.SequenceMemory:
