@@ -198,6 +198,7 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
             FRUIT.replace(",,melon", ",,Melon"),
             "row 3, column \"fruit\": \"Melon\" may be another spelling of \"melon\"",
         ),
+        ("x,fruit\n1,fig\n2,fig.\n".into(), "\"fig.\" may be another spelling of \"fig\""),
         ("x,fruit\n1,1\n2,1.0\n".into(), "\"1.0\" may be another spelling of \"1\""),
         (
             (0..150).fold("x,fruit\n".into(), |csv, at| format!("{csv}1,{at}.5\n")),

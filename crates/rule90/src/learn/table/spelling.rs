@@ -9,11 +9,11 @@ use crate::learn::{Labels, fold};
 /// From this many labels on, a column in which most rows have their own is in doubt.
 const MANY: usize = 100;
 
-/// What two spellings of one label share: `Yes` and `YES`, or `1` and `1.0`.
+/// What two spellings of one label share: `Yes`, `YES` and `Yes.`, or `1` and `1.0`.
 fn key(label: &str) -> String {
     match numbers::parse_either(label) {
         Some(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
-        _ => fold::key(label),
+        _ => fold::key(label.strip_suffix('.').unwrap_or(label)),
     }
 }
 
