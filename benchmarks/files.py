@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import rule90 as r9
 import safetensors.numpy
-from harness import duration, heading, race, ratio, row
+from harness import durably, duration, heading, race, ratio, row
 from rule90._native import run_command
 
 DIM, MILLION = 10_000, 1_000_000
@@ -41,14 +41,6 @@ def command(line: str) -> None:
         os.dup2(output, 1)
     os.close(output)
     assert status == 0, line
-
-
-def durably(write: Callable[[str], Any], path: str) -> None:
-    """A peer's save with rule90's promise: synced, and only then put in the old file's place."""
-    write(f"new-{path}")
-    with open(f"new-{path}") as file:
-        os.fsync(file.fileno())
-    os.replace(f"new-{path}", path)
 
 
 def save_and_load(label: str, thing: r9.Hypervector | r9.Codebook, rounds: int) -> None:

@@ -108,6 +108,24 @@ def products(
     return r9.flip(clean, flips), truth
 
 
+def floats(vectors: r9.Hypervector) -> NDArray[np.float32]:
+    """Signs in the type that matrix products are fastest in."""
+    return vectors.to_signs().astype(np.float32)
+
+
+def unit(angles: Any) -> Any:
+    """The phasors at these angles, by NumPy's quickest way."""
+    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
+
+
+def durably(write: Callable[[str], Any], path: str) -> None:
+    """A peer's save with rule90's promise: synced, and only then put in the old file's place."""
+    write(f"new-{path}")
+    with open(f"new-{path}") as file:
+        os.fsync(file.fileno())
+    os.replace(f"new-{path}", path)
+
+
 def again_with_avx2() -> None:
     """Run this script once more at the AVX2 level, which is fixed when a process starts."""
     if r9.simd_level() == "avx512" and "RULE90_SIMD" not in os.environ:

@@ -12,7 +12,7 @@ import numpy as np
 import rule90 as r9
 import torch
 import torchhd
-from harness import RNG, duration, heading, once, ratio, row, sprint
+from harness import RNG, duration, heading, once, ratio, row, sprint, unit
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -30,9 +30,6 @@ def operations(count: int, dim: int) -> dict[str, Case]:
 
     def dots(p: NDArray[Any], q: NDArray[Any]) -> Any:
         return np.vecdot(p.view(np.float32), q.view(np.float32))
-
-    def unit(angles: NDArray[Any]) -> Any:
-        return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
 
     return {
         "bind": (lambda: x * y, lambda: torchhd.bind(a, b), lambda: p * q),

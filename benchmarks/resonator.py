@@ -8,12 +8,21 @@ import numpy as np
 import rule90 as r9
 import torch
 import torchhd
-from harness import again_with_avx2, duration, heading, make_book, products, race, ratio, row
-from numpy.typing import NDArray
+from harness import (
+    again_with_avx2,
+    duration,
+    floats,
+    heading,
+    make_book,
+    products,
+    race,
+    ratio,
+    row,
+)
+from resonator_peer import Floats
 from threadpoolctl import threadpool_info, threadpool_limits
 
 BATCH = 256
-Floats = NDArray[np.float32]
 
 
 def blas_loop(queries: Floats, books: list[Floats], iterations: int) -> None:
@@ -38,9 +47,9 @@ def torchhd_loop(query: torch.Tensor, domains: torch.Tensor, iterations: int) ->
 def compare(dim: int, size: int, steps: int) -> None:
     books = [make_book("seeded", size, dim) for _ in range(3)]
     queries, truth = products(books, BATCH)
-    signs = [book[:].to_signs().astype(np.float32) for book in books]
-    floats = queries.to_signs().astype(np.float32)
-    tensors = (torchhd.MAPTensor(torch.from_numpy(each)) for each in (floats[0], np.stack(signs)))
+    signs = [floats(book[:]) for book in books]
+    asked = floats(queries)
+    tensors = (torchhd.MAPTensor(torch.from_numpy(each)) for each in (asked[0], np.stack(signs)))
 
     # rule90's time is the whole call: set-up, readout, verdicts and results included.
     ours = partial(r9.factorize, queries, books, "resonator", max_iterations=500)
@@ -49,7 +58,7 @@ def compare(dim: int, size: int, steps: int) -> None:
     runners = {
         "rule90": ours,
         "torchhd": partial(torchhd_loop, *tensors, steps),
-        "BLAS": partial(blas_loop, floats, signs, steps),
+        "BLAS": partial(blas_loop, asked, signs, steps),
     }
     times = race(runners, rounds=3)
     mine = times["rule90"] / answer.iterations.sum()

@@ -12,7 +12,7 @@ from typing import Any
 import numkong
 import numpy as np
 import rule90 as r9
-from harness import duration, heading, make_book, once, products, ratio, row, sprint
+from harness import duration, floats, heading, make_book, once, products, ratio, row, sprint
 from resonator_peer import resonate
 from search_peers import searches
 from threadpoolctl import threadpool_limits
@@ -95,7 +95,7 @@ def best_peer(query: r9.Hypervector, books: list[r9.Codebook], truth: Any) -> tu
     """The resonator counts only if it finds the answer in 40 iterations."""
     seconds, distance = once(exhaustive(query, books))
     assert distance == r9.hamming(query, r9.bind(*map(getitem, books, truth)))
-    asked, *signs = (each[:].to_signs().astype(np.float32) for each in (query, *books))
+    asked, *signs = (floats(each[:]) for each in (query, *books))
     quicker, items = once(partial(resonate, asked[0], signs, 40))
     return (
         (quicker, "BLAS") if items == tuple(truth) and quicker < seconds else (seconds, "NumKong")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import rule90 as r9
-from harness import make_book, products
+from harness import floats, make_book, products
 from resonator_peer import explain_away, resonate
 
-from . import DIM, Call, floats
+from . import DIM, Call
 
 SIZES = {
     "2 products of 7 x 11 x 13": (2, (7, 11, 13)),

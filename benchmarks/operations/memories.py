@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import rule90 as r9
-from harness import RNG
+from harness import RNG, floats
 from scipy.special import log_ndtr
 from search_peers import searches
 from sequence import CLIP, plain_trace, tuned_loop
 
-from . import Call, floats
+from . import Call
 
 SIZES = {
     "D=1,999, 5 of 27 symbols, and a stream of 300": (1999, 27, 5, 300),

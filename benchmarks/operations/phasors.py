@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import rule90 as r9
-from harness import RNG
+from harness import RNG, unit
 
 from . import Call
 
@@ -45,10 +45,6 @@ CALLS = {
 }
 
 
-def unit(angles: Any) -> Any:
-    return np.stack([np.cos(angles), np.sin(angles)], -1).view(np.complex64)[..., 0]
-
-
 def resonate(queries: Any, tables: list[Any]) -> Any:
     """The classic resonator on two codebooks, until every query is solved."""
     flat, other = [table.view("f4") for table in tables], tables[1].sum(0)
@@ -72,6 +68,7 @@ def operands(n: int, size: int, dim: int) -> dict[str, Any]:
     queries = r9.bind(*(book[RNG.integers(len(book), size=n)] for book in books))
     return {
         **{"n": n, "size": size, "dim": dim, "a": a, "b": b, "p": a.to_array(), "q": b.to_array()},
+        "unit": unit,
         "names": list(map(str, range(size))),
         **{"grown": grown, "stored": r9.PhasorCodebook.from_array(grown[:])},
         **{"items": grown[:].to_array(), "books": books, "queries": queries},

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rule90 as r9
-from harness import RNG
+from harness import RNG, durably
 
 from . import DIM, Call
 
@@ -58,11 +57,7 @@ CALLS = {
 
 
 def write_synced(contents: bytes) -> None:
-    with open("new", "wb") as file:
-        file.write(contents)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace("new", "out")
+    durably(lambda path: Path(path).write_bytes(contents), "out")
 
 
 def operands(scale: int) -> dict[str, Any]:
