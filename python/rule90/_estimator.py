@@ -70,7 +70,9 @@ def _as_labels(y: ArrayLike | None) -> NDArray[Any]:
 def _cast(labels: NDArray[Any], kind: DTypeLike) -> NDArray[Any]:
     """The labels as another type, which must hold each of them exactly."""
     with np.errstate(invalid="ignore"):
-        cast = labels.astype(kind)
+        cast = labels.astype(kind, copy=False)
+    if cast.dtype.kind == labels.dtype.kind and np.can_cast(labels.dtype, cast.dtype):
+        return cast
     for old, new in zip(labels.tolist(), cast.tolist(), strict=True):
         if old != new:
             raise ValueError(f"the label {old} does not fit {cast.dtype}, the type of the others")
