@@ -16,7 +16,7 @@ use crate::{Result, limits};
 
 /// The newest version of the file format. This release reads every earlier one too, and writes the
 /// earliest that can hold an object.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 /// The one key of the metadata. With more, safetensors would write them in any order.
 const KEY: &str = "rule90";
 /// Stands for the checksum while the checksum is computed.
