@@ -1,15 +1,17 @@
-//! What the command takes for a codebook: .npy, .npz, safetensors, rows of bits and lists of names.
+//! What the command takes for a codebook: .npy, .npz, safetensors, rows of digits and lists of names.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use rule90::io::{Format, Image, Input, read};
+use rule90::io::{BitZero, Format, Image, Input, Reading, open, read};
 use rule90::{Codebook, Growth};
 
 fuzz_target!(|bytes: &[u8]| {
     let path = rule90_fuzz::file("input", bytes);
+    let orders = [BitZero::First, BitZero::Last, BitZero::Little, BitZero::Big];
+    let reading = Reading { bit_order: vec![orders[bytes.len() % 4]], ..Reading::default() };
     for path in [path.with_file_name("input:a"), path] {
-        match read(path) {
+        match open(path, &reading) {
             Ok(Input::Array(array)) => {
                 let _ = (array.vectors(None), array.packed_vectors(None));
                 let count = array.shape().iter().fold(1, |all, &each| each.saturating_mul(all));

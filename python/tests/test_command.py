@@ -56,6 +56,16 @@ def test_numpy_reads_what_bind_writes_and_sums_are_read_back(tmp_path):
     assert command("factorize", tmp_path / "total.npy", *paths, "--sum")[0] == 1
 
 
+def test_packed_arrays_take_a_bit_order_and_any_batch_axes(tmp_path):
+    bits, packed = r9.Hypervector.random(6, 300, seed=1).to_bits(), tmp_path / "packed.npy"
+    np.save(packed, np.packbits(bits, axis=1).reshape(2, 3, -1))
+    read = ["codebook", packed, "--packed", "--dim", 300, "-o", tmp_path / "book.r9"]
+    assert "--bit-order big" in command(*read)[2]
+    assert "--bit-order little,first" in command(*read, "--bit-order", "first")[2]
+    command(*read, "--bit-order", "first,big")
+    assert np.array_equal(r9.load(tmp_path / "book.r9")[:].to_bits(), bits)
+
+
 def test_packed_seeds(tmp_path):
     book, saved = r9.Codebook.random(3, 2000, seed=1), tmp_path / "book.r9"
     np.save(tmp_path / "seeds.npy", book.seeds().to_packed())

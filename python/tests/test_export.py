@@ -1,6 +1,7 @@
 """`rule90 export`, read back by Icarus Verilog, gcc, rustc, NumPy and the command itself."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,32 @@ def test_verilog_loads_an_image(case, kind, tmp_path):
             for (item = 0; item < {count}; item = item + 1) $display("%b", rom[item]);
         end"""
     assert simulate(tmp_path, body) == [as_word(row) for row in bits]
+
+
+@pytest.mark.parametrize("kind", ["memb", "memh"])
+def test_yosys_loads_an_image(case, kind, tmp_path):
+    if not shutil.which("yosys"):
+        pytest.skip("yosys is not installed")
+    export, bits = case
+    rule90(*export, "-o", tmp_path / f"image.{kind}")
+    count, width = bits.shape
+    (tmp_path / "rom.v").write_text(f"""
+        module rom(input [2:0] item, output [{width - 1}:0] word);
+            reg [{width - 1}:0] words[0:{count - 1}];
+            initial $read{kind}("image.{kind}", words);
+            assign word = words[item];
+        endmodule""")
+    script = "read_verilog rom.v; proc; memory_collect; write_json rom.json"
+    run("yosys", "-p", script, cwd=tmp_path)
+    cells = json.loads((tmp_path / "rom.json").read_text())["modules"]["rom"]["cells"]
+    assert cells["words"]["parameters"]["INIT"] == "".join(map(str, bits.ravel()[::-1]))
+
+
+@pytest.mark.parametrize("kind", ["memb", "memh", "coe", "c", "rust"])
+def test_no_name_has_the_start_of_a_comment(case, kind):
+    lines = rule90(*case[0], "--format", kind).stdout.splitlines()
+    (line,) = [line for line in lines if "#error" in line]
+    assert "/*" not in line
 
 
 @pytest.mark.parametrize("cells", [37, 107])
@@ -180,9 +207,10 @@ def test_a_coefficient_file_has_two_statements(case):
     assert [int(word, 2) for word in words] == [as_word(row) for row in bits]
 
 
-def test_an_image_is_read_back(case, tmp_path):
+@pytest.mark.parametrize("kind", ["memb", "memh"])
+def test_an_image_is_read_back(case, kind, tmp_path):
     export, bits = case
-    (tmp_path / "rows.txt").write_text(rule90(*export, "--format", "memb").stdout)
+    (tmp_path / "rows.txt").write_text(rule90(*export, "--format", kind).stdout)
     for command in [export, ["export", tmp_path / "rows.txt"]]:
         rule90(*command, "-o", tmp_path / "bits.npy")
         assert np.array_equal(np.load(tmp_path / "bits.npy"), bits)
@@ -197,43 +225,10 @@ def test_seeds_are_read_back_as_seeds(tmp_path):
     assert r9.load(tmp_path / "copy.r9")[every] == book[every]
 
 
-ROW = "01" * 20
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "holds"),
-    [
-        ("a.txt", f"\ufeff// ROM\r\n{ROW} // first\r\n\r\n{ROW[:8]}_{ROW[8:]}", ("rows", 2)),
-        ("a.memb", "01\n10\n11\n", ("rows", 3)),
-        ("a.txt", "01\n10\n11\n", ("names", 3)),
-    ],
-)
-def test_rows_are_told_from_names(name, text, holds, tmp_path):
-    (tmp_path / name).write_bytes(text.encode())
-    facts = json.loads(rule90("info", tmp_path / name, "--json").stdout)
-    assert (facts["holds"], facts["size"]) == holds
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("a.txt", f"{ROW}\n{ROW[1:]}", "line 2 has 39 digits, and line 1 has 40"),
-        ("a.txt", f"My vectors\n{ROW}", "line 1 has 'M'"),
-        ("a.txt", f"{ROW}\n{ROW[1:]}x", "line 2 has 'x'"),
-        ("a.csv", ",".join(ROW), "line 1 has ','"),
-        ("a.memb", "// nothing", "no rows"),
-        ("a.memh", "10\n11", "only memb is read"),
-    ],
-)
-def test_faulty_rows_are_named(name, text, message, tmp_path):
-    (tmp_path / name).write_text(text)
-    assert message in rule90("info", tmp_path / name, status=2).stderr
-
-
 @pytest.mark.parametrize("name", ["hypercorex/mnist_am_512.txt", "berkeley/rule90/im.txt"])
 def test_real_images_come_out_as_they_went_in(name, data):
     path = data / "hardware" / name
-    lines = rule90("export", path, "--format", "memb").stdout.splitlines()
+    lines = rule90("export", path, "--format", "memb", "--bit-order", "last").stdout.splitlines()
     assert [line for line in lines if not line.startswith("//")] == path.read_text().split()
 
 

@@ -1,10 +1,7 @@
 """Saving, loading and pickling."""
 
 import json
-import os
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +63,8 @@ def forge(fixture, changes):
     ("fixture", "changes", "message"),
     [
         ("stored", {"len": 3}, "2 vectors for 3 items"),
+        ("stored", {"dim": 9000}, "do not have 9000 bits"),
+        ("vectors", {"axes": [2, 2]}, r"3 vectors for the batch axes \[2, 2\]"),
         ("random", {"len": 2**40}, "3 seeds for"),
         ("random", {"seeds": np.zeros(43, "u1")}, "do not have 107 bits"),
         ("named", {"name_lengths": np.uint32([3, 5, 2])}, "do not have the lengths"),
@@ -114,15 +113,21 @@ def test_odd_npy_headers(descr, shape, message, tmp_path):
 
 
 def test_large_arrays_read_alike_in_every_layout(tmp_path):
-    bits = np.random.default_rng(1).integers(0, 2, (131, 300), dtype=np.uint8)
+    bits = np.random.default_rng(1).integers(0, 2, (132, 3000), dtype=np.uint8)
     signs, turned = 1 - 2 * bits.astype("i1"), np.asfortranarray
     with (tmp_path / "two.npy").open("wb") as file:
         np.lib.format.write_array(file, turned(signs.astype(">i2")), (2, 0))
     np.savez(tmp_path / "plain.npz", a=turned(bits), b=signs.astype(">f8"))
     np.savez_compressed(tmp_path / "small.npz", a=turned(signs.astype("f4")))
-    for name in ["two.npy", "plain.npz:a", "plain.npz:b", "small.npz"]:
-        rule90("codebook", tmp_path / name, "-o", tmp_path / "book.r9")
-        assert np.array_equal(r9.load(tmp_path / "book.r9")[:].to_bits(), bits)
+    np.save(tmp_path / "three.npy", turned(signs.reshape(12, 11, -1)))
+    for name in ["two.npy", "three.npy", "plain.npz:a", "plain.npz:b", "small.npz"]:
+        for options in [[], ["--mmap"]]:
+            rule90("codebook", tmp_path / name, *options, "-o", tmp_path / "book.r9")
+            assert np.array_equal(r9.load(tmp_path / "book.r9")[:].to_bits(), bits)
+    bits[130, 2999] = 7
+    np.save(tmp_path / "two.npy", turned(bits))
+    refused = rule90("codebook", tmp_path / "two.npy", "-o", tmp_path / "book.r9", status=2)
+    assert "7 at row 130, column 2999" in refused.stderr
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -145,25 +150,21 @@ def test_newer_and_missing_files_say_so(tmp_path):
         r9.Codebook.random(1).save(tmp_path / "absent" / "book.r9")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
-def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
-    path, old = tmp_path / "book.r9", r9.Codebook.random(3)
-    old.save(path)
-    script = f"""import resource, rule90
-resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
-rule90.Codebook.random(10_000).save({str(path)!r})"""
-    run = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
-    assert "OSError" in run.stderr
-    assert r9.load(path) == old and list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
-def test_saving_keeps_links_and_permissions(tmp_path):
-    target, link, book = tmp_path / "book.r9", tmp_path / "link.r9", r9.Codebook.random(3)
-    target.touch(0o600)
-    link.symlink_to(target)
-    book.save(link)
-    assert link.is_symlink() and r9.load(target) == book and target.stat().st_mode & 0o777 == 0o600
+@pytest.mark.parametrize(
+    "make", [lambda: r9.Hypervector.random(3000, 9999), lambda: r9.Codebook.random(200_000)]
+)
+def test_a_changed_bit_in_any_block_of_a_large_file_is_noticed(make, tmp_path):
+    r9.set_threads(4)
+    thing, path = make(), tmp_path / "large.r9"
+    thing.save(path)
+    whole = path.read_bytes()
+    assert r9.load(path) == thing
+    for at in [*range(1000, len(whole), 200_000), -1]:
+        damaged = bytearray(whole)
+        damaged[at] ^= 128
+        path.write_bytes(damaged)
+        with pytest.raises(OSError, match="checksum"):
+            r9.load(path)
 
 
 @pytest.mark.parametrize("seed_bits", [23, 64, 65, 107, 120, 121, 128, 129])

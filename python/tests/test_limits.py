@@ -88,7 +88,7 @@ def png_header(width, height):
 
 def test_the_command_refuses_what_is_past_the_limits():
     Path("a.txt").write_text("a\nb\n")
-    Path("long.txt").write_text("a" * (2**16 + 1))
+    Path("long.txt").write_text("x" * (2**16 + 1))
     Path("wide.memb").write_text("1" * (2**24 + 1))
     Path("wide.csv").write_text("x,y\n" + "1" * (2**24 + 1))
     Path("wide.npy").write_bytes(npy_header((2**24 + 1,)) + bytes(2**24 + 1))
@@ -130,7 +130,7 @@ def test_an_archive_is_unpacked_only_if_it_is_an_array_that_fits():
 
 
 def test_files_that_do_not_fit_are_errors():
-    np.save("turned.npy", np.zeros((3000, 10_000), "u1", order="F"))
+    np.save("turned.npy", np.zeros((2, 2500, 10_000), "u1", order="F"))
     Path("names.txt").write_text("\n".join(map(str, range(10**6))))
     Path("rows.memb").write_text("1\n" * 10**6)
     Path("binary").write_bytes(b"\xff" * 20_000_000)
@@ -142,9 +142,7 @@ def test_files_that_do_not_fit_are_errors():
 @pytest.mark.parametrize(
     "make",
     [
-        "Hypervector.random(25_000)",
         "Accumulator(4_000_000)",
-        "Codebook.random(2_000_000)",
         "Codebook.from_names(map(str, range(1_200_000)))",
         "Sequence(Codebook.random(2_000_000), [0])",
         "SequenceMemory(Codebook.random(2_000_000, 64))",
@@ -159,6 +157,14 @@ def test_copying_and_loading_a_large_object_are_errors_without_room(make):
     calls = "load('large.r9')\npickle.loads(pickle.dumps(thing))"
     printed = capped(calls, f"thing = {make}; thing.save('large.r9')")
     assert [line.split(":")[0] for line in printed.splitlines()] == ["MemoryError"] * 2
+
+
+@pytest.mark.parametrize("make", ["Hypervector.random(25_000)", "Codebook.random(2_000_000)"])
+def test_vectors_and_seeds_load_in_their_own_room_and_no_less(make):
+    setup = f"thing = {make}; thing.save('large.r9')"
+    printed = capped("load('large.r9')\npickle.loads(pickle.dumps(thing))", setup)
+    assert [line.split(":")[0] for line in printed.splitlines()] == ["done", "MemoryError"]
+    assert capped("load('large.r9')", setup, megabytes=20).startswith("MemoryError")
 
 
 #: What each group's calls take as given, and the calls. None of them fits in 20 MB.

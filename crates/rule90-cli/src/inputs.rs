@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use rule90::io::{Array, Input, Object};
-use rule90::{Codebook, Coding, Growth, Hypervector, Names, Steps};
+use rule90::io::{Array, BitZero, Input, Lines, Object, Reading};
+use rule90::{Codebook, Coding, Growth, Hypervector, Kind, Names, Steps};
 
-/// How arrays and lists of names become vectors.
+/// How arrays and texts become vectors.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct Reader {
@@ -26,12 +26,37 @@ pub struct Reader {
     /// Allow a seed length whose bits repeat or die out
     #[arg(long)]
     unchecked: bool,
-    /// Read .npy arrays as packed bytes, the lowest bit first
+    /// Read .npy arrays as packed bytes, in the --bit-order little unless that says big
     #[arg(long)]
     pub packed: bool,
     /// What the numbers in .npy arrays are: bits or signs [default: by their values]
     #[arg(long, conflicts_with = "packed")]
     pub coding: Option<Coding>,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+/// How a file is opened.
+#[derive(Args, Clone)]
+pub struct Opening {
+    /// Where bit 0 is: first or last in rows of digits, little or big in bytes (--packed, or hex)
+    ///
+    /// Give two, as in big,first, where files of both kinds meet. Memory images and FPS files keep
+    /// their own order.
+    #[arg(long, value_name = "ORDER", value_delimiter = ',')]
+    bit_order: Vec<BitZero>,
+    /// What the lines of a text are: names, binary or hex [default: names, unless they have words of 32 digits]
+    #[arg(long, value_name = "KIND")]
+    lines: Option<Lines>,
+    /// Map large files, which is quicker, but kills the command if one is rewritten meanwhile
+    #[arg(long)]
+    mmap: bool,
+}
+
+impl Opening {
+    pub fn reading(&self, dim: Option<usize>) -> Reading {
+        Reading { lines: self.lines, bit_order: self.bit_order.clone(), dim, mmap: self.mmap }
+    }
 }
 
 /// A codebook, or names that wait for a dimension.
@@ -56,46 +81,68 @@ impl Reader {
         Growth { dim, seed_bits: self.seed_bits, steps: self.steps, unchecked: self.unchecked }
     }
 
+    /// What the file at `path` holds.
+    pub fn open(&self, path: &Path) -> rule90::Result<Input> {
+        rule90::io::open(path, &self.opening.reading(self.dim))
+    }
+
+    /// The same for a file that is meant to hold vectors, even if other texts hold names.
+    pub fn open_vectors(&self, path: &Path) -> rule90::Result<Input> {
+        let lines = self.opening.lines.filter(|&lines| lines != Lines::Names);
+        rule90::io::open(path, &Reading { lines, ..self.opening.reading(self.dim) })
+    }
+
     fn array(&self, array: &Array) -> Result<Hypervector> {
         Ok(if self.packed {
-            array.packed_vectors(self.dim)?
+            array.packed_vectors_in(self.dim, self.opening.reading(None).packed_order()?)?
         } else {
             array.vectors(self.coding)?
         })
     }
 
-    /// The vectors in a `.npy` array, rows of 0 and 1 or a saved file.
+    /// The vectors in a `.npy` array, rows of digits or a saved file.
     pub fn vectors(&self, path: &Path) -> Result<Hypervector> {
-        self.vectors_in(rule90::io::read(path)?, path)
+        self.vectors_in(self.open_vectors(path)?, path)
     }
 
-    fn vectors_in(&self, input: Input, path: &Path) -> Result<Hypervector> {
+    pub fn vectors_in(&self, input: Input, path: &Path) -> Result<Hypervector> {
         match input {
             Input::Array(array) => self.array(&array),
             Input::Rows(vectors, _)
             | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
+            Input::Saved(Object::Codebook(book)) if book.kind() == Kind::Stored => {
+                Ok(book.select(&Vec::from_iter(0..book.len()))?)
+            }
             _ => bail!(
-                "{}: it holds no vectors: expected a .npy array, rows of 0 and 1, or saved vectors",
+                "{}: it holds no vectors: expected a .npy array, rows of 0 and 1 or of hex, or saved vectors",
                 path.display()
             ),
         }
     }
 
-    /// The codebook of the seeds at `path`. Packed ones have `--seed-bits` bits, and exported ones
-    /// grow as their heading says.
+    /// The codebook of the seeds at `path`. Those in bytes or hex have `--seed-bits` bits, and
+    /// exported ones grow as their heading says.
     pub fn seeded_book(&self, path: &Path) -> Result<Codebook> {
-        let (input, mut growth) = (rule90::io::read(path)?, self.growth(None));
+        let of_seeds = Self { dim: Some(self.seed_bits), ..self.clone() };
+        let (input, mut growth) = (of_seeds.open_vectors(path)?, self.growth(None));
         if let Input::Rows(_, Some(stated)) = input {
             let steps = if self.steps == Steps::default() { stated.steps } else { self.steps };
             growth = Growth { steps, ..self.growth(Some(stated.dim)) };
         }
-        let seeds = Self { dim: Some(self.seed_bits), ..self.clone() }.vectors_in(input, path)?;
-        Ok(Codebook::from_seeds(&seeds, growth)?)
+        let with_ids = match &input {
+            Input::Saved(Object::Codebook(book)) => Some(book.clone()),
+            _ => None,
+        };
+        let book = Codebook::from_seeds(&of_seeds.vectors_in(input, path)?, growth)?;
+        Ok(match with_ids.as_ref().and_then(Codebook::names) {
+            Some(ids) => book.with_names(ids)?,
+            None => book,
+        })
     }
 
     /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
     pub fn books(&self, paths: &[PathBuf], dim: Option<usize>) -> Result<Vec<Codebook>> {
-        self.books_in(paths.iter().map(rule90::io::read), paths, dim)
+        self.books_in(paths.iter().map(|path| self.open(path)), paths, dim)
     }
 
     /// The same, for what was read from `paths`.

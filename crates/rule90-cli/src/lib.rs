@@ -22,8 +22,8 @@ use crate::report::Report;
     name = "rule90",
     version,
     after_help = "\
-A BOOK is a saved codebook, a .npy array of vectors, or a text file with one name, or one row of
-0 and 1, a line.
+A BOOK is a saved codebook, a .npy array of vectors, or a text file with a name, or a row of
+0 and 1 or of hex, on each line.
 The exit status is 0, 1 when something was not found, and 2 on an error."
 )]
 struct Arguments {

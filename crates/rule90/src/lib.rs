@@ -47,7 +47,7 @@ pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
 pub use runtime::{checkpoint, in_parallel, seed_or_fresh};
 pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
-pub use vector::{Accumulator, Coding, Dtype, Hypervector, bind};
+pub use vector::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
 
 #[cfg(target_endian = "big")]
 compile_error!("rule90 reads packed bytes as little-endian words");

@@ -1,8 +1,9 @@
-//! Arrays that other libraries wrote, against what NumPy reads from them.
+//! Arrays from files, and those that other libraries wrote against what NumPy reads from them.
 
 use std::path::PathBuf;
 
-use rule90::io::{Array, Input};
+use rule90::Hypervector;
+use rule90::io::{Array, Input, Reading, open, save_npy};
 use safetensors::{Dtype, SafeTensors};
 use sha2::{Digest, Sha256};
 
@@ -102,4 +103,18 @@ fn float8(byte: u8, digits: u8, bias: i32) -> f64 {
     let fraction = f64::from(byte % (1 << digits)) / f64::from(1 << digits);
     let size = (f64::from(exponent > 0) + fraction) * 2_f64.powi(exponent.max(1) - bias);
     if byte < 0x80 { size } else { -size }
+}
+
+#[test]
+fn rewriting_a_file_changes_no_array_that_was_read_and_fails_one_that_was_opened() {
+    let (folder, vectors) = (tempfile::tempdir().unwrap(), Hypervector::random(99, 9999, Some(1)));
+    let (path, vectors) = (folder.path().join("a.npy"), vectors.unwrap());
+    save_npy(&vectors, &path).unwrap();
+    let whole = read(path.clone()).unwrap();
+    let Ok(Input::Array(lazy)) = open(&path, &Reading::default()) else { panic!("not an array") };
+    assert_eq!(lazy.vectors(None).unwrap(), vectors);
+
+    std::fs::write(&path, "something else").unwrap();
+    assert_eq!(whole.vectors(None).unwrap(), vectors);
+    assert!(lazy.vectors(None).unwrap_err().to_string().contains("a.npy: it changed"));
 }

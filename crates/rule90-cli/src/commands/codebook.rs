@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args};
 use rule90::Codebook;
-use rule90::io::{Input, Object, Save, load};
+use rule90::io::{Input, Lines, Object, Reading, Save, load};
 
 use crate::inputs::{Reader, is_npy, protect};
 use crate::report::Report;
@@ -18,7 +18,7 @@ Examples:
   rule90 codebook --random 1000000 --dim 10240 --seed 1 -o million.r9
   rule90 codebook vectors.npy --names labels.txt -o own.r9")]
 pub struct Arguments {
-    /// A list of names, a .npy array of vectors, rows of 0 and 1, or a saved codebook
+    /// A list of names, a .npy array of vectors, rows of digits, or a saved codebook
     #[arg(group = "source")]
     book: Option<PathBuf>,
     /// Draw this many random seeds
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Keep nothing: this many seeds follow from their indices
     #[arg(long, group = "source", value_name = "COUNT", conflicts_with = "name_seed")]
     procedural: Option<usize>,
-    /// Grow these seeds: a .npy array, or rows of 0 and 1
+    /// Grow these seeds: a .npy array, or rows of digits
     #[arg(long, group = "source", value_name = "FILE", conflicts_with = "name_seed")]
     seeds: Option<PathBuf>,
     /// The seed of a random or procedural codebook [default: a fresh one]
@@ -64,7 +64,8 @@ impl Arguments {
             (.., count) => Codebook::procedural(count.unwrap_or(0), growth, self.seed)?,
         };
         if let Some(path) = &self.names {
-            let Input::Names(names) = rule90::io::read(path)? else {
+            let as_names = Reading { lines: Some(Lines::Names), ..Reading::default() };
+            let Input::Names(names) = rule90::io::open(path, &as_names)? else {
                 bail!("{}: it is not a list of names", path.display())
             };
             book = book.with_names(names)?;

@@ -68,7 +68,7 @@ impl Arguments {
     }
 
     fn image(&self) -> Result<Image> {
-        let image = match rule90::io::read(&self.file)? {
+        let image = match self.reader.open(&self.file)? {
             Input::Saved(Object::TextClassifier(model)) => Image::of_text(&model),
             Input::Saved(Object::TableClassifier(model)) => Image::of_table(&model),
             other => {

@@ -20,7 +20,7 @@ Examples:
   rule90 factorize queries.npy a.r9 b.r9 c.r9 --method sparse --time-limit 10 --json
   rule90 factorize total.npy colors.txt shapes.txt --sum")]
 pub struct Arguments {
-    /// The queries: a .npy array, or saved vectors
+    /// The queries: a .npy array, rows of digits, or saved vectors
     queries: PathBuf,
     /// One codebook for each factor
     #[arg(required = true, value_name = "BOOK")]
@@ -127,15 +127,15 @@ impl Arguments {
 
     /// The numbers of all sums, and how many make one.
     fn sums(&self, path: &Path) -> Result<(Vec<f64>, usize)> {
-        Ok(match rule90::io::read(path)? {
+        Ok(match self.reader.open_vectors(path)? {
             Input::Array(array) if !self.reader.packed && self.reader.coding.is_none() => {
                 (array.values()?, array.row_length()?)
             }
             Input::Saved(Object::Accumulator(sum)) => {
                 (sum.sums().iter().map(|&sum| sum as f64).collect(), sum.dim())
             }
-            _ => {
-                let vectors = self.reader.vectors(path)?;
+            other => {
+                let vectors = self.reader.vectors_in(other, path)?;
                 (vectors.to_signs()?.into_iter().map(f64::from).collect(), vectors.dim())
             }
         })

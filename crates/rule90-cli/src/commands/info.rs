@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use rule90::Codebook;
-use rule90::io::{Input, Object};
+use rule90::io::{BitZero, Input, Object, Reading};
 use serde_json::{Value, json};
 
+use crate::inputs::Opening;
 use crate::report::Report;
 
 /// Describe files, or else this installation
@@ -17,9 +18,11 @@ Examples:
   rule90 info
   rule90 info colors.r9 queries.npy")]
 pub struct Arguments {
-    /// Saved objects, .npy arrays, rows of 0 and 1, or lists of names
+    /// Saved objects, .npy arrays, rows of digits, or lists of names
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    opening: Opening,
 }
 
 impl Arguments {
@@ -33,13 +36,16 @@ impl Arguments {
                 "cuda": rule90::Device::Cuda.describe().unwrap_or_else(|missing| missing.to_string()),
             }))?;
         }
-        self.files.iter().try_for_each(|path| Ok(report.facts(describe(path)?)?))
+        // Nothing that is told here depends on the bit order.
+        let mut reading = self.opening.reading(None);
+        reading.bit_order.push(BitZero::First);
+        self.files.iter().try_for_each(|path| Ok(report.facts(describe(path, &reading)?)?))
     }
 }
 
-fn describe(path: &Path) -> Result<Value> {
+fn describe(path: &Path, reading: &Reading) -> Result<Value> {
     let file = path.to_string_lossy();
-    Ok(match rule90::io::read(path)? {
+    Ok(match rule90::io::open(path, reading)? {
         Input::Names(names) => json!({ "file": file, "holds": "names", "size": names.len() }),
         Input::Rows(rows, _) => {
             json!({ "file": file, "holds": "rows", "size": rows.len(), "dim": rows.dim() })

@@ -12,7 +12,7 @@ use crate::report::{Report, label, verdict};
 
 #[derive(Args)]
 struct Files {
-    /// The queries: a .npy array, or saved vectors
+    /// The queries: a .npy array, rows of digits, or saved vectors
     queries: PathBuf,
     /// The codebook
     book: PathBuf,

@@ -1,6 +1,6 @@
 //! Files that hold several arrays by name: NumPy's `.npz`, and other programs' safetensors.
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
 use half::{bf16, f16};
@@ -11,6 +11,7 @@ use super::array::Layout;
 use super::container::Header;
 use super::{Array, Contents, npy};
 use crate::runtime::memory;
+use crate::vector::{BLOCK_BYTES, Source};
 use crate::{Dtype, Result};
 
 pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
@@ -34,9 +35,13 @@ fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
     })
 }
 
-pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Result<Array> {
+pub(super) fn from_npz(
+    file: Contents<'static>,
+    wanted: Option<&str>,
+    path: &Path,
+) -> Result<Array> {
     let damaged = |cause: &dyn std::fmt::Display| invalid!("it is a damaged .npz archive: {cause}");
-    let mut archive = ZipArchive::new(Cursor::new(&*file)).map_err(|cause| damaged(&cause))?;
+    let mut archive = ZipArchive::new(file.stream()).map_err(|cause| damaged(&cause))?;
     let names =
         archive.file_names().collect::<Result<Vec<_>, _>>().map_err(|cause| damaged(&cause))?;
     let names: Vec<_> =
@@ -44,7 +49,7 @@ pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Res
     let mut member = archive.by_index(choose(&names, wanted)?).map_err(|cause| damaged(&cause))?;
     let size = member.size();
     require!(
-        size / BEST_COMPRESSION <= file.len() as u64,
+        size / BEST_COMPRESSION <= file.size() as u64,
         "it is damaged: it claims an array of {size} bytes"
     );
 
@@ -57,12 +62,18 @@ pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Res
 
     if let (CompressionMethod::Stored, Some(start)) = (member.compression(), member.data_start()) {
         let (start, sum) = (start as usize, member.crc32());
-        let stored = file.get(start..start.saturating_add(size));
+        drop(member);
+        drop(archive);
+        require!(start.saturating_add(size) <= file.size(), "it is cut short");
+        let mut actual = crc32fast::Hasher::new();
+        let (end, mut scratch) = (start + size, Vec::new());
+        for at in (start..end).step_by(BLOCK_BYTES) {
+            actual.update(file.read(at..end.min(at + BLOCK_BYTES), &mut scratch)?);
+        }
         require!(
-            stored.map(crc32fast::hash) == Some(sum),
+            actual.finalize() == sum,
             "it is damaged: its checksum does not match its contents"
         );
-        drop(member);
         layout.place = start + layout.place.start..start + size;
         return Ok(Array::new(file, layout, path));
     }
@@ -74,16 +85,16 @@ pub(super) fn from_npz(file: Contents, wanted: Option<&str>, path: &Path) -> Res
         unpacked.len() == size,
         "it is damaged: its array does not have the size that it claims"
     );
-    Ok(Array::new(Contents::Read(unpacked), layout, path))
+    Ok(Array::new(Contents::Memory(unpacked.into()), layout, path))
 }
 
 pub(super) fn from_safetensors(
-    file: Contents,
-    Header { start, metadata }: Header,
+    file: Contents<'static>,
+    header: Header,
     wanted: Option<&str>,
     path: &Path,
 ) -> Result<Array> {
-    let tensors = Vec::from_iter(metadata.tensors());
+    let tensors = Vec::from_iter(header.metadata.tensors());
     let names: Vec<_> = tensors.iter().map(|(name, _)| name.as_str()).collect();
     let (_, tensor) = tensors[choose(&names, wanted)?];
     let size = tensor.dtype.bitsize() / 8;
@@ -97,16 +108,16 @@ pub(super) fn from_safetensors(
             return Err(invalid!("tensors of type {other} cannot be read: convert it to int8"));
         }
     };
-    let place = start + tensor.data_offsets.0..start + tensor.data_offsets.1;
-    let bytes = &file[place.clone()];
+    let place = header.place(tensor);
+    let bytes = || file.get(place.clone());
     let widened = match tensor.dtype {
-        Stored::BF16 => Some(widen(bytes, |bytes| bf16::from_le_bytes(bytes).into())?),
-        Stored::F8_E5M2 => Some(widen(bytes, |[byte]| f16::from_le_bytes([0, byte]).into())?),
-        Stored::F8_E4M3 => Some(widen(bytes, e4m3)?),
+        Stored::BF16 => Some(widen(&bytes()?, |bytes| bf16::from_le_bytes(bytes).into())?),
+        Stored::F8_E5M2 => Some(widen(&bytes()?, |[byte]| f16::from_le_bytes([0, byte]).into())?),
+        Stored::F8_E4M3 => Some(widen(&bytes()?, e4m3)?),
         _ => None,
     };
     let place = widened.as_ref().map_or(place, |wide| 0..wide.len());
-    let contents = widened.map_or(file, Contents::Read);
+    let contents = widened.map_or(file, |wide| Contents::Memory(wide.into()));
     let shape = tensor.shape.clone();
     let layout = Layout { place, dtype, shape, big_endian: false, by_columns: false };
     Ok(Array::new(contents, layout, path))

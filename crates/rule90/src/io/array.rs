@@ -1,12 +1,13 @@
 //! An array of numbers from a file, in any layout.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Contents;
+use super::contents::{Contents, room};
+use crate::limits::MAX_DIM;
 use crate::runtime::memory::{self, Words};
-use crate::{Coding, Dtype, Hypervector, Result, limits};
+use crate::vector::Source;
+use crate::{BitOrder, Coding, Dtype, Hypervector, Result, limits};
 
 /// How a file lays out an array.
 #[derive(Debug)]
@@ -22,14 +23,24 @@ pub(super) struct Layout {
 /// An array of real numbers, from a `.npy`, `.npz` or safetensors file.
 #[derive(Debug)]
 pub struct Array {
-    contents: Contents,
+    contents: Contents<'static>,
     layout: Layout,
     path: PathBuf,
 }
 
 impl Array {
-    pub(super) fn new(contents: Contents, layout: Layout, path: &Path) -> Self {
+    pub(super) fn new(contents: Contents<'static>, layout: Layout, path: &Path) -> Self {
         Self { contents, layout, path: path.into() }
+    }
+
+    /// The array with its numbers in memory, where no change to its file can reach them.
+    pub(super) fn in_memory(mut self) -> Result<Self> {
+        if let Contents::Disk(_) = self.contents {
+            let numbers = self.contents.get(self.layout.place.clone())?.into_owned();
+            self.layout.place = 0..numbers.len();
+            self.contents = Contents::Memory(numbers.into());
+        }
+        Ok(self)
     }
 
     /// The length of each axis.
@@ -37,31 +48,39 @@ impl Array {
         &self.layout.shape
     }
 
-    /// The length of a row, if the array is one row or a batch of them.
+    /// The length of a row, which is the last axis. All the others count rows.
     pub fn row_length(&self) -> Result<usize> {
         match *self.shape() {
-            [length] | [_, length] if length > 0 => Ok(length),
-            ref shape => {
-                Err(invalid!("its shape is {shape:?}, where vectors have (dim,) or (n, dim)")
-                    .in_file(&self.path))
-            }
+            [.., length] if length > 0 => Ok(length),
+            ref shape => Err(invalid!("its shape is {shape:?}, where vectors have (..., dim)")
+                .in_file(&self.path)),
         }
     }
 
     /// The rows as vectors of bits or signs, as [`Hypervector::from_array`] reads them.
     pub fn vectors(&self, coding: Option<Coding>) -> Result<Hypervector> {
         let dim = self.row_length()?;
+        let read =
+            |rows: &dyn Source, dim| Hypervector::read_array(rows, self.layout.dtype, dim, coding);
+        // Bits are quicker to turn than numbers. An error has to tell the right place, though.
+        if let (true, &[height @ 64..=MAX_DIM, _]) = (self.layout.by_columns, self.shape())
+            && let Ok(vectors) =
+                read(&Stored(self), height).and_then(|columns| columns.transposed())
+        {
+            return Ok(vectors);
+        }
         limits::check_dim(dim)
-            .and_then(|()| {
-                self.with_bytes(|bytes| {
-                    Hypervector::from_array(bytes, self.layout.dtype, dim, coding)
-                })
-            })
+            .and_then(|()| self.by_rows(|rows| read(rows, dim)))
             .map_err(|error| error.in_file(&self.path))
     }
 
-    /// The rows as packed bytes. Without `dim`, every bit counts.
+    /// [`Self::packed_vectors_in`] the order [`BitOrder::Little`].
     pub fn packed_vectors(&self, dim: Option<usize>) -> Result<Hypervector> {
+        self.packed_vectors_in(dim, BitOrder::Little)
+    }
+
+    /// The rows as packed bytes. Without `dim`, every bit counts.
+    pub fn packed_vectors_in(&self, dim: Option<usize>, order: BitOrder) -> Result<Hypervector> {
         let read = || {
             let length = self.row_length()?;
             let dim = dim.unwrap_or(length.saturating_mul(8));
@@ -74,93 +93,113 @@ impl Array {
                 "{dim} bits take {} bytes, but its rows have {length}",
                 dim.div_ceil(8)
             );
-            self.with_bytes(|bytes| Hypervector::from_packed(bytes, dim))
+            let (vectors, dirty) =
+                self.by_rows(|rows| Hypervector::read_packed(rows, dim, order))?;
+            order.check_padding(dirty, dim).map(|()| vectors)
         };
         read().map_err(|error| error.in_file(&self.path))
     }
 
     /// The numbers, row after row.
     pub fn values(&self) -> Result<Vec<f64>> {
-        let dtype = self.layout.dtype;
-        self.with_bytes(|bytes| {
-            memory::collect(bytes.chunks_exact(dtype.size()).map(|bytes| dtype.value(bytes)))
-        })
+        let (dtype, mut values) = (self.layout.dtype, Vec::new());
+        memory::reserve(&mut values, self.layout.place.len() / dtype.size())?;
+        self.by_rows(|rows| {
+            rows.each_block(dtype.size(), |_, block| {
+                values.extend(block.chunks_exact(dtype.size()).map(|bytes| dtype.value(bytes)));
+                Ok(())
+            })
+        })?;
+        Ok(values)
     }
 
     /// The bytes of the numbers, row after row and little-endian.
     #[doc(hidden)]
-    pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
-        match self.as_stored() {
-            Some(bytes) => Ok(bytes.into()),
-            None => self.with_bytes(|bytes| memory::collect(bytes.iter().copied())).map(Cow::from),
-        }
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        self.by_rows(|rows| Ok(rows.read(0..rows.size(), &mut Vec::new())?.to_vec()))
     }
 
-    /// Those bytes, if the file has them in that order.
-    fn as_stored(&self) -> Option<&[u8]> {
-        let Layout { ref place, big_endian, by_columns, .. } = self.layout;
-        (place.is_empty() || !(big_endian || by_columns)).then(|| &self.contents[place.clone()])
-    }
-
-    fn with_bytes<T>(&self, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        if let Some(bytes) = self.as_stored() {
-            return read(bytes);
+    /// Calls `read` on those bytes.
+    fn by_rows<T>(&self, read: impl FnOnce(&dyn Source) -> Result<T>) -> Result<T> {
+        let (stored, shape) = (&Stored(self), self.shape());
+        if !self.layout.by_columns || stored.size() == 0 {
+            return read(stored);
         }
-        let stored = &self.contents[self.layout.place.clone()];
-        let mut words = Words::zeros(stored.len().div_ceil(8), 1)?;
-        let plain = &mut bytemuck::cast_slice_mut(&mut words)[..stored.len()];
+        let mut words = Words::zeros(stored.size().div_ceil(8), 1)?;
+        let plain = &mut bytemuck::cast_slice_mut(&mut words)[..stored.size()];
         match self.layout.dtype.size() {
-            1 => self.layout.arrange(stored, plain, u8::from_be_bytes, u8::from_le_bytes),
-            2 => self.layout.arrange(stored, plain, u16::from_be_bytes, u16::from_le_bytes),
-            4 => self.layout.arrange(stored, plain, u32::from_be_bytes, u32::from_le_bytes),
-            _ => self.layout.arrange(stored, plain, u64::from_be_bytes, u64::from_le_bytes),
-        }
-        read(plain)
+            1 => transpose::<1>(shape, stored, plain),
+            2 => transpose::<2>(shape, stored, plain),
+            4 => transpose::<4>(shape, stored, plain),
+            _ => transpose::<8>(shape, stored, plain),
+        }?;
+        read(&&*plain)
     }
 }
 
-impl Layout {
-    /// Copies the numbers into their plain order.
-    fn arrange<T: bytemuck::Pod, const SIZE: usize>(
-        &self,
-        stored: &[u8],
-        plain: &mut [u8],
-        from_big: impl Fn([u8; SIZE]) -> T,
-        from_little: impl Fn([u8; SIZE]) -> T,
-    ) {
-        let (stored, plain) = (stored.as_chunks().0, bytemuck::cast_slice_mut(plain));
-        match (self.by_columns, self.big_endian) {
-            (true, true) => transpose(&self.shape, stored, plain, from_big),
-            (true, false) => transpose(&self.shape, stored, plain, from_little),
-            (false, _) => plain.iter_mut().zip(stored).for_each(|(to, &from)| *to = from_big(from)),
-        }
+/// The numbers of an array in the order of its file, but little-endian.
+struct Stored<'a>(&'a Array);
+
+impl Source for Stored<'_> {
+    fn size(&self) -> usize {
+        self.0.layout.place.len()
     }
+
+    fn read<'a>(&'a self, range: Range<usize>, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        let Array { contents, layout, .. } = self.0;
+        let start = layout.place.start + range.start;
+        if !layout.big_endian {
+            return contents.read(start..start + range.len(), scratch);
+        }
+        let bytes = room(scratch, range.len())?;
+        contents.copy(start, bytes)?;
+        match layout.dtype.size() {
+            1 => {}
+            2 => swap(bytes, |number| u16::from_be_bytes(number).to_le_bytes()),
+            4 => swap(bytes, |number| u32::from_be_bytes(number).to_le_bytes()),
+            _ => swap(bytes, |number| u64::from_be_bytes(number).to_le_bytes()),
+        }
+        Ok(bytes)
+    }
+}
+
+fn swap<const SIZE: usize>(bytes: &mut [u8], swapped: impl Fn([u8; SIZE]) -> [u8; SIZE]) {
+    bytes.as_chunks_mut().0.iter_mut().for_each(|number| *number = swapped(*number));
 }
 
 /// From the order in which the first axis runs fastest to that in which the last does. It goes by
 /// tiles, so that both sides stay in the cache.
-fn transpose<A: Copy, B>(shape: &[usize], stored: &[A], plain: &mut [B], read: impl Fn(A) -> B) {
+fn transpose<const SIZE: usize>(
+    shape: &[usize],
+    stored: &dyn Source,
+    plain: &mut [u8],
+) -> Result<()> {
     const TILE: usize = 128;
+    let plain = plain.as_chunks_mut::<SIZE>().0;
     let (height, between, width) = match *shape {
         [height, ref between @ .., width] => (height, between, width),
-        _ => (1, &[][..], stored.len()),
+        _ => (1, &[][..], plain.len()),
     };
     let sheets: usize = between.iter().product();
-    for sheet in 0..sheets {
-        // By columns, the same digits of a place count in the opposite order.
-        let digit = |(rest, sum), length: &usize| (rest / length, sum * length + rest % length);
-        let (_, stored_sheet) = between.iter().rev().fold((sheet, 0), digit);
-        for (top, left) in (0..height)
-            .step_by(TILE)
-            .flat_map(|top| (0..width).step_by(TILE).map(move |left| (top, left)))
-        {
-            for row in top..height.min(top + TILE) {
-                let to = &mut plain[(row * sheets + sheet) * width..][left..width.min(left + TILE)];
-                let from = stored[(left * sheets + stored_sheet) * height + row..].iter();
-                to.iter_mut()
-                    .zip(from.step_by(sheets * height))
-                    .for_each(|(to, &from)| *to = read(from));
+    let column_bytes = sheets * height * SIZE;
+    stored.each_block(TILE * column_bytes, |start, block| {
+        let (numbers, first) = (block.as_chunks::<SIZE>().0, start / column_bytes);
+        let columns = block.len() / column_bytes;
+        for sheet in 0..sheets {
+            // By columns, the same digits of a place count in the opposite order.
+            let digit = |(rest, sum), length: &usize| (rest / length, sum * length + rest % length);
+            let (_, stored_sheet) = between.iter().rev().fold((sheet, 0), digit);
+            for left in (0..columns).step_by(TILE) {
+                for row in 0..height {
+                    let to = &mut plain[(row * sheets + sheet) * width + first..];
+                    let from = numbers[(left * sheets + stored_sheet) * height + row..].iter();
+                    to[left..columns.min(left + TILE)]
+                        .iter_mut()
+                        .zip(from.step_by(sheets * height))
+                        .for_each(|(to, &from)| *to = from);
+                }
             }
         }
-    }
+        Ok(())
+    })
 }

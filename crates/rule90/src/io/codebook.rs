@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use rule90_core::{Rows, bits};
+use rule90_core::Rows;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::Save;
 use super::container::{Opened, Parcel, Tensor};
+use super::{Contents, Save};
 use crate::codebook::{Items, Names, Origin};
 use crate::runtime::memory;
-use crate::{Codebook, Growth, Hypervector, Kind, Result};
+use crate::{Codebook, Growth, Kind, Result};
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -85,7 +85,7 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
     let names = file.has("names").then(|| open_names(file)).transpose()?;
     let (growth, origin) = match (kind.parse()?, growth, seed) {
         (Kind::Stored, ..) => {
-            let vectors = Hypervector::from_packed(file.bytes("vectors")?, dim)?;
+            let vectors = file.take_vectors(dim)?;
             require!(vectors.len() == len, "there are {} vectors for {len} items", vectors.len());
             return Codebook::restore(Items::Stored(Arc::new(vectors)), names);
         }
@@ -101,30 +101,13 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
         steps: growth.steps.parse()?,
         unchecked: growth.unchecked,
     };
-    let words = growth.check()?.seed_words();
-    let packed = if matches!(origin, Origin::Procedural(_)) { &[] } else { file.bytes("seeds")? };
-    let seeds = Arc::new(unpack_seeds(packed, growth.seed_bits, words)?);
+    growth.check()?;
+    let seeds = match origin {
+        Origin::Procedural(_) => Vec::new(),
+        _ => file.take_seeds(growth.seed_bits)?,
+    };
+    let seeds = Arc::new(seeds);
     Codebook::restore(Items::Grown { growth, len, origin, seeds }, names)
-}
-
-/// From whole bytes a seed to whole words.
-fn unpack_seeds(packed: &[u8], seed_bits: usize, words: usize) -> Result<Vec<u64>> {
-    let each = seed_bits.div_ceil(8);
-    require!(packed.len().is_multiple_of(each), "its seeds do not have {seed_bits} bits");
-    let (mut seeds, mut done) = (memory::zeros(packed.len() / each, words)?, 0);
-    if words == 2 {
-        // Where the next seed follows, one of the usual length is one move.
-        let (pairs, high) = (seeds.as_chunks_mut().0, bits::low_mask(seed_bits - 64));
-        for (pair, bytes) in pairs.iter_mut().zip(packed.windows(16).step_by(each)) {
-            let [low_word, high_word]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
-            (*pair, done) = ([low_word, high_word & high], done + 1);
-        }
-    }
-    for (seed, bytes) in seeds.chunks_exact_mut(words).zip(packed.chunks_exact(each)).skip(done) {
-        bytemuck::cast_slice_mut(seed)[..each].copy_from_slice(bytes);
-        bits::truncate(seed, seed_bits);
-    }
-    Ok(seeds)
 }
 
 /// A tensor that holds the whole file of `book`, for an object that is built on it.
@@ -133,13 +116,13 @@ pub(super) fn nest<'a>(name: &'static str, book: &'a Codebook) -> Result<Tensor<
 }
 
 pub(super) fn open_nested(file: &Opened, name: &str) -> Result<Codebook> {
-    open(&Opened::new(file.bytes(name)?)?)
+    open(&Opened::new(&Contents::Memory(file.bytes(name)?.into()))?)
 }
 
 pub(super) fn open_names(file: &Opened) -> Result<Names> {
     let text =
         str::from_utf8(file.bytes("names")?).map_err(|_| invalid!("its names are not UTF-8"))?;
-    let lengths = file.list::<u32>("name_lengths")?;
+    let lengths = file.numbers::<u32>("name_lengths")?;
     let mut rest = text;
     let names = Names::new(lengths.iter().map_while(|&length| {
         let name;

@@ -1,27 +1,27 @@
 //! The envelope of every saved object: a safetensors file with settings, a version and a checksum.
 
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::hash::Hasher;
 use std::io::Write;
 
 use safetensors::tensor::{Metadata, TensorInfo};
-use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_64;
 
+use super::Contents;
+use super::bulk::Bulk;
+use super::checksum::{self, BLANK, Checksum, Summed};
 pub use super::tensor::Tensor;
 use crate::runtime::memory;
-use crate::{Result, limits};
+use crate::vector::Source;
+use crate::{Hypervector, Result, limits};
 
 /// The newest version of the file format. This release reads every earlier one too, and writes the
 /// earliest that can hold an object.
 pub const FORMAT_VERSION: u32 = 3;
 /// The one key of the metadata. With more, safetensors would write them in any order.
 const KEY: &str = "rule90";
-/// Stands for the checksum while the checksum is computed.
-const BLANK: &str = "0000000000000000";
-const CHECKSUM_FIELD: &str = r#"{\"checksum\":\""#;
 /// Readers of safetensors refuse a longer header.
 const MAX_HEADER: usize = 100_000_000;
 /// The most bytes that a byte of JSON takes once it is parsed.
@@ -88,8 +88,8 @@ impl<'a> Parcel<'a> {
         let header = [&(json.len() as u64).to_le_bytes()[..], &json].concat();
         let (mut parcel, mut sum) = (Self { header, tensors }, Checksum::default());
         parcel.write(&mut sum).expect("hashing cannot fail");
-        let at = checksum_place(&parcel.header).expect("the envelope starts with the checksum");
-        parcel.header[at..][..BLANK.len()].copy_from_slice(sum.digits().as_bytes());
+        let place = checksum::place(&parcel.header).expect("the envelope starts with the checksum");
+        parcel.header[place].copy_from_slice(sum.digits().as_bytes());
         Ok(parcel)
     }
 
@@ -105,43 +105,6 @@ impl<'a> Parcel<'a> {
     }
 }
 
-fn checksum_place(header: &[u8]) -> Option<usize> {
-    let field = CHECKSUM_FIELD.as_bytes();
-    header
-        .windows(field.len() + BLANK.len())
-        .position(|window| window.starts_with(field))
-        .map(|at| at + field.len())
-}
-
-/// XXH3 of the whole file, with zeros for the checksum's own digits.
-#[derive(Default)]
-struct Checksum(XxHash3_64);
-
-impl Checksum {
-    fn of(file: &[u8], at: usize) -> Self {
-        let mut sum = Self::default();
-        for part in [&file[..at], BLANK.as_bytes(), &file[at + BLANK.len()..]] {
-            sum.0.write(part);
-        }
-        sum
-    }
-
-    fn digits(&self) -> String {
-        format!("{:016x}", self.0.finish())
-    }
-}
-
-impl Write for Checksum {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.write(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
 /// Whether `bytes` start as a safetensors file does: with a length, and a brace.
 pub(super) fn looks_like(bytes: &[u8]) -> bool {
     bytes.get(4..9) == Some(b"\0\0\0\0{")
@@ -149,31 +112,34 @@ pub(super) fn looks_like(bytes: &[u8]) -> bool {
 
 /// What a safetensors file says of itself.
 pub(super) struct Header {
-    /// Where the tensors start.
-    pub start: usize,
+    /// All that comes before the tensors.
+    pub bytes: Vec<u8>,
     pub metadata: Metadata,
 }
 
 impl Header {
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        let stated = bytes.first_chunk().map_or(0, |length| u64::from_le_bytes(*length));
-        if stated <= bytes.len().min(MAX_HEADER) as u64 {
-            limits::check_memory(stated as usize, PARSED_BYTES)?;
-        }
-        let (length, metadata) =
-            SafeTensors::read_metadata(bytes).map_err(|cause| match cause {
-                _ if bytes.len() > 8 && !looks_like(bytes) => {
-                    invalid!("it is not a file that rule90 saved, or its start is damaged")
-                }
-                SafeTensorError::HeaderTooSmall | SafeTensorError::InvalidHeaderLength => {
-                    invalid!("it is cut short: its header is not whole")
-                }
-                SafeTensorError::MetadataIncompleteBuffer => {
-                    invalid!("it is cut short or damaged: its size is not what its header says")
-                }
-                cause => invalid!("its header is damaged: {cause}"),
-            })?;
-        Ok(Self { start: 8 + length, metadata })
+    pub fn read(contents: &Contents) -> Result<Self> {
+        let start = contents.get(0..9)?;
+        require!(
+            start.len() <= 8 || looks_like(&start),
+            "it is not a file that rule90 saved, or its start is damaged"
+        );
+        let length = start.first_chunk().map_or(0, |length| u64::from_le_bytes(*length) as usize);
+        require!(length <= MAX_HEADER, "its header is damaged: it claims {length} bytes");
+        require!(8 + length.max(1) <= contents.size(), "it is cut short: its header is not whole");
+        limits::check_memory(length, PARSED_BYTES)?;
+        let bytes = contents.get(0..8 + length)?.into_owned();
+        let metadata: Metadata = serde_json::from_slice(&bytes[8..]).map_err(damaged)?;
+        require!(
+            metadata.data_len() == contents.size() - bytes.len(),
+            "it is cut short or damaged: its size is not what its header says"
+        );
+        Ok(Self { bytes, metadata })
+    }
+
+    /// Where a tensor lies in the file.
+    pub fn place(&self, tensor: &TensorInfo) -> std::ops::Range<usize> {
+        self.bytes.len() + tensor.data_offsets.0..self.bytes.len() + tensor.data_offsets.1
     }
 
     /// Only files that rule90 saved have one.
@@ -182,27 +148,30 @@ impl Header {
     }
 }
 
+fn damaged(cause: serde_json::Error) -> crate::Error {
+    invalid!("its header is damaged: {cause}")
+}
+
 /// A file whose checksum held.
 pub(crate) struct Opened<'a> {
     pub object: String,
     settings: serde_json::Value,
-    metadata: Metadata,
-    data: &'a [u8],
+    tensors: HashMap<String, Cow<'a, [u8]>>,
+    bulk: Cell<Option<Bulk>>,
 }
 
 impl<'a> Opened<'a> {
-    pub fn new(bytes: &'a [u8]) -> Result<Self> {
-        Self::under(Header::read(bytes)?, bytes)
+    pub(super) fn new(contents: &'a Contents) -> Result<Self> {
+        Self::under(Header::read(contents)?, contents)
     }
 
-    /// The file of `bytes`, whose header is read already.
-    pub(super) fn under(header: Header, bytes: &'a [u8]) -> Result<Self> {
+    /// The file of `contents`, whose header is read already.
+    pub(super) fn under(header: Header, contents: &'a Contents) -> Result<Self> {
         let envelope = header
             .envelope()
             .ok_or_else(|| invalid!("it is a safetensors file, but not one that rule90 saved"))?;
 
         // The version comes first: a newer one may lay out the rest in another way.
-        let damaged = |cause| invalid!("its header is damaged: {cause}");
         let envelope: serde_json::Value = serde_json::from_str(envelope).map_err(damaged)?;
         if let Some(version) =
             envelope["version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
@@ -213,10 +182,25 @@ impl<'a> Opened<'a> {
         }
         let Envelope { checksum: stated, object, settings, .. } =
             serde_json::from_value(envelope).map_err(damaged)?;
-        let (head, data) = bytes.split_at(header.start);
-        let actual = checksum_place(head).map(|at| Checksum::of(bytes, at).digits());
-        require!(actual == Some(stated), "it is damaged: its checksum does not match its contents");
-        Ok(Self { object, settings, metadata: header.metadata, data })
+        let mismatch = || invalid!("it is damaged: its checksum does not match its contents");
+        let mut sum = Checksum::after(&header.bytes).ok_or_else(mismatch)?;
+        let (mut tensors, mut bulk) = (HashMap::new(), None);
+        for name in header.metadata.offset_keys() {
+            let tensor = header.metadata.info(&name).expect("the name is one of its own");
+            let summed = Summed::new(contents, header.place(tensor), &mut sum);
+            match Bulk::read(&name, &tensor.shape, &settings, &summed)? {
+                Some(read) => bulk = Some(read),
+                None => {
+                    let bytes = contents.get(header.place(tensor))?;
+                    sum.add(&bytes);
+                    tensors.insert(name, bytes);
+                }
+            }
+        }
+        if sum.digits() != stated {
+            return Err(mismatch());
+        }
+        Ok(Self { object, settings, tensors, bulk: Cell::new(bulk) })
     }
 
     pub fn settings<S: DeserializeOwned>(&self) -> Result<S> {
@@ -225,14 +209,11 @@ impl<'a> Opened<'a> {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.metadata.info(name).is_some()
+        self.tensors.contains_key(name)
     }
 
-    pub fn bytes(&self, name: &str) -> Result<&'a [u8]> {
-        let tensor = self.metadata.info(name);
-        let (start, end) =
-            tensor.ok_or_else(|| invalid!("it lacks the tensor {name:?}"))?.data_offsets;
-        Ok(&self.data[start..end])
+    pub fn bytes(&self, name: &str) -> Result<&[u8]> {
+        Ok(self.tensors.get(name).ok_or_else(|| invalid!("it lacks the tensor {name:?}"))?)
     }
 
     /// A tensor's numbers, as type `T`.
@@ -242,5 +223,27 @@ impl<'a> Opened<'a> {
         let mut list = memory::zeros(bytes.len() / each, 1)?;
         bytemuck::cast_slice_mut(&mut list).copy_from_slice(bytes);
         Ok(list)
+    }
+
+    /// The same, without a copy where they are aligned.
+    pub fn numbers<T: bytemuck::Pod>(&self, name: &str) -> Result<Cow<'_, [T]>> {
+        let in_place = bytemuck::try_cast_slice(self.bytes(name)?).map(Cow::Borrowed);
+        in_place.or_else(|_| self.list(name).map(Cow::Owned))
+    }
+
+    /// Hands over the tensor `vectors`, whose rows have `dim` bits.
+    pub(super) fn take_vectors(&self, dim: usize) -> Result<Hypervector> {
+        let Some(Bulk::Vectors(vectors)) = self.bulk.take() else {
+            return Err(invalid!("its vectors are missing, or do not have {dim} bits"));
+        };
+        Ok(vectors)
+    }
+
+    /// Hands over the tensor `seeds`, in whole words.
+    pub(super) fn take_seeds(&self, seed_bits: usize) -> Result<Vec<u64>> {
+        let Some(Bulk::Seeds(seeds)) = self.bulk.take() else {
+            return Err(invalid!("its seeds are missing, or do not have {seed_bits} bits"));
+        };
+        Ok(seeds)
     }
 }

@@ -6,7 +6,8 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Opened, Parcel, Tensor};
-use super::{codebook, phasors, sequence, structures, write_atomically};
+use super::shaped::VectorSettings;
+use super::{Shaped, codebook, phasors, sequence, structures, write_atomically};
 use crate::learn::{TableClassifier, TextClassifier};
 use crate::runtime::memory;
 use crate::{Accumulator, Codebook, Hypervector, Result};
@@ -62,24 +63,24 @@ pub trait Save {
 impl Object {
     /// Reads the bytes of a saved file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::open(Opened::new(bytes)?)
+        Ok(Self::from_bytes_with_axes(bytes)?.0)
     }
 
-    pub(super) fn open(file: Opened) -> Result<Self> {
+    pub(super) fn open(file: &Opened) -> Result<Self> {
         match file.object.as_str() {
-            "vectors" => open_vectors(&file),
-            "codebook" => codebook::open(&file).map(Self::Codebook),
+            "vectors" => open_vectors(file),
+            "codebook" => codebook::open(file).map(Self::Codebook),
             "accumulator" => {
                 let AccumulatorSettings { count } = file.settings()?;
-                Accumulator::resume(&file.list("sums")?, count).map(Self::Accumulator)
+                Accumulator::resume(&file.numbers("sums")?, count).map(Self::Accumulator)
             }
-            "sequence_memory" => sequence::open(&file).map(Self::SequenceMemory),
-            "structure" => structures::open(&file).map(Self::Structure),
-            "phasors" => phasors::open_vectors(&file),
-            "phasor_codebook" => phasors::open_codebook(&file).map(Self::PhasorCodebook),
-            "scene_model" => phasors::open_scene_model(&file).map(Self::SceneModel),
-            "text_classifier" => TextClassifier::open(&file).map(Self::TextClassifier),
-            "table_classifier" => TableClassifier::open(&file).map(Self::TableClassifier),
+            "sequence_memory" => sequence::open(file).map(Self::SequenceMemory),
+            "structure" => structures::open(file).map(Self::Structure),
+            "phasors" => phasors::open_vectors(file),
+            "phasor_codebook" => phasors::open_codebook(file).map(Self::PhasorCodebook),
+            "scene_model" => phasors::open_scene_model(file).map(Self::SceneModel),
+            "text_classifier" => TextClassifier::open(file).map(Self::TextClassifier),
+            "table_classifier" => TableClassifier::open(file).map(Self::TableClassifier),
             other => Err(invalid!(
                 "it holds a {other:?}, which this release does not know: upgrade rule90"
             )),
@@ -91,12 +92,13 @@ impl Save for Object {
     fn parcel(&self) -> Result<Parcel<'_>> {
         match self {
             Self::Vectors(vectors) => vectors.parcel(),
-            Self::Vector(vector) => vector_parcel(vector, vector.len() == 1),
+            Self::Vector(vector) => vector_parcel(vector, &[]),
             Self::Codebook(book) => book.parcel(),
             Self::Accumulator(accumulator) => accumulator.parcel(),
             Self::SequenceMemory(memory) => memory.parcel(),
             Self::Structure(structure) => structure.parcel(),
-            Self::Phasors(vectors, single) => phasors::vector_parcel(vectors, *single),
+            Self::Phasors(vector, true) => phasors::vector_parcel(vector, &[]),
+            Self::Phasors(vectors, false) => vectors.parcel(),
             Self::PhasorCodebook(book) => book.parcel(),
             Self::SceneModel(model) => model.parcel(),
             Self::TextClassifier(model) => model.parcel(),
@@ -105,27 +107,26 @@ impl Save for Object {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct VectorSettings {
-    pub dim: usize,
-    /// Whether there is one vector, without a batch axis.
-    pub single: bool,
-}
-
-fn vector_parcel(vectors: &Hypervector, single: bool) -> Result<Parcel<'_>> {
+fn vector_parcel<'a>(vectors: &'a Hypervector, axes: &[usize]) -> Result<Parcel<'a>> {
     let tensor = Tensor::packed("vectors", vectors.rows(), vectors.dim());
-    Parcel::new("vectors", VectorSettings { dim: vectors.dim(), single }, vec![tensor])
+    Parcel::new("vectors", VectorSettings::new(axes, vectors.len(), vectors.dim()), vec![tensor])
 }
 
 impl Save for Hypervector {
     fn parcel(&self) -> Result<Parcel<'_>> {
-        vector_parcel(self, false)
+        vector_parcel(self, &[self.len()])
+    }
+}
+
+impl Save for Shaped<'_, Hypervector> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
+        vector_parcel(self.0, self.1)
     }
 }
 
 fn open_vectors(file: &Opened) -> Result<Object> {
-    let VectorSettings { dim, single } = file.settings()?;
-    let vectors = Hypervector::from_packed(file.bytes("vectors")?, dim)?;
+    let VectorSettings { dim, single, .. } = file.settings()?;
+    let vectors = file.take_vectors(dim)?;
     Ok(if single && vectors.len() == 1 {
         Object::Vector(vectors)
     } else {

@@ -5,8 +5,8 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Opened, Parcel, Tensor};
-use super::objects::VectorSettings;
-use super::{Object, Save, codebook};
+use super::shaped::VectorSettings;
+use super::{Object, Save, Shaped, codebook};
 use crate::phasor::{Items, Phasor, PhasorCodebook};
 use crate::scene::{SceneModel, Template};
 use crate::{Result, limits};
@@ -20,20 +20,26 @@ fn components(vectors: &Phasor) -> Tensor<'_> {
     Tensor::list("components", Dtype::F32, cast_slice(vectors.components()))
 }
 
-pub(super) fn vector_parcel(vectors: &Phasor, single: bool) -> Result<Parcel<'_>> {
-    let settings = VectorSettings { dim: vectors.dim(), single: single && vectors.len() == 1 };
+pub(super) fn vector_parcel<'a>(vectors: &'a Phasor, axes: &[usize]) -> Result<Parcel<'a>> {
+    let settings = VectorSettings::new(axes, vectors.len(), vectors.dim());
     Parcel::new("phasors", settings, vec![components(vectors)])
 }
 
 impl Save for Phasor {
     fn parcel(&self) -> Result<Parcel<'_>> {
-        vector_parcel(self, false)
+        vector_parcel(self, &[self.len()])
+    }
+}
+
+impl Save for Shaped<'_, Phasor> {
+    fn parcel(&self) -> Result<Parcel<'_>> {
+        vector_parcel(self.0, self.1)
     }
 }
 
 pub(super) fn open_vectors(file: &Opened) -> Result<Object> {
-    let VectorSettings { dim, single } = file.settings()?;
-    let vectors = Phasor::from_slice(&file.list("components")?, dim)?;
+    let VectorSettings { dim, single, .. } = file.settings()?;
+    let vectors = Phasor::from_slice(&file.numbers("components")?, dim)?;
     let single = single && vectors.len() == 1;
     Ok(Object::Phasors(vectors, single))
 }
@@ -56,7 +62,8 @@ pub(super) fn open_codebook(file: &Opened) -> Result<PhasorCodebook> {
         return PhasorCodebook::from_bits(codebook::open(file)?);
     }
     let StoredSettings { dim } = file.settings()?;
-    let book = PhasorCodebook::from_vectors(Phasor::from_slice(&file.list("components")?, dim)?)?;
+    let book =
+        PhasorCodebook::from_vectors(Phasor::from_slice(&file.numbers("components")?, dim)?)?;
     if file.has("names") { book.with_names(codebook::open_names(file)?) } else { Ok(book) }
 }
 

@@ -7,7 +7,7 @@ use rule90_core::Rows;
 use safetensors::Dtype;
 
 use super::container::Parcel;
-use super::disk::BLOCK_BYTES;
+use crate::vector::BLOCK_BYTES;
 
 /// A tensor to write.
 pub struct Tensor<'a> {

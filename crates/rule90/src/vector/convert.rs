@@ -1,9 +1,9 @@
-//! Conversion to and from arrays of bits, signs and packed bytes.
+//! Conversion to and from arrays of bits and signs.
 
 use rule90_core::kernels::{self, Seen};
 use rule90_core::{bits, inlined};
 
-use super::{Dtype, Hypervector};
+use super::{Dtype, Hypervector, Source};
 use crate::runtime::{level, memory, parallel};
 use crate::{Result, limits};
 
@@ -44,32 +44,31 @@ impl Hypervector {
         dim: usize,
         coding: Option<Coding>,
     ) -> Result<Self> {
+        Self::read_array(&bytes, dtype, dim, coding)
+    }
+
+    pub(crate) fn read_array(
+        source: &dyn Source,
+        dtype: Dtype,
+        dim: usize,
+        coding: Option<Coding>,
+    ) -> Result<Self> {
         dtype.check()?;
         limits::check_dim(dim)?;
-        let row_bytes = dim * dtype.size();
+        let (row_bytes, size) = (dim * dtype.size(), source.size());
         require!(
-            bytes.len().is_multiple_of(row_bytes),
+            size.is_multiple_of(row_bytes),
             "{} values do not make rows of {dim}",
-            bytes.len() / dtype.size()
+            size / dtype.size()
         );
-        let mut vectors = Self::zeros(bytes.len() / row_bytes, dim)?;
+        let mut vectors = Self::zeros(size / row_bytes, dim)?;
         let stride = vectors.stride();
-
-        let batch = parallel::batch_size(row_bytes as f64 / 16.0);
-        let tasks = bytes.chunks(batch * row_bytes).zip(vectors.words.chunks_mut(batch * stride));
-        let seen = parallel::fold(
-            tasks,
-            bytes.len() as f64 / 16.0,
-            || Ok(Seen::default()),
-            |seen, (bytes, words)| {
-                for (bytes, words) in
-                    bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
-                {
-                    pack_row(bytes, dtype, words, seen);
-                }
-                Ok(())
-            },
-        )?;
+        let seen = vectors.fill_from(source, row_bytes, |bytes, words, seen| {
+            for (bytes, words) in bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
+            {
+                pack_row(bytes, dtype, words, seen);
+            }
+        })?;
         let any = |which: fn(&Seen) -> bool| seen.iter().any(which);
         let (zero, minus_one) = (any(|seen| seen.zero), any(|seen| seen.minus_one));
 
@@ -77,12 +76,13 @@ impl Hypervector {
         let inferred = if minus_one {
             Some(Coding::Signs)
         } else {
-            (zero || unsigned || bytes.is_empty()).then_some(Coding::Bits)
+            (zero || unsigned || size == 0).then_some(Coding::Bits)
         };
         let coding = coding.or(inferred);
         let misfit = if coding == Some(Coding::Signs) { zero } else { minus_one };
-        if misfit || any(|seen| seen.other) {
-            return Err(misfit_error(bytes, dtype, dim, coding));
+        let other = any(|seen| seen.other);
+        if misfit || other {
+            refuse_misfit(source, dtype, dim, coding, other)?;
         }
         let Some(coding) = coding else {
             return Err(invalid!(
@@ -95,25 +95,6 @@ impl Hypervector {
         Ok(vectors)
     }
 
-    /// Vectors from `ceil(dim / 8)` bytes each, where bit `i` is bit `i % 8` of byte `i / 8`.
-    /// Padding is ignored.
-    pub fn from_packed(bytes: &[u8], dim: usize) -> Result<Self> {
-        limits::check_dim(dim)?;
-        let each = dim.div_ceil(8);
-        require!(
-            bytes.len().is_multiple_of(each),
-            "{} bytes do not make rows of {each}, which {dim} bits need",
-            bytes.len()
-        );
-        Self::from_runs(bytes.len() / each, dim, 0.5, |first, rows| {
-            let rows = rows.chunks_exact_mut(bits::padded_words(dim));
-            for (row, bytes) in rows.zip(bytes[first * each..].chunks_exact(each)) {
-                bytemuck::cast_slice_mut(row)[..each].copy_from_slice(bytes);
-                bits::truncate(row, dim);
-            }
-        })
-    }
-
     /// Each bit as 0 or 1, vector after vector.
     pub fn to_bits(&self) -> Result<Vec<u8>> {
         self.unpacked(Coding::Bits).map(bytemuck::cast_vec)
@@ -122,16 +103,6 @@ impl Hypervector {
     /// Each bit as +1 or -1, vector after vector.
     pub fn to_signs(&self) -> Result<Vec<i8>> {
         self.unpacked(Coding::Signs)
-    }
-
-    /// The bytes that [`Self::from_packed`] reads, with zeros for padding.
-    pub fn to_packed(&self) -> Result<Vec<u8>> {
-        let (each, mut bytes) = (self.dim.div_ceil(8), Vec::new());
-        memory::reserve(&mut bytes, self.len * each)?;
-        for row in self.rows().iter() {
-            bytes.extend_from_slice(&bytemuck::cast_slice(row)[..each]);
-        }
-        Ok(bytes)
     }
 
     /// Writes each bit as a number into an array of your own, vector after vector.
@@ -157,9 +128,39 @@ impl Hypervector {
         }
     }
 
+    /// Bit `j` of vector `i` becomes bit `i` of vector `j`.
+    pub(crate) fn transposed(&self) -> Result<Self> {
+        let mut turned = Self::zeros(self.dim, self.len)?;
+        let (across, down) = (self.len.div_ceil(64), self.dim.div_ceil(64));
+        for (left, top) in (0..across * down).map(|at| (at / down, at % down)) {
+            let mut square = [0; 64];
+            for (word, index) in square.iter_mut().zip(64 * left..self.len) {
+                *word = self.row(index)[top];
+            }
+            transpose_square(&mut square);
+            for (word, index) in square.into_iter().zip(64 * top..self.dim) {
+                turned.row_mut(index)[left] = word;
+            }
+        }
+        Ok(turned)
+    }
+
     fn unpacked(&self, coding: Coding) -> Result<Vec<i8>> {
         let mut values = memory::zeros(self.len, self.dim)?;
         self.unpack_into(coding, &mut values).map(|()| values)
+    }
+}
+
+/// Swaps the two corners off the diagonal, in ever smaller squares.
+fn transpose_square(rows: &mut [u64; 64]) {
+    for side in [32, 16, 8, 4, 2, 1] {
+        for square in rows.chunks_exact_mut(2 * side) {
+            let (upper, lower) = square.split_at_mut(side);
+            for (a, b) in upper.iter_mut().zip(lower) {
+                let differing = (*a >> side ^ *b) & (u64::MAX / ((1 << side) + 1));
+                (*a, *b) = (*a ^ differing << side, *b ^ differing);
+            }
+        }
     }
 }
 
@@ -183,29 +184,39 @@ fn pack_row(bytes: &[u8], dtype: Dtype, words: &mut [u64], seen: &mut Seen) {
     }
 }
 
-/// Names the first value that does not belong, and the way to convert it.
-fn misfit_error(bytes: &[u8], dtype: Dtype, dim: usize, coding: Option<Coding>) -> crate::Error {
-    let values = || bytes.chunks_exact(dtype.size()).map(|bytes| dtype.value(bytes)).enumerate();
+/// Fails at the first value that is neither bit nor sign if there is such an `other`, and else at
+/// the first that does not fit the `coding`. The error tells how to convert it.
+fn refuse_misfit(
+    source: &dyn Source,
+    dtype: Dtype,
+    dim: usize,
+    coding: Option<Coding>,
+    other: bool,
+) -> Result<()> {
     let (misfit, wanted) = if coding == Some(Coding::Signs) {
         (0.0, "signs (+1 and -1)")
     } else {
         (-1.0, "bits (0 and 1)")
     };
-    let other = values().find(|(_, value)| ![0.0, 1.0, -1.0].contains(value));
-    let (at, value) =
-        other.or_else(|| values().find(|(_, value)| *value == misfit)).unwrap_or_default();
-    let place = format!("the value {value} at row {}, column {}", at / dim, at % dim);
-    match other {
-        None => {
-            invalid!("{place} does not belong among {wanted}: `array < 0` turns signs into bits")
-        }
-        Some(_) if dtype == Dtype::Unsigned(1) => {
-            invalid!(
+    let is_wrong = |value| if other { ![0.0, 1.0, -1.0].contains(&value) } else { value == misfit };
+    source.each_block(dtype.size(), |start, bytes| {
+        let values = bytes.chunks_exact(dtype.size()).map(|bytes| dtype.value(bytes));
+        let Some((value, at)) = values.zip(start / dtype.size()..).find(|each| is_wrong(each.0))
+        else {
+            return Ok(());
+        };
+        let place = format!("the value {value} at row {}, column {}", at / dim, at % dim);
+        Err(match (other, dtype) {
+            (false, _) => {
+                invalid!("{place} does not belong among {wanted}: `array < 0` turns signs into bits")
+            }
+            (_, Dtype::Unsigned(1)) => invalid!(
                 "{place} is not a bit: read packed bytes with from_packed or --packed, or threshold the array"
-            )
-        }
-        Some(_) => invalid!(
-            "{place} is neither a bit (0, 1) nor a sign (+1, -1): `array < 0` turns real values into bits"
-        ),
-    }
+            ),
+            _ => invalid!(
+                "{place} is neither a bit (0, 1) nor a sign (+1, -1): `array < 0` turns real values into bits"
+            ),
+        })
+    })?;
+    Err(invalid!("the array changed while it was being read"))
 }

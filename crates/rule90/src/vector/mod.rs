@@ -5,7 +5,9 @@ mod algebra;
 mod bundle;
 mod convert;
 mod dtype;
+mod packed;
 mod random;
+mod source;
 
 use std::ops::Range;
 
@@ -16,6 +18,8 @@ pub use algebra::bind;
 pub(crate) use algebra::paired_len;
 pub use convert::Coding;
 pub use dtype::Dtype;
+pub use packed::BitOrder;
+pub(crate) use source::{BLOCK_BYTES, Source};
 
 use crate::runtime::memory::Words;
 use crate::runtime::parallel;

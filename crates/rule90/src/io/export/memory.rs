@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use super::{Image, digits};
+use super::{Image, digits, quoted};
 
 /// For `$readmemb`, or for `$readmemh` if a digit has four bits.
 pub(super) fn verilog(image: &Image, digit_bits: usize, out: &mut dyn Write) -> Result<()> {
@@ -35,7 +35,7 @@ fn heading(image: &Image, comment: &str, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{comment} {name} = {value}")?;
     }
     for (index, name) in image.names().enumerate() {
-        writeln!(out, "{comment} {index}: \"{}\"", name.escape_default())?;
+        writeln!(out, "{comment} {index}: {}", quoted(name))?;
     }
     Ok(())
 }

@@ -7,8 +7,8 @@ mod source;
 use std::fmt;
 use std::io::{self, Write};
 
-use super::disk::write_rows;
 use super::npy;
+use super::output::write_rows;
 use crate::learn::{Labels, TableClassifier, TextClassifier, TextSettings};
 use crate::limits::MAX_ITEMS;
 use crate::{Codebook, Hypervector, Result, Steps};
@@ -81,6 +81,11 @@ impl fmt::Display for Setting {
             Self::Flag(flag) => flag.fmt(f),
         }
     }
+}
+
+/// `name` as a Rust string, in ASCII. Yosys takes `/*` for the start of a comment even after `//`.
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.escape_default()).replace("/*", r"/\u{2a}")
 }
 
 impl Image {

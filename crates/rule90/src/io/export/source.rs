@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use rule90_core::bits;
 
-use super::{Holds, Image, Setting, digits};
+use super::{Holds, Image, Setting, digits, quoted};
 
 pub(super) fn c(image: &Image, name: &str, out: &mut dyn Write) -> Result<()> {
     let (lower, [len, bits]) = (identifier(name), image.shape());
@@ -58,7 +58,7 @@ pub(super) fn rust(image: &Image, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "];")?;
     if image.names().next().is_some() {
         writeln!(out, "\n{PUBLIC} static NAMES: [&str; {len}] = [")?;
-        image.names().try_for_each(|name| writeln!(out, "    \"{}\",", name.escape_default()))?;
+        image.names().try_for_each(|name| writeln!(out, "    {},", quoted(name)))?;
         writeln!(out, "];")?;
     }
     Ok(())
@@ -97,7 +97,8 @@ fn identifier(name: &str) -> String {
     if spelled.starts_with(char::is_alphabetic) { spelled } else { format!("r9{spelled}") }
 }
 
-/// UTF-8 in octal escapes, which end after three digits. A `?` could start a trigraph.
+/// UTF-8 in octal escapes, which end after three digits. A `?` could start a trigraph, and
+/// `/*` misleads tools that strip comments.
 fn c_string(text: &str) -> String {
     let mut spelled = String::new();
     for byte in text.bytes() {
@@ -106,5 +107,5 @@ fn c_string(text: &str) -> String {
             _ => spelled += &format!("\\{byte:03o}"),
         }
     }
-    spelled
+    spelled.replace("/*", r"/\052")
 }
