@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._native import Hypervector, _Projection, _ScalarEncoder
+from ._pickling import portable
 
 
 class _Encoder:
@@ -25,11 +26,11 @@ class _Encoder:
         raise NotImplementedError
 
     def encode(self, values: ArrayLike) -> Hypervector:
-        """One vector for one input, or a batch for several. NaN and infinity are errors."""
+        """A vector for each input, along the same batch axes. NaN and infinity are errors."""
         return self._native.encode(values)
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), tuple(portable(getattr(self, field.name)) for field in fields(self))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._arrays import as_array
 from ._native import Hypervector, _restore
+from ._pickling import Portable
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -40,7 +42,7 @@ def _as_labels(y: ArrayLike | None) -> NDArray[Any]:
     """A flat array of strings, whole numbers or booleans."""
     if y is None:
         raise ValueError("a classifier requires y to be passed, but the target y is None")
-    labels = np.asarray(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    labels = np.asarray(y, dtype=object) if isinstance(y, list | tuple) else as_array(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected"
         warnings.warn(message, _from_sklearn("DataConversionWarning", UserWarning), stacklevel=4)
@@ -79,7 +81,7 @@ def _cast(labels: NDArray[Any], kind: DTypeLike) -> NDArray[Any]:
     return cast
 
 
-class Classifier:
+class Classifier(Portable):
     """A scikit-learn classifier around a native model, which learning replaces whole."""
 
     _model: Any
@@ -172,7 +174,7 @@ class Classifier:
             raise ValueError(
                 f"y holds {labels.dtype}, and the model's labels {self.classes_.dtype}"
             )
-        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+        weights = None if sample_weight is None else as_array(sample_weight).astype(np.float64)
         return float(np.average(predicted == labels, weights=weights))
 
     @property
@@ -187,18 +189,13 @@ class Classifier:
         small._adopt(self._fitted().shrink(keep))
         return small
 
-    def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
-
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its settings to one file, which ``load`` opens."""
         self._fitted().save(path)
 
     def __getstate__(self) -> dict[str, Any]:
         saved = {"_model": self._model.to_bytes()} if self.__sklearn_is_fitted__() else {}
-        return vars(self) | saved
+        return super().__getstate__() | saved
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

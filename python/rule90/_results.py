@@ -1,9 +1,15 @@
-"""What searches return. Shapes are for a batch of ``n`` queries: one query drops that axis."""
+"""What searches return.
+
+Shapes are for a batch of ``n`` queries. One query drops that axis, and several batch axes take its
+place.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from ._pickling import Portable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -12,7 +18,7 @@ if TYPE_CHECKING:
 
 # The results of searches are not frozen: freezing takes longer than a small search.
 @dataclass(eq=False)
-class Matches:
+class Matches(Portable):
     """Items near each query, the nearest first."""
 
     indices: NDArray[np.int64]
@@ -24,7 +30,7 @@ class Matches:
 
 
 @dataclass(eq=False)
-class Cleanup:
+class Cleanup(Portable):
     """The item that each query is a noisy copy of. Each field has shape ``(n,)``."""
 
     found: Any
@@ -40,7 +46,7 @@ class Cleanup:
 
 
 @dataclass(eq=False)
-class Factorization:
+class Factorization(Portable):
     """The items that each query was bound from. Fields have shape ``(n,)`` unless they say."""
 
     found: Any
@@ -92,7 +98,7 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Recalled:
+class Recalled(Portable):
     """Past symbols of a sequence memory. Each field has shape ``(n,)``."""
 
     indices: Any
@@ -132,7 +138,7 @@ class FoundPath:
 
 
 @dataclass(frozen=True, eq=False)
-class PhasorMatches:
+class PhasorMatches(Portable):
     """Phasors similar to each query, the most similar first."""
 
     indices: NDArray[np.int64]
@@ -144,7 +150,7 @@ class PhasorMatches:
 
 
 @dataclass(frozen=True)
-class SceneObject:
+class SceneObject(Portable):
     """An object that was found in a scene."""
 
     template: int
