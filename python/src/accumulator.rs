@@ -10,6 +10,7 @@ use pyo3::sync::MutexExt;
 use rule90::io::Save;
 
 use crate::arguments::{self, Array, Int};
+use crate::batch::{Batch, broadcast};
 use crate::call::{OrRaise, collect, room_for, run, run_sized};
 use crate::files;
 use crate::vector::Hypervector;
@@ -48,9 +49,12 @@ impl Accumulator {
         vectors: &Bound<PyAny>,
         weights: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
-        let vectors = arguments::vectors(vectors, None)?.inner;
-        let weights =
-            weights.map_or(Ok(vec![1.0]), |weights| Array::new(weights)?.list("weights"))?;
+        let Hypervector { inner: vectors, batch } = arguments::vectors(vectors, None)?;
+        let weights = match (weights, batch) {
+            (None, _) => vec![1.0],
+            (Some(weights), Batch::Grid(axes)) => broadcast(weights, &axes)?.values()?,
+            (Some(weights), _) => Array::new(weights)?.list("weights")?,
+        };
         if let Some(weight) = weights.iter().find(|&&weight| f64::from(weight as i32) != weight) {
             return Err(PyValueError::new_err(format!(
                 "weights must be whole numbers up to 2^30, not {weight}: bundle takes real ones"
@@ -64,7 +68,7 @@ impl Accumulator {
 
     /// The bundle of all that was added: the same bits as ``bundle`` gives.
     fn bundle(&self, py: Python) -> PyResult<Hypervector> {
-        Ok(Hypervector::new(self.lock(py).bundle().or_raise()?, true))
+        Ok(Hypervector::new(self.lock(py).bundle().or_raise()?, Batch::Single))
     }
 
     /// Bits in each vector.

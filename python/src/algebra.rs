@@ -4,21 +4,23 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arguments::{self, Array, Given, Int, optional};
-use crate::call::{collect, run_sized};
+use crate::arguments::{self, Given, Int, optional};
+use crate::batch::{Batch, Batched, common_axes, paired};
+use crate::call::{OrRaise, collect, run_sized};
 use crate::phasor::{self, Phasor, is_phasor};
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::vector::Hypervector;
 
 /// The product of two, which is the common case and needs no list.
 #[inline]
 pub fn pair(py: Python, a: &Hypervector, b: &Hypervector) -> PyResult<Hypervector> {
-    let bytes = a.inner.nbytes() + b.inner.nbytes();
-    let inner = run_sized(py, bytes, || rule90::bind(&[&a.inner, &b.inner]))?;
-    Ok(Hypervector::new(inner, a.single && b.single))
+    let (inner, batch) = paired(py, (a, b), |a, b| {
+        run_sized(py, a.inner.nbytes() + b.inner.nbytes(), || rule90::bind(&[&a.inner, &b.inner]))
+    })?;
+    Ok(Hypervector::new(inner, batch))
 }
 
-/// The product of the vectors: their XOR. One vector pairs with every vector of a batch.
+/// The product of the vectors: their XOR. Batch axes broadcast, as in NumPy.
 ///
 /// Binding is its own inverse, and the product is unlike any of its factors. Phasors are
 /// multiplied instead, and ``unbind`` undoes that.
@@ -40,18 +42,30 @@ pub fn bind<'py>(
     if vectors.iter().any(is_phasor) {
         return phasor::product(&PyTuple::new(py, vectors)?)?.into_py_any(py);
     }
-    let factors = collect(vectors.iter().map(|factor| arguments::vectors(factor, None)))?;
+    let mut factors = collect(vectors.iter().map(|factor| arguments::vectors(factor, None)))?;
+    let mut batch = if factors.iter().all(|each| each.batch == Batch::Single) {
+        Batch::Single
+    } else {
+        Batch::Flat
+    };
+    if factors.iter().any(|each| matches!(each.batch, Batch::Grid(_))) {
+        let axes =
+            factors.iter().try_fold(Vec::new(), |axes, each| common_axes(&axes, &each.axes()))?;
+        factors = collect(factors.iter().map(|factor| factor.spread_over(py, &axes)))?;
+        batch = Batch::of(&axes);
+    }
     let inner = collect(factors.iter().map(|factor| Ok(&*factor.inner)))?;
     let product =
         run_sized(py, inner.iter().map(|each| each.nbytes()).sum(), || rule90::bind(&inner))?;
-    Hypervector::new(product, factors.iter().all(|factor| factor.single)).into_py_any(py)
+    Hypervector::new(product, batch).into_py_any(py)
 }
 
 /// The majority of a batch, bit by bit: one vector that is close to each member.
 ///
 /// With ``weights``, one real number a member, it is the sign of the weighted sum of their signs.
 /// Ties are broken by a hash of the rest of the result, so the order does not matter.
-/// Phasors give their sum.
+/// Phasors give their sum. With several batch axes, it runs along the last, as torchhd's
+/// ``multiset`` does.
 #[pyfunction]
 #[pyo3(signature = (batch, weights=None))]
 pub fn bundle(
@@ -59,15 +73,22 @@ pub fn bundle(
     batch: &Bound<PyAny>,
     weights: Option<&Bound<PyAny>>,
 ) -> PyResult<Py<PyAny>> {
-    let weights = weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?;
     if is_phasor(batch) {
-        return phasor::sum(batch, weights.as_deref())?.into_py_any(py);
+        return phasor::sum(batch, weights)?.into_py_any(py);
     }
-    let bundle = arguments::vectors(batch, None)?.map(py, |batch| match &weights {
-        Some(weights) => batch.bundle_weighted(weights),
-        None => batch.bundle(),
+    let vectors = arguments::vectors(batch, None)?;
+    let (bundles, batch) = vectors.bundles(py, weights, |members, weights| {
+        members.map(py, |all| weights.map_or_else(|| all.bundle(), |by| all.bundle_weighted(by)))
     })?;
-    Hypervector { single: true, ..bundle }.into_py_any(py)
+    match &bundles[..] {
+        [] => vectors.select(py, &[], batch)?,
+        [bundle] => Hypervector { batch, ..bundle.clone() },
+        bundles => {
+            let bundles = collect(bundles.iter().map(|bundle| Ok(&*bundle.inner)))?;
+            Hypervector::new(rule90::Hypervector::concat(&bundles).or_raise()?, batch)
+        }
+    }
+    .into_py_any(py)
 }
 
 /// Move bit ``i`` of each vector to ``(i + k) % dim``, as ``np.roll`` does.
@@ -93,7 +114,7 @@ pub fn permute(
 
 /// The number of bits that differ: an ``int`` for two vectors, and else one for each pair.
 ///
-/// One vector pairs with every vector of a batch. For all pairs, use ``Codebook.nearest``.
+/// Batch axes broadcast, as in NumPy. For all pairs, use ``Codebook.nearest``.
 #[pyfunction]
 pub fn hamming<'py>(
     py: Python<'py>,
@@ -101,9 +122,10 @@ pub fn hamming<'py>(
     b: &Bound<PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (a, b) = (arguments::vectors(a, None)?, arguments::vectors(b, None)?);
-    let distances =
-        run_sized(py, a.inner.nbytes() + b.inner.nbytes(), || a.inner.hamming(&b.inner))?;
-    Axis { py, single: a.single && b.single }.numbers(distances.into_iter().map(i64::from))
+    let (distances, batch) = paired(py, (&a, &b), |a, b| {
+        run_sized(py, a.inner.nbytes() + b.inner.nbytes(), || a.inner.hamming(&b.inner))
+    })?;
+    Axes { py, batch }.numbers(distances.into_iter().map(i64::from))
 }
 
 /// Invert each bit independently with probability ``rate``.

@@ -55,7 +55,7 @@ pub fn expand(
 ) -> PyResult<Hypervector> {
     let (seeds, growth) =
         (arguments::vectors(seeds, None)?, arguments::growth(dim, Int(0), steps, unchecked)?);
-    Ok(Hypervector::new(run(py, || automaton::expand(&seeds.inner, growth))?, seeds.single))
+    Ok(Hypervector::new(run(py, || automaton::expand(&seeds.inner, growth))?, seeds.batch))
 }
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
@@ -71,7 +71,7 @@ pub fn decode<'py>(
 ) -> PyResult<(Hypervector, Bound<'py, PyAny>)> {
     let (vectors, seed_bits) = (arguments::vectors(vectors, None)?, seed_bits.get("seed_bits")?);
     let (seeds, found) = run(py, || automaton::decode(&vectors.inner, seed_bits))?;
-    Ok((Hypervector::new(seeds, vectors.single), vectors.axis(py).numbers(found)?))
+    Ok((Hypervector::new(seeds, vectors.batch.clone()), vectors.result_axes(py).numbers(found)?))
 }
 
 /// The length of the longest cycle of rule 90 on a ring of ``n`` cells, for ``n`` up to 256.

@@ -36,6 +36,10 @@ fn exception(error: Error) -> PyErr {
         Error::Device(_) => PyRuntimeError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         Error::Io { path, cause } => match cause.raw_os_error() {
+            // Windows has numbers of its own, which Python takes last and turns into an errno.
+            Some(number) if cfg!(windows) => {
+                PyOSError::new_err((0, cause.to_string(), path.into_os_string(), number))
+            }
             // With a number, Python picks the subclass, such as `FileNotFoundError`.
             Some(number) => PyOSError::new_err((number, cause.to_string(), path.into_os_string())),
             None => PyErr::from(std::io::Error::new(cause.kind(), message)),

@@ -11,6 +11,7 @@ use rule90::io::Save;
 use rule90::{Device, IntoNames, Kind};
 
 use crate::arguments::{self, Int, growth, optional};
+use crate::batch::Batch;
 use crate::call::{OrRaise, run, run_sized};
 use crate::matches::{cleanups, matches, ragged_matches};
 use crate::{files, results};
@@ -64,7 +65,7 @@ impl Codebook {
     }
 }
 
-fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
+fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {
     arguments::pick(key, book.len(), |name| book.index_of(name))
 }
 
@@ -166,6 +167,8 @@ impl Codebook {
     }
 
     /// A codebook that keeps whole vectors: an array of bits or signs, or a ``Hypervector`` batch.
+    ///
+    /// Along several batch axes, the items are numbered row by row.
     #[staticmethod]
     #[pyo3(signature = (vectors, names=None, *, coding=None))]
     pub fn from_array(
@@ -231,8 +234,8 @@ impl Codebook {
     #[pyo3(signature = (key=None))]
     fn seeds(&self, py: Python, key: Option<&Bound<PyAny>>) -> PyResult<Hypervector> {
         let book = self.snapshot(py);
-        let (indices, single) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
-        Ok(Hypervector::new(run(py, || book.seeds(&indices))?, single))
+        let (indices, batch) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
+        Ok(Hypervector::new(run(py, || book.seeds(&indices))?, batch))
     }
 
     /// A codebook of the same items under new names, one for each.
@@ -290,7 +293,7 @@ impl Codebook {
         let (k, device) = (k.get("k")?, arguments::device(py, device)?);
         let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
         let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
-        matches(queries.axis(py), &book, &found, k.min(book.len()))
+        matches(queries.result_axes(py), &book, &found, k.min(book.len()))
     }
 
     /// Every item at most ``distance`` bits from the query, as ``Matches``; for a batch, a list of them.
@@ -305,7 +308,7 @@ impl Codebook {
         let found = run_sized(py, scanned_bytes(&book, &queries), || {
             book.within(&queries.inner, distance)
         })?;
-        ragged_matches(queries.axis(py), &book, &found)
+        ragged_matches(queries.result_axes(py), &book, &found)
     }
 
     /// The item that each query is a noisy copy of, as ``Cleanup``.
@@ -316,7 +319,7 @@ impl Codebook {
         let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
         let answers =
             run_sized(py, scanned_bytes(&book, &queries), || book.cleanup(&queries.inner))?;
-        cleanups(queries.axis(py), &book, &answers)
+        cleanups(queries.result_axes(py), &book, &answers)
     }
 
     /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.
@@ -343,10 +346,10 @@ impl Codebook {
 
     fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Hypervector> {
         let book = self.snapshot(py);
-        let (indices, single) = pick(&book, key)?;
+        let (indices, batch) = pick(&book, key)?;
         Ok(Hypervector::new(
             run_sized(py, indices.len().saturating_mul(book.dim() / 8), || book.select(&indices))?,
-            single,
+            batch,
         ))
     }
 

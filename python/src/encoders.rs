@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use rule90::learn;
 
 use crate::arguments::{Array, Int};
+use crate::batch::Batch;
 use crate::call::{OrRaise, run};
 use crate::vector::Hypervector;
 
@@ -21,8 +22,8 @@ impl ScalarEncoder {
 
     fn encode(&self, values: &Bound<PyAny>) -> PyResult<Hypervector> {
         let array = Array::new(values)?;
-        let list = array.list("the values")?;
-        Ok(Hypervector::new(run(values.py(), || self.0.encode(&list))?, array.shape().is_empty()))
+        let list = array.values()?;
+        Ok(Hypervector::new(run(values.py(), || self.0.encode(&list))?, Batch::of(array.shape())))
     }
 }
 
@@ -45,13 +46,13 @@ impl Projection {
 
     fn encode(&self, rows: &Bound<PyAny>) -> PyResult<Hypervector> {
         let array = Array::new(rows)?;
-        let ((single, width), features) = (array.rows()?, self.0.features());
+        let ((batch, width), features) = (array.rows()?, self.0.features());
         if width != features {
             let message =
                 format!("the rows have {width} features, and the encoder takes {features}");
             return Err(PyValueError::new_err(message));
         }
         let values = array.values()?;
-        Ok(Hypervector::new(run(rows.py(), || self.0.encode(&values))?, single))
+        Ok(Hypervector::new(run(rows.py(), || self.0.encode(&values))?, batch))
     }
 }

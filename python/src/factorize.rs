@@ -7,16 +7,16 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use rule90::limits::MAX_FACTORS;
 use rule90::{Factorization, Options};
 
 use crate::accumulator::Accumulator;
 use crate::arguments::{self, Array, Int, optional};
-use crate::call::{OrRaise, room_for, run};
+use crate::batch::Batch;
+use crate::call::{OrRaise, collect, room_for, run};
 use crate::codebook::Codebook;
 use crate::phasor::{Phasor, is_phasor};
 use crate::phasor_codebook::PhasorCodebook;
-use crate::results::{self, Axis, string_bytes};
+use crate::results::{self, Axes, string_bytes};
 use crate::vector::Hypervector;
 
 /// Codebooks, with the work that depends on them alone.
@@ -38,7 +38,7 @@ impl Factorizer {
                 "books must be a list of codebooks, one for each factor",
             ));
         }
-        let books = arguments::at_most(MAX_FACTORS, "codebooks", books)?;
+        let books = arguments::codebooks(books)?;
         let books = books.iter().map(Codebook::of).collect::<PyResult<Vec<_>>>()?;
         Ok(Self(Arc::new(run(py, || rule90::Factorizer::new(&books))?)))
     }
@@ -116,7 +116,7 @@ impl Book for rule90::phasor::PhasorCodebook {
 
 /// The fields of a Python `Factorization`.
 fn fields<'py, B: Book>(
-    axis: Axis<'py>,
+    axes: &Axes<'py>,
     books: &[B],
     answers: &[Factorization<B::Distance>],
     traced: bool,
@@ -140,20 +140,20 @@ fn fields<'py, B: Book>(
     };
     room_for(1, answers.iter().map(each).sum())?;
     let traces =
-        answers.iter().filter(|_| traced).map(|answer| split_trace(axis.py, books, &answer.trace));
+        answers.iter().filter(|_| traced).map(|answer| split_trace(axes.py, books, &answer.trace));
     Ok(vec![
-        axis.numbers(answers.iter().map(|answer| answer.found))?,
-        axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
-        axis.rows(
+        axes.numbers(answers.iter().map(|answer| answer.found))?,
+        axes.numbers(answers.iter().map(|answer| answer.ambiguous))?,
+        axes.rows(
             answers.iter().flat_map(|answer| &answer.indices).map(|&index| index as i64).collect(),
             books.len(),
         )?,
-        axis.numbers(answers.iter().map(|answer| B::Number::from(answer.distance)))?,
-        axis.numbers(answers.iter().map(|answer| answer.iterations as i64))?,
-        axis.objects_if(books.iter().any(|book| book.label(0).is_some()), names)?,
-        axis.objects(answers.iter().map(|answer| answer.method.name()))?,
-        axis.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
-        axis.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
+        axes.numbers(answers.iter().map(|answer| B::Number::from(answer.distance)))?,
+        axes.numbers(answers.iter().map(|answer| answer.iterations as i64))?,
+        axes.objects_if(books.iter().any(|book| book.label(0).is_some()), names)?,
+        axes.objects(answers.iter().map(|answer| answer.method.name()))?,
+        axes.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
+        axes.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
     ])
 }
 
@@ -171,7 +171,7 @@ fn split_trace<'py>(
             .flat_map(|row| &row[start - book.size()..start])
             .copied()
             .collect();
-        Axis { py, single: false }.rows(values, book.size())
+        Axes::flat(py).rows(values, book.size())
     });
     columns.collect()
 }
@@ -223,7 +223,7 @@ pub fn factorize<'py>(
         return results::instance(
             py,
             "Factorization",
-            fields(queries.axis(py), &books, &answers, trace)?,
+            fields(&queries.result_axes(py), &books, &answers, trace)?,
         );
     }
     let (queries, Factorizer(factorizer)) =
@@ -232,7 +232,7 @@ pub fn factorize<'py>(
     results::instance(
         py,
         "Factorization",
-        fields(queries.axis(py), factorizer.books(), &answers, trace)?,
+        fields(&queries.result_axes(py), factorizer.books(), &answers, trace)?,
     )
 }
 
@@ -241,7 +241,7 @@ pub fn factorize<'py>(
 /// ``total`` is a sum of their signs with positive weights, as an array or an ``Accumulator``, or it
 /// is their majority, as ``bundle`` makes it. Each product that is found is explained away. The
 /// search ends when nothing is left, when nothing more is found, or at ``max_terms``. The other
-/// settings are those of ``factorize``.
+/// settings are those of ``factorize``, for each sum. Several sums give a list.
 #[pyfunction]
 #[pyo3(
     signature = (total, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, max_terms=None, device="cpu"),
@@ -266,15 +266,28 @@ pub fn factorize_sum<'py>(
         total.clone()
     };
     let total = Array::new(&total)?;
-    let total = if let [1, _] = total.shape() { total.values()? } else { total.list("the sum")? };
+    let (batch, dim) =
+        if let [1, dim] = *total.shape() { (Batch::Single, dim) } else { total.rows()? };
+    let (count, totals) = (total.shape().iter().rev().skip(1).product(), total.values::<f64>()?);
     let (Factorizer(factorizer), max_terms) =
         (Factorizer::new(py, books)?, optional(max_terms, "max_terms")?);
     let options = options(py, method, max_iterations, time_limit, seed, device)?;
-    let found = run(py, || factorizer.factorize_sum(&total, max_terms, &options))?;
+    let each = (0..count).map(|at: usize| {
+        let total = &totals[at * dim..][..dim];
+        let found = run(py, || factorizer.factorize_sum(total, max_terms, &options))?;
+        decomposition(py, factorizer.books(), found)
+    });
+    Axes { py, batch }.objects(collect(each)?)
+}
 
+fn decomposition<'py>(
+    py: Python<'py>,
+    books: &[rule90::Codebook],
+    found: rule90::Decomposition,
+) -> PyResult<Bound<'py, PyAny>> {
     let (answers, weights): (Vec<_>, Vec<_>) =
         found.terms.into_iter().map(|term| (term.factors, term.weight)).unzip();
-    let mut fields = fields(Axis { py, single: false }, factorizer.books(), &answers, false)?;
+    let mut fields = fields(&Axes::flat(py), books, &answers, false)?;
     fields.extend([
         PyArray1::from_vec(py, weights).into_any(),
         found.complete.into_bound_py_any(py)?,

@@ -8,6 +8,7 @@ use pyo3::types::PyBytes;
 use rule90::io::{Object, Save};
 
 use crate::accumulator::Accumulator;
+use crate::batch::Batch;
 use crate::call::run;
 use crate::classifiers::{TableModel, TextModel, estimator};
 use crate::codebook::Codebook;
@@ -19,21 +20,23 @@ use crate::vector::Hypervector;
 /// Raises ``OSError`` if the file is damaged, or of a newer format.
 #[pyfunction]
 pub fn load(py: Python, path: PathBuf) -> PyResult<Py<PyAny>> {
-    wrap(py, run(py, || rule90::io::load(path))?)
+    wrap(py, run(py, || Object::load_with_axes(&path))?)
 }
 
 #[pyfunction(name = "_restore")]
 pub fn restore(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
-    wrap(py, run(py, || Object::from_bytes(bytes))?)
+    wrap(py, run(py, || Object::from_bytes_with_axes(bytes))?)
 }
 
-fn wrap(py: Python, object: Object) -> PyResult<Py<PyAny>> {
+fn wrap(py: Python, (object, axes): (Object, Option<Vec<usize>>)) -> PyResult<Py<PyAny>> {
+    let batch = axes.map_or(Batch::Flat, |axes| Batch::of(&axes));
     match object {
-        Object::Vectors(vectors) => Hypervector::batch(vectors).into_py_any(py),
-        Object::Vector(vector) => Hypervector::new(vector, true).into_py_any(py),
+        Object::Vectors(vectors) => Hypervector::new(vectors, batch).into_py_any(py),
+        Object::Vector(vector) => Hypervector::new(vector, Batch::Single).into_py_any(py),
         Object::Codebook(book) => Codebook::from(book).into_py_any(py),
         Object::Phasors(vectors, single) => {
-            crate::phasor::Phasor::new(vectors, single).into_py_any(py)
+            crate::phasor::Phasor::new(vectors, if single { Batch::Single } else { batch })
+                .into_py_any(py)
         }
         Object::PhasorCodebook(book) => {
             crate::phasor_codebook::PhasorCodebook(book).into_py_any(py)

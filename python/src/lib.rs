@@ -8,6 +8,7 @@ mod accumulator;
 mod algebra;
 mod arguments;
 mod automaton;
+mod batch;
 mod call;
 mod classifiers;
 mod codebook;

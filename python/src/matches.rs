@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use rule90::{Cleanup, Codebook, Match};
 
 use crate::call::{collect, room_for};
-use crate::results::{self, Axis, names_bytes, string_bytes};
+use crate::results::{self, Axes, names_bytes, string_bytes};
 
 /// About what a result object and its arrays take.
 const RESULT_BYTES: usize = 768;
@@ -18,7 +18,7 @@ fn results_bytes(book: &Codebook, found: &[Vec<Match>]) -> usize {
 
 /// `Matches`, with `width` for each query.
 pub fn matches<'py>(
-    axis: Axis<'py>,
+    axes: Axes<'py>,
     book: &Codebook,
     found: &[Vec<Match>],
     width: usize,
@@ -29,13 +29,13 @@ pub fn matches<'py>(
     let column = |field: fn(&Match) -> i64| {
         let mut values = Vec::with_capacity(found.len() * width);
         values.extend(all().map(field));
-        axis.rows(values, width)
+        axes.rows(values, width)
     };
     let names =
         found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
-    let names = axis.objects_if(book.names().is_some(), names)?;
+    let names = axes.objects_if(book.names().is_some(), names)?;
     results::instance(
-        axis.py,
+        axes.py,
         "Matches",
         vec![column(|each| each.index as i64)?, column(|each| each.distance.into())?, names],
     )
@@ -43,30 +43,29 @@ pub fn matches<'py>(
 
 /// `Matches` of its own for each query.
 pub fn ragged_matches<'py>(
-    axis: Axis<'py>,
+    axes: Axes<'py>,
     book: &Codebook,
     found: &[Vec<Match>],
 ) -> PyResult<Bound<'py, PyAny>> {
     room_for(1, results_bytes(book, found) + found.len() * RESULT_BYTES)?;
-    let each =
-        found.chunks(1).map(|row| matches(Axis { single: true, ..axis }, book, row, row[0].len()));
-    axis.objects(collect(each)?)
+    let each = found.chunks(1).map(|row| matches(Axes::single(axes.py), book, row, row[0].len()));
+    axes.objects(collect(each)?)
 }
 
 /// `Cleanup`, with an entry for each query.
 pub fn cleanups<'py>(
-    axis: Axis<'py>,
+    axes: Axes<'py>,
     book: &Codebook,
     answers: &[Cleanup],
 ) -> PyResult<Bound<'py, PyAny>> {
     let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
     room_for(1, 32 * answers.len() + names_bytes(names.clone()))?;
     let fields = vec![
-        axis.numbers(answers.iter().map(|answer| answer.found))?,
-        axis.numbers(answers.iter().map(|answer| answer.ambiguous))?,
-        axis.numbers(answers.iter().map(|answer| answer.index as i64))?,
-        axis.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
-        axis.objects_if(book.names().is_some(), names)?,
+        axes.numbers(answers.iter().map(|answer| answer.found))?,
+        axes.numbers(answers.iter().map(|answer| answer.ambiguous))?,
+        axes.numbers(answers.iter().map(|answer| answer.index as i64))?,
+        axes.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+        axes.objects_if(book.names().is_some(), names)?,
     ];
-    results::instance(axis.py, "Cleanup", fields)
+    results::instance(axes.py, "Cleanup", fields)
 }

@@ -10,14 +10,18 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyIterator, PyList, PyTuple};
-use rule90::io::{Object, Save};
+use rule90::io::{Save, Shaped};
 use rule90::phasor::{self, Complex32};
 
-use crate::arguments::{self, Array, Int, optional};
-use crate::call::{run, run_sized};
+use crate::arguments::{Array, Int, optional};
+use crate::batch::{self, Batch, Batched, paired};
+use crate::call::{collect, run, run_sized};
 use crate::files;
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::vector::{Hypervector, each_item};
+
+/// NumPy's limit. A list could hold itself.
+const MAX_AXES: usize = 64;
 
 /// One complex vector, or a batch of them, as in torchhd's FHRR. It never changes.
 ///
@@ -28,8 +32,7 @@ use crate::vector::{Hypervector, each_item};
 #[derive(Clone, PartialEq)]
 pub struct Phasor {
     pub inner: Arc<phasor::Phasor>,
-    /// Whether it has no batch axis.
-    pub single: bool,
+    pub batch: Batch,
 }
 
 /// Whether `object` is a `Phasor`, a complex array or tensor, or a list of such.
@@ -38,12 +41,14 @@ pub fn is_phasor(object: &Bound<PyAny>) -> bool {
         false
     } else if let Ok(array) = object.cast::<PyUntypedArray>() {
         array.dtype().kind() == b'c'
-    } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
-        object.get_item(0).is_ok_and(|first| {
-            holds_complex(&first) || first.get_item(0).is_ok_and(|value| holds_complex(&value))
-        })
     } else {
-        holds_complex(object)
+        let is_list = |each: &Bound<PyAny>| {
+            each.is_instance_of::<PyList>() || each.is_instance_of::<PyTuple>()
+        };
+        let firsts = std::iter::successors(Some(object.clone()), |each| {
+            is_list(each).then(|| each.get_item(0).ok())?
+        });
+        firsts.take(MAX_AXES).last().is_some_and(|first| holds_complex(&first))
     }
 }
 
@@ -62,8 +67,7 @@ fn complex_array<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray
     {
         return Ok(array.clone());
     }
-    let numpy = object.py().import("numpy")?;
-    let array = numpy.call_method1("asarray", (object,))?;
+    let (numpy, array) = (object.py().import("numpy")?, Array::new(object)?.as_any().clone());
     if !is_phasor(&array) {
         return Err(PyTypeError::new_err(format!(
             "phasors are complex, not of type {}: np.exp(1j * angles) makes them from angles",
@@ -74,12 +78,12 @@ fn complex_array<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray
 }
 
 impl Phasor {
-    pub fn new(inner: phasor::Phasor, single: bool) -> Self {
-        Self { inner: Arc::new(inner), single }
+    pub fn new(inner: phasor::Phasor, batch: Batch) -> Self {
+        Self { inner: Arc::new(inner), batch }
     }
 
-    pub fn axis<'py>(&self, py: Python<'py>) -> Axis<'py> {
-        Axis { py, single: self.single }
+    pub fn result_axes<'py>(&self, py: Python<'py>) -> Axes<'py> {
+        Axes { py, batch: self.batch.clone() }
     }
 
     /// The same shape of batch, made by `work`.
@@ -88,7 +92,7 @@ impl Phasor {
         py: Python,
         work: impl FnOnce(&phasor::Phasor) -> rule90::Result<phasor::Phasor> + Send,
     ) -> PyResult<Self> {
-        Ok(Self::new(run_sized(py, self.nbytes(), || work(&self.inner))?, self.single))
+        Ok(Self::new(run_sized(py, self.nbytes(), || work(&self.inner))?, self.batch.clone()))
     }
 
     fn zip(
@@ -97,20 +101,36 @@ impl Phasor {
         work: fn(&phasor::Phasor, &phasor::Phasor) -> rule90::Result<phasor::Phasor>,
     ) -> PyResult<Self> {
         let (py, other) = (other.py(), Self::from_array(other)?);
-        let inner =
-            run_sized(py, self.nbytes() + other.nbytes(), || work(&self.inner, &other.inner))?;
-        Ok(Self::new(inner, self.single && other.single))
+        let (inner, batch) = paired(py, (self, &other), |a, b| {
+            run_sized(py, a.nbytes() + b.nbytes(), || work(&a.inner, &b.inner))
+        })?;
+        Ok(Self::new(inner, batch))
+    }
+}
+
+impl Batched for Phasor {
+    #[inline]
+    fn batch(&self) -> &Batch {
+        &self.batch
     }
 
-    /// What is saved for a vector with no batch axis.
-    fn lone(&self) -> Option<Object> {
-        self.single.then(|| Object::Phasors((*self.inner).clone(), true))
+    fn count(&self) -> usize {
+        self.inner.len()
+    }
+
+    fn width(&self) -> usize {
+        self.inner.dim()
+    }
+
+    fn select(&self, py: Python, indices: &[usize], batch: Batch) -> PyResult<Self> {
+        let bytes = indices.len().saturating_mul(self.dim() * size_of::<Complex32>());
+        Ok(Self::new(run_sized(py, bytes, || self.inner.select(indices))?, batch))
     }
 }
 
 #[pymethods]
 impl Phasor {
-    /// Vectors from a complex array or CPU tensor of shape ``(dim,)`` or ``(n, dim)``.
+    /// Vectors from a complex array or tensor of shape ``(..., dim)``.
     ///
     /// They are kept in single precision.
     #[staticmethod]
@@ -119,11 +139,11 @@ impl Phasor {
             return Ok(vectors.get().clone());
         }
         let array = complex_array(array)?;
-        let (single, dim) = Array::new(&array)?.rows()?;
+        let (batch, dim) = Array::new(&array)?.rows()?;
         let view = array.try_readonly()?;
         let components = view.as_slice()?;
         let copy = || phasor::Phasor::from_slice(components, dim);
-        Ok(Self::new(run_sized(array.py(), size_of_val(components), copy)?, single))
+        Ok(Self::new(run_sized(array.py(), size_of_val(components), copy)?, batch))
     }
 
     /// A batch of ``n`` vectors of independent phases, or one vector if ``n`` is ``None``.
@@ -131,7 +151,10 @@ impl Phasor {
     #[pyo3(signature = (n=None, dim=Int(10_000), seed=None), text_signature = "(n=None, dim=10000, seed=None)")]
     fn random(py: Python, n: Option<Int>, dim: Int, seed: Option<Int>) -> PyResult<Self> {
         let (len, dim, seed) = (optional(n, "n")?, dim.get("dim")?, optional(seed, "seed")?);
-        Ok(Self::new(run(py, || phasor::Phasor::random(len.unwrap_or(1), dim, seed))?, n.is_none()))
+        Ok(Self::new(
+            run(py, || phasor::Phasor::random(len.unwrap_or(1), dim, seed))?,
+            if n.is_some() { Batch::Flat } else { Batch::Single },
+        ))
     }
 
     /// Components in each vector.
@@ -140,10 +163,10 @@ impl Phasor {
         self.inner.dim()
     }
 
-    /// ``(dim,)`` or ``(n, dim)``.
+    /// The batch axes, if any, and then ``dim``.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, [self.inner.len(), self.dim()].into_iter().skip(self.single.into()))
+        self.array_shape(py)
     }
 
     /// Bytes of memory that the vectors take.
@@ -173,11 +196,11 @@ impl Phasor {
 
     /// Write the vectors to one file, which ``load`` opens.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        run(py, || self.lone().map_or_else(|| self.inner.save(&path), |lone| lone.save(&path)))
+        run(py, || Shaped(&*self.inner, &self.axes()).save(path))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        self.lone().map_or_else(|| files::reduce(py, &*self.inner), |lone| files::reduce(py, &lone))
+        files::reduce(py, &Shaped(&*self.inner, &self.axes()))
     }
 
     /// Puts `array * phasor` in the hands of this class.
@@ -199,16 +222,15 @@ impl Phasor {
     }
 
     fn __len__(&self) -> usize {
-        self.inner.len()
+        self.length()
     }
 
     fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         each_item(this)
     }
 
-    fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Self> {
-        let (indices, single) = arguments::indices(key, self.inner.len())?;
-        Ok(Self { single, ..self.map(py, |vectors| vectors.select(&indices))? })
+    fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<Self> {
+        self.pick(key)
     }
 
     fn __mul__(&self, other: &Bound<PyAny>) -> PyResult<Self> {
@@ -245,9 +267,12 @@ impl Phasor {
             return Err(PyTypeError::new_err("a power of a Phasor takes no modulus"));
         }
         let array = Array::new(exponents)?;
-        let (exponents, single) =
-            (array.list("the exponents")?, self.single && array.shape().is_empty());
-        Ok(Self::new(run(py, || self.inner.power(&exponents))?, single))
+        let axes = batch::common_axes(&self.axes(), array.shape())?;
+        let (bases, exponents) = match axes.len() {
+            0 | 1 => (self.clone(), array.values()?),
+            _ => (self.spread_over(py, &axes)?, batch::broadcast(exponents, &axes)?.values()?),
+        };
+        Ok(Self::new(run(py, || bases.inner.power(&exponents))?, Batch::of(&axes)))
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
@@ -262,11 +287,22 @@ pub fn product(factors: &Bound<PyTuple>) -> PyResult<Phasor> {
 }
 
 /// `bundle` on phasors.
-pub fn sum(batch: &Bound<PyAny>, weights: Option<&[f64]>) -> PyResult<Phasor> {
-    let sum = Phasor::from_array(batch)?.map(batch.py(), |batch| {
-        weights.map_or_else(|| batch.bundle(), |weights| batch.bundle_weighted(weights))
+pub fn sum(vectors: &Bound<PyAny>, weights: Option<&Bound<PyAny>>) -> PyResult<Phasor> {
+    let (py, vectors) = (vectors.py(), Phasor::from_array(vectors)?);
+    let (sums, batch) = vectors.bundles(py, weights, |members, weights| {
+        members.map(py, |all| weights.map_or_else(|| all.bundle(), |by| all.bundle_weighted(by)))
     })?;
-    Ok(Phasor { single: true, ..sum })
+    match &sums[..] {
+        [sum] => Ok(Phasor { batch, ..sum.clone() }),
+        sums => {
+            let components =
+                collect(sums.iter().flat_map(|sum| sum.inner.components()).copied().map(Ok))?;
+            Ok(Phasor::new(
+                run(py, || phasor::Phasor::from_slice(&components, vectors.dim()))?,
+                batch,
+            ))
+        }
+    }
 }
 
 /// Take the phasors ``b`` out of the product ``a``: ``a * b.conj()``.
@@ -277,7 +313,7 @@ pub fn unbind(a: &Bound<PyAny>, b: &Bound<PyAny>) -> PyResult<Phasor> {
 
 /// The cosine similarity of phasors, from -1 to 1: a ``float`` for two, and else one for each pair.
 ///
-/// One vector pairs with every vector of a batch. For all pairs, use ``PhasorCodebook.nearest``.
+/// Batch axes broadcast, as in NumPy. For all pairs, use ``PhasorCodebook.nearest``.
 #[pyfunction]
 pub fn similarity<'py>(
     py: Python<'py>,
@@ -285,6 +321,8 @@ pub fn similarity<'py>(
     b: &Bound<PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (a, b) = (Phasor::from_array(a)?, Phasor::from_array(b)?);
-    let similarities = run_sized(py, a.nbytes() + b.nbytes(), || a.inner.similarity(&b.inner))?;
-    Axis { py, single: a.single && b.single }.numbers(similarities)
+    let (similarities, batch) = paired(py, (&a, &b), |a, b| {
+        run_sized(py, a.nbytes() + b.nbytes(), || a.inner.similarity(&b.inner))
+    })?;
+    Axes { py, batch }.numbers(similarities)
 }

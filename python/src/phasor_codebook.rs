@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
 use rule90::io::Save;
-use rule90::limits::MAX_FACTORS;
 use rule90::phasor::{self, Similar};
 
 use crate::arguments::{self, Int, growth, optional};
@@ -39,7 +38,7 @@ impl PhasorCodebook {
             return wrong("books must be a list of codebooks, one for each factor");
         }
         let mut list = Vec::new();
-        for book in arguments::at_most(MAX_FACTORS, "codebooks", books)? {
+        for book in arguments::codebooks(books)? {
             list.push(match book.cast_exact::<Self>() {
                 Ok(book) => book.get().0.clone(),
                 Err(_) if book.is_exact_instance_of::<crate::codebook::Codebook>() => {
@@ -147,15 +146,16 @@ impl PhasorCodebook {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (queries, k) = (Phasor::from_array(queries)?, k.get("k")?);
         let found = run(py, || self.0.nearest(&queries.inner, k))?;
-        let (axis, width, all) = (queries.axis(py), k.min(self.0.len()), found.iter().flatten());
+        let (axes, width, all) =
+            (queries.result_axes(py), k.min(self.0.len()), found.iter().flatten());
         let texts = results::names_bytes(all.clone().map(|each| self.0.name(each.index)));
         room_for(1, found.len() * (96 + 32 * width) + texts)?;
         let names =
             |row: &Vec<Similar>| row.iter().map(|each| self.0.name(each.index)).collect::<Vec<_>>();
         let fields = vec![
-            axis.rows(all.clone().map(|each| each.index as i64).collect(), width)?,
-            axis.rows(all.map(|each| each.similarity).collect(), width)?,
-            axis.objects_if(self.0.names().is_some(), found.iter().map(names))?,
+            axes.rows(all.clone().map(|each| each.index as i64).collect(), width)?,
+            axes.rows(all.map(|each| each.similarity).collect(), width)?,
+            axes.objects_if(self.0.names().is_some(), found.iter().map(names))?,
         ];
         results::instance(py, "PhasorMatches", fields)
     }
@@ -182,8 +182,8 @@ impl PhasorCodebook {
     }
 
     fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Phasor> {
-        let (indices, single) = arguments::pick(key, self.0.len(), |name| self.0.index_of(name))?;
-        Ok(Phasor::new(run(py, || self.0.select(&indices))?, single))
+        let (indices, batch) = arguments::pick(key, self.0.len(), |name| self.0.index_of(name))?;
+        Ok(Phasor::new(run(py, || self.0.select(&indices))?, batch))
     }
 
     fn __repr__(&self) -> String {

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
+use crate::batch::Batch;
 use crate::call::room_for;
 
 /// Makes an instance of the result class `name`.
@@ -51,56 +52,83 @@ pub fn names_bytes<'a>(names: impl Iterator<Item = Option<&'a str>>) -> usize {
     names.flatten().map(string_bytes).sum()
 }
 
-/// Whether results get a batch axis. One query gives results without it.
-#[derive(Clone, Copy)]
-pub struct Axis<'py> {
+/// The batch axes of results, which are those of the queries. One query gives results without any.
+pub struct Axes<'py> {
     pub py: Python<'py>,
-    pub single: bool,
+    pub batch: Batch,
 }
 
-impl<'py> Axis<'py> {
+impl<'py> Axes<'py> {
+    pub fn single(py: Python<'py>) -> Self {
+        Self { py, batch: Batch::Single }
+    }
+
+    pub fn flat(py: Python<'py>) -> Self {
+        Self { py, batch: Batch::Flat }
+    }
+
     /// One number a query: an array, or a plain Python number.
     pub fn numbers<T: Element + IntoPyObject<'py>>(
-        self,
+        &self,
         values: impl IntoIterator<Item = T>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut values = values.into_iter();
-        if self.single {
-            values.next().into_bound_py_any(self.py)
-        } else {
-            room_for(values.size_hint().0, size_of::<T>())?;
-            Ok(PyArray1::from_iter(self.py, values).into_any())
+        if self.batch == Batch::Single {
+            return values.next().into_bound_py_any(self.py);
         }
+        room_for(values.size_hint().0, size_of::<T>())?;
+        self.reshaped(PyArray1::from_iter(self.py, values).into_any(), &[])
     }
 
     /// A row of `width` numbers a query, which are given end to end.
-    pub fn rows<T: Element>(self, values: Vec<T>, width: usize) -> PyResult<Bound<'py, PyAny>> {
-        if self.single {
-            return Ok(PyArray1::from_vec(self.py, values).into_any());
+    pub fn rows<T: Element>(&self, values: Vec<T>, width: usize) -> PyResult<Bound<'py, PyAny>> {
+        if self.batch != Batch::Flat {
+            return self.reshaped(PyArray1::from_vec(self.py, values).into_any(), &[width]);
         }
         let rows = Array2::from_shape_vec((values.len() / width.max(1), width), values);
         Ok(PyArray2::from_owned_array(self.py, rows.expect("the rows are whole")).into_any())
     }
 
-    /// One object a query: a list, or the object.
+    /// A flat `array` in the shape of a grid of queries, which each have the axes `inner`.
+    fn reshaped(&self, array: Bound<'py, PyAny>, inner: &[usize]) -> PyResult<Bound<'py, PyAny>> {
+        let Batch::Grid(axes) = &self.batch else { return Ok(array) };
+        array.call_method1("reshape", ([axes, inner].concat(),))
+    }
+
+    /// One object a query: the object, a list, or lists in a list.
     pub fn objects<T: IntoPyObject<'py>>(
-        self,
+        &self,
         values: impl IntoIterator<Item = T>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut values = values.into_iter();
-        if self.single {
-            values.next().into_bound_py_any(self.py)
-        } else {
-            Ok(list(self.py, values)?.into_any())
+        match &self.batch {
+            Batch::Single => values.next().into_bound_py_any(self.py),
+            Batch::Flat => Ok(list(self.py, values)?.into_any()),
+            Batch::Grid(axes) => nested(self.py, axes, &mut values),
         }
     }
 
     /// [`Self::objects`] if they are `wanted`, and else `None`.
     pub fn objects_if<T: IntoPyObject<'py>>(
-        self,
+        &self,
         wanted: bool,
         values: impl IntoIterator<Item = T>,
     ) -> PyResult<Bound<'py, PyAny>> {
         if wanted { self.objects(values) } else { Ok(self.py.None().into_bound(self.py)) }
     }
+}
+
+fn nested<'py, T: IntoPyObject<'py>>(
+    py: Python<'py>,
+    axes: &[usize],
+    values: &mut impl Iterator<Item = T>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let Some((&length, inner)) = axes.split_first() else {
+        return values.next().into_bound_py_any(py);
+    };
+    let list = PyList::empty(py);
+    for _ in 0..length {
+        list.append(nested(py, inner, values)?)?;
+    }
+    Ok(list.into_any())
 }

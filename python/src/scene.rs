@@ -11,9 +11,10 @@ use rule90::io::Save;
 use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptions, Settling};
 
 use crate::arguments::{self, Array, Int, optional};
+use crate::batch::Batch;
 use crate::call::{OrRaise, collect, room_for, run};
 use crate::phasor::{Phasor, is_phasor};
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::{files, results};
 
 /// The shape and the values of an array. Unsigned values of 8 and 16 bits are scaled from their full
@@ -122,7 +123,7 @@ fn template_arrays<'py>(
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let array = |each: &scene::Template| {
         room_for(each.pixels().len(), size_of::<f32>())?;
-        Axis { py, single: false }.rows(each.pixels().to_vec(), each.size().1)
+        Axes::flat(py).rows(each.pixels().to_vec(), each.size().1)
     };
     templates.iter().map(array).collect()
 }
@@ -132,7 +133,7 @@ fn found_object<'py>(py: Python<'py>, object: &SceneObject) -> PyResult<Bound<'p
     let Placement { template, color, x, y } = object.placement;
     let rows = |field: Field| {
         let values = object.trace.iter().flat_map(field).copied().collect();
-        Axis { py, single: false }.rows(values, field(&object.trace[0]).len())
+        Axes::flat(py).rows(values, field(&object.trace[0]).len())
     };
     let fields: [(_, Field); 4] = [
         ("template", |each| &each.template),
@@ -189,7 +190,7 @@ impl SceneModel {
     /// The colours, ``(C, 3)``.
     #[getter]
     fn colors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Axis { py, single: false }.rows(self.0.colors().as_flattened().to_vec(), 3)
+        Axes::flat(py).rows(self.0.colors().as_flattened().to_vec(), 3)
     }
 
     /// The height and the width of a scene.
@@ -207,13 +208,13 @@ impl SceneModel {
     /// The three vectors ``X``, ``Y`` and ``Z``, whose powers stand for a column, a row and a channel.
     #[getter]
     fn axes(&self, py: Python) -> PyResult<Phasor> {
-        Ok(Phasor::new(run(py, || self.0.axes())?, false))
+        Ok(Phasor::new(run(py, || self.0.axes())?, Batch::Flat))
     }
 
     /// One vector for an image: the sum of ``image[y, x, c] * X**x * Y**y * Z**c``.
     fn encode(&self, py: Python, image: &Bound<PyAny>) -> PyResult<Phasor> {
         let image = self::image(image)?;
-        Ok(Phasor::new(run(py, || self.0.encode(&image))?, true))
+        Ok(Phasor::new(run(py, || self.0.encode(&image))?, Batch::Single))
     }
 
     /// The objects in an image, or in its vector, as a ``Scene``: a list of ``SceneObject``.

@@ -1,12 +1,13 @@
 //! From Python objects to items of a codebook: indices or names, one or many.
 
-use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 use rule90::{Codebook, Dtype, Symbol};
 
-use crate::arguments::{Array, Int};
+use crate::arguments::{Array, Int, lone_index};
+use crate::batch::Batch;
 use crate::call::{OrRaise, collect};
 
 /// One symbol. A negative index is refused: in a stream it is a fault, not a place from the end.
@@ -20,13 +21,16 @@ pub fn one(book: &Codebook, object: &Bound<PyAny>) -> PyResult<usize> {
     index.index_in(book).or_raise()
 }
 
-/// One symbol or any iterable of them, and whether it was one.
-pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, bool)> {
-    if object.is_instance_of::<PyUntypedArray>() {
+/// One symbol or any iterable of them, and how they are arranged.
+pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {
+    if object.is_instance_of::<PyString>() || lone_index(object).is_some() {
+        return Ok((vec![one(book, object)?], Batch::Single));
+    }
+    if !object.is_instance_of::<PyList>() && object.hasattr(intern!(object.py(), "ndim"))? {
         let array = Array::new(object)?;
         match (array.shape(), array.dtype()) {
             ([_], Ok(Dtype::Signed(_) | Dtype::Unsigned(..8))) => {
-                return Ok((book.indices(&array.values::<i64>()?).or_raise()?, false));
+                return Ok((book.indices(&array.values::<i64>()?).or_raise()?, Batch::Flat));
             }
             (shape @ [_, _, ..], _) => {
                 return Err(PyValueError::new_err(format!(
@@ -36,14 +40,9 @@ pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, boo
             _ => {}
         }
     }
-    let single = object.is_instance_of::<PyString>()
-        || !object.is_instance_of::<PyList>() && object.extract::<Int>().is_ok();
-    if single {
-        return Ok((vec![one(book, object)?], true));
-    }
     let each = object.try_iter()?.map(|symbol| {
         object.py().check_signals()?;
         one(book, &symbol?)
     });
-    Ok((collect(each)?, false))
+    Ok((collect(each)?, Batch::Flat))
 }

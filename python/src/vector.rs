@@ -7,12 +7,13 @@ use numpy::{PyArrayDyn, PyArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple};
-use rule90::io::{Object, Save};
+use rule90::io::{Save, Shaped};
 use rule90::{Coding, Dtype};
 
 use crate::arguments::{self, Array, Int, optional};
+use crate::batch::{Batch, Batched};
 use crate::call::{OrRaise, run, run_sized};
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::{algebra, files};
 
 /// From this size on, vectors are unpacked into NumPy's own memory. Its huge pages fill five times
@@ -21,28 +22,27 @@ const LARGE_BYTES: usize = 1 << 18;
 
 /// One binary vector, or a batch of them, packed 64 bits to the word. It never changes.
 ///
-/// Bit 0 stands for the sign +1 and bit 1 for -1, so ``a ^ b`` multiplies signs. ``len(v)`` counts
-/// vectors, and ``v[i]``, ``v[a:b]`` and ``v[indices]`` pick them. ``==`` compares whole batches.
-/// Whatever takes a ``Hypervector`` takes an array or a list too.
+/// Bit 0 stands for the sign +1 and bit 1 for -1, so ``a ^ b`` multiplies signs. ``len(v)`` is the
+/// length of the first axis, and ``v[i]``, ``v[a:b]`` and ``v[indices]`` pick along it. ``==``
+/// compares whole batches. Whatever takes a ``Hypervector`` takes an array, a tensor or a list too.
 #[pyclass(module = "rule90", frozen, eq, hash)]
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Hypervector {
     pub inner: Arc<rule90::Hypervector>,
-    /// Whether it has no batch axis.
-    pub single: bool,
+    pub batch: Batch,
 }
 
 impl Hypervector {
-    pub fn new(inner: rule90::Hypervector, single: bool) -> Self {
-        Self { inner: Arc::new(inner), single }
+    pub fn new(inner: rule90::Hypervector, batch: Batch) -> Self {
+        Self { inner: Arc::new(inner), batch }
     }
 
     pub fn batch(inner: rule90::Hypervector) -> Self {
-        Self::new(inner, false)
+        Self::new(inner, Batch::Flat)
     }
 
-    pub fn axis<'py>(&self, py: Python<'py>) -> Axis<'py> {
-        Axis { py, single: self.single }
+    pub fn result_axes<'py>(&self, py: Python<'py>) -> Axes<'py> {
+        Axes { py, batch: self.batch.clone() }
     }
 
     /// The same shape of batch, made by `work`.
@@ -51,7 +51,7 @@ impl Hypervector {
         py: Python,
         work: impl FnOnce(&rule90::Hypervector) -> rule90::Result<rule90::Hypervector> + Send,
     ) -> PyResult<Self> {
-        Ok(Self::new(run_sized(py, self.inner.nbytes(), || work(&self.inner))?, self.single))
+        Ok(Self::new(run_sized(py, self.inner.nbytes(), || work(&self.inner))?, self.batch.clone()))
     }
 
     fn unpacked<'py>(&self, py: Python<'py>, coding: Coding) -> PyResult<Bound<'py, PyAny>> {
@@ -62,9 +62,29 @@ impl Hypervector {
     }
 }
 
+impl Batched for Hypervector {
+    #[inline]
+    fn batch(&self) -> &Batch {
+        &self.batch
+    }
+
+    fn count(&self) -> usize {
+        self.inner.len()
+    }
+
+    fn width(&self) -> usize {
+        self.inner.dim()
+    }
+
+    fn select(&self, py: Python, indices: &[usize], batch: Batch) -> PyResult<Self> {
+        let bytes = indices.len().saturating_mul(self.dim() / 8);
+        Ok(Self::new(run_sized(py, bytes, || self.inner.select(indices))?, batch))
+    }
+}
+
 #[pymethods]
 impl Hypervector {
-    /// Vectors from an array of shape ``(dim,)`` or ``(n, dim)``, of any type, order or stride.
+    /// Vectors from an array of shape ``(..., dim)``, of any type, order or stride.
     ///
     /// Booleans and values of 0 and 1 are bits, and values of +1 and -1 are signs. A signed array
     /// of nothing but ones could be either: set ``coding`` to "bits" or "signs".
@@ -74,14 +94,21 @@ impl Hypervector {
         arguments::vectors(array, coding.map(str::parse).transpose().or_raise()?)
     }
 
-    /// Vectors from ``uint8`` bytes, as ``np.packbits(bits, axis=-1, bitorder="little")`` makes them.
+    /// Vectors from ``uint8`` bytes, as ``np.packbits(bits, axis=-1, bitorder=bit_order)`` makes them.
     ///
-    /// Bits past ``dim`` are ignored. Without ``dim``, every bit counts.
+    /// ``bit_order`` is "little", as in FAISS, or "big", which is NumPy's default. Bits past ``dim``
+    /// have to be 0. Without ``dim``, every bit counts.
     #[staticmethod]
-    #[pyo3(signature = (packed, dim=None))]
-    fn from_packed(py: Python, packed: &Bound<PyAny>, dim: Option<Int>) -> PyResult<Self> {
+    #[pyo3(signature = (packed, dim=None, bit_order="little"))]
+    fn from_packed(
+        py: Python,
+        packed: &Bound<PyAny>,
+        dim: Option<Int>,
+        bit_order: &str,
+    ) -> PyResult<Self> {
+        let order = bit_order.parse().or_raise()?;
         let array = Array::bytes(packed)?;
-        let (single, width) = array.rows()?;
+        let (batch, width) = array.rows()?;
         let dim = optional(dim, "dim")?.unwrap_or(8 * width);
         if array.dtype()? != Dtype::Unsigned(1) {
             return Err(PyTypeError::new_err(
@@ -94,9 +121,9 @@ impl Hypervector {
             )));
         }
         let inner = array.with_bytes(|bytes| {
-            run_sized(py, bytes.len(), || rule90::Hypervector::from_packed(bytes, dim))
+            run_sized(py, bytes.len(), || rule90::Hypervector::from_packed_in(bytes, dim, order))
         })?;
-        Ok(Self::new(inner, single))
+        Ok(Self::new(inner, batch))
     }
 
     /// A batch of ``n`` vectors of independent bits, or one vector if ``n`` is ``None``.
@@ -107,7 +134,7 @@ impl Hypervector {
             (optional(n, "n")?.unwrap_or(1), dim.get("dim")?, optional(seed, "seed")?);
         Ok(Self::new(
             run_sized(py, len.saturating_mul(dim), || rule90::Hypervector::random(len, dim, seed))?,
-            n.is_none(),
+            if n.is_some() { Batch::Flat } else { Batch::Single },
         ))
     }
 
@@ -117,10 +144,10 @@ impl Hypervector {
         self.inner.dim()
     }
 
-    /// ``(dim,)`` or ``(n, dim)``.
+    /// The batch axes, if any, and then ``dim``.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, &[self.inner.len(), self.inner.dim()][usize::from(self.single)..])
+        self.array_shape(py)
     }
 
     /// Bytes of memory that the vectors take.
@@ -133,7 +160,7 @@ impl Hypervector {
     pub fn to_bits<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         match self.nbytes() {
             LARGE_BYTES.. => self.unpacked(py, Coding::Bits)?.call_method1("view", ("uint8",)),
-            _ => self.axis(py).rows(self.inner.to_bits().or_raise()?, self.dim()),
+            _ => self.result_axes(py).rows(self.inner.to_bits().or_raise()?, self.dim()),
         }
     }
 
@@ -141,33 +168,25 @@ impl Hypervector {
     fn to_signs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         match self.nbytes() {
             LARGE_BYTES.. => self.unpacked(py, Coding::Signs),
-            _ => self.axis(py).rows(self.inner.to_signs().or_raise()?, self.dim()),
+            _ => self.result_axes(py).rows(self.inner.to_signs().or_raise()?, self.dim()),
         }
     }
 
-    /// The packed bytes, where bit ``i`` is bit ``i % 8`` of byte ``i // 8``, as FAISS has them.
-    fn to_packed<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.axis(py)
-            .rows(run_sized(py, self.nbytes(), || self.inner.to_packed())?, self.dim().div_ceil(8))
+    /// The bytes that ``from_packed`` reads. By default, bit ``i`` is bit ``i % 8`` of byte ``i // 8``.
+    #[pyo3(signature = (bit_order="little"))]
+    fn to_packed<'py>(&self, py: Python<'py>, bit_order: &str) -> PyResult<Bound<'py, PyAny>> {
+        let order = bit_order.parse().or_raise()?;
+        let bytes = run_sized(py, self.nbytes(), || self.inner.to_packed_in(order))?;
+        self.result_axes(py).rows(bytes, self.dim().div_ceil(8))
     }
 
     /// Write the vectors to one file, which ``load`` opens.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        run(py, || {
-            if self.single {
-                Object::Vector((*self.inner).clone()).save(path)
-            } else {
-                self.inner.save(path)
-            }
-        })
+        run(py, || Shaped(&*self.inner, &self.axes()).save(path))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        if self.single {
-            files::reduce(py, &Object::Vector((*self.inner).clone()))
-        } else {
-            files::reduce(py, &*self.inner)
-        }
+        files::reduce(py, &Shaped(&*self.inner, &self.axes()))
     }
 
     /// Makes `array ^ vector` come here, not to NumPy.
@@ -192,21 +211,15 @@ impl Hypervector {
     }
 
     fn __len__(&self) -> usize {
-        self.inner.len()
+        self.length()
     }
 
     fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         each_item(this)
     }
 
-    fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Self> {
-        let (indices, single) = arguments::indices(key, self.inner.len())?;
-        Ok(Self::new(
-            run_sized(py, indices.len().saturating_mul(self.dim() / 8), || {
-                self.inner.select(&indices)
-            })?,
-            single,
-        ))
+    fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<Self> {
+        self.pick(key)
     }
 
     fn __xor__(&self, py: Python, other: &Bound<PyAny>) -> PyResult<Self> {

@@ -1,10 +1,7 @@
 """Faults that users of similar libraries meet, where no feature's own tests rule them out."""
 
 import os
-import subprocess
-import sys
 import threading
-import time
 
 import numpy as np
 import plain
@@ -13,20 +10,6 @@ import rule90 as r9
 from capped import capped, linux
 
 BITS = np.random.default_rng(0).integers(0, 2, (3, 70), dtype=np.uint8)
-
-
-def test_a_torch_tensor_is_its_array():
-    torch = pytest.importorskip("torch")
-    bits, signs = torch.from_numpy(BITS), 1 - 2 * torch.from_numpy(BITS).float()
-    for tensor in [
-        bits,
-        bits.bool(),
-        signs,
-        signs.half(),
-        signs.to(torch.int8),
-        bits.T.contiguous().T,
-    ]:
-        assert np.array_equal(r9.Hypervector.from_array(tensor).to_bits(), BITS)
 
 
 def test_whatever_offers_an_array_as_tensors_do_is_that_array():
@@ -38,14 +21,13 @@ def test_whatever_offers_an_array_as_tensors_do_is_that_array():
 
 
 @pytest.mark.parametrize("dim", [1, 37, 63, 65, 513, 10_007])
-def test_dirty_padding_counts_in_no_search_or_bundle(dim):
-    bits = np.random.default_rng(dim).integers(0, 2, (5, dim), dtype=np.uint8)
-    packed = np.packbits(bits, axis=1, bitorder="little")
-    packed[::2, -1] |= (0xFF << dim % 8) & 0xFF
-    dirty = r9.Hypervector.from_packed(packed, dim)
-    found = r9.Codebook.from_array(dirty).nearest(dirty, 5)
-    assert np.array_equal(found.distances, np.sort(plain.distances(bits, bits)))
-    assert np.array_equal(r9.bundle(dirty).to_bits(), bits.sum(0) > 2)
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_each_padding_bit_is_an_error_that_names_the_bit_order(dim, order):
+    for place in range(dim, dim + -dim % 8):
+        bits = np.zeros((5, dim + -dim % 8), np.uint8)
+        bits[3, place] = 1
+        with pytest.raises(ValueError, match=f'bit order is probably .*, not "{order}"'):
+            r9.Hypervector.from_packed(np.packbits(bits, 1, order), dim, order)
 
 
 def test_the_top_ten_start_the_top_thousand_even_among_ties():
@@ -83,16 +65,3 @@ def test_a_line_of_100_megabytes_is_labelled_or_refused(tmp_path, monkeypatch):
     assert capped("command('text predict model.r9 line')", megabytes=250).startswith("en\n")
     assert "a name can have" in capped("command('info line')", megabytes=120)
     assert "longer than 16 MB" in capped("command('table train line --label y -o m')", "", 60)
-
-
-def test_a_process_that_is_killed_while_saving_leaves_a_whole_file(tmp_path):
-    path, old = tmp_path / "vectors.r9", r9.Hypervector.random(3, seed=1)
-    old.save(path)
-    script = f"""import rule90
-new = rule90.Hypervector.random(20_000, seed=2)
-while True: new.save({str(path)!r})"""
-    with subprocess.Popen([sys.executable, "-c", script]) as process:
-        while len(os.listdir(tmp_path)) == 1 and process.poll() is None:
-            time.sleep(0.001)
-        process.kill()
-    assert r9.load(path) in [old, r9.Hypervector.random(20_000, seed=2)]

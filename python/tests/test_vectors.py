@@ -28,8 +28,9 @@ def test_conversions(dim):
     assert np.array_equal(vectors.to_signs(), signs(array))
     assert np.array_equal(vectors.to_packed(), packed)
     assert np.array_equal(np.asarray(vectors[1]), array[1])
-    packed[:, -1] |= (0xFF << (dim - 1) % 8 + 1) & 0xFF
     assert r9.Hypervector.from_packed(packed, dim) == vectors
+    assert np.array_equal(vectors.to_packed(bit_order="big"), np.packbits(array, axis=1))
+    assert r9.Hypervector.from_packed(np.packbits(array, axis=1), dim, bit_order="big") == vectors
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_nothing_but_ones_needs_a_coding_if_it_could_be_signs():
         ([1.0, np.nan], ValueError, "value NaN at row 0, column 1"),
         ([1, 257], ValueError, "value 257"),
         ([0, 1, -1], ValueError, "value 0 at row 0, column 0 does not belong among signs"),
-        (np.zeros((2, 2, 2)), ValueError, r"\[2, 2, 2\]"),
+        (np.eye(1, 400_000, 399_999) * 2, ValueError, "value 2 at row 0, column 399999"),
         (np.zeros((2, 0)), ValueError, "dimension must be from 1"),
         (7, TypeError, "single value 7"),
         (["a"], TypeError, "real numbers"),

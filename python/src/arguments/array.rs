@@ -10,12 +10,16 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyList};
 use rule90::Dtype;
 
+use crate::batch::Batch;
 use crate::call::room_for;
 
 /// Up to this many bytes, copying an array is quicker than borrowing it.
 const COPIED_BYTES: usize = 1 << 14;
 
-/// Any array-like, as a NumPy array in C order and the machine's byte order.
+/// NumPy numbers the types that other libraries add from here on.
+const ADDED_TYPES: i32 = 256;
+
+/// Any array-like or tensor, as a NumPy array in C order and the machine's byte order.
 pub struct Array<'py>(Bound<'py, PyUntypedArray>);
 
 impl<'py> Array<'py> {
@@ -23,8 +27,10 @@ impl<'py> Array<'py> {
         static AS_ARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = object.py();
         let array = match object.cast_exact::<PyUntypedArray>() {
-            Ok(array) => array.clone(),
-            Err(_) => AS_ARRAY.import(py, "numpy", "asarray")?.call1((object,))?.cast_into()?,
+            Ok(array) if array.dtype().num() < ADDED_TYPES => array.clone(),
+            _ => {
+                AS_ARRAY.import(py, "rule90._arrays", "as_array")?.call1((object,))?.cast_into()?
+            }
         };
         let dtype = array.dtype();
         let too_long = dtype.kind() == b'f' && dtype.itemsize() > 8;
@@ -54,6 +60,10 @@ impl<'py> Array<'py> {
         Ok(array)
     }
 
+    pub fn as_any(&self) -> &Bound<'py, PyAny> {
+        &self.0
+    }
+
     pub fn shape(&self) -> &[usize] {
         self.0.shape()
     }
@@ -71,19 +81,12 @@ impl<'py> Array<'py> {
         }
     }
 
-    /// Whether it is one row, and how long a row is.
-    pub fn rows(&self) -> PyResult<(bool, usize)> {
-        match *self.shape() {
-            [length] => Ok((true, length)),
-            [_, length] => Ok((false, length)),
-            [] => Err(PyTypeError::new_err(format!(
-                "expected a vector, not the single value {}",
-                self.0
-            ))),
-            ref shape => Err(PyValueError::new_err(format!(
-                "expected the shape (dim,) or (n, dim), not {shape:?}"
-            ))),
-        }
+    /// How its rows are arranged, and how long each is.
+    pub fn rows(&self) -> PyResult<(Batch, usize)> {
+        let (&length, axes) = self.shape().split_last().ok_or_else(|| {
+            PyTypeError::new_err(format!("expected a vector, not the single value {}", self.0))
+        })?;
+        Ok((Batch::of(axes), length))
     }
 
     /// Calls `read` on the bytes of the array.

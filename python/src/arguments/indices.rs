@@ -1,15 +1,25 @@
 //! Indices, slices, masks and names.
 
 use pyo3::exceptions::{PyIndexError, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PySlice, PyString, PyTuple};
+use pyo3::types::{PyInt, PyList, PySlice, PyString, PyTuple};
 use rule90::{Dtype, Error};
 
 use super::{Array, Int};
+use crate::batch::Batch;
 use crate::call::{OrRaise, collect, room_for};
 
-/// The items that `key` picks out of `len`, as a list would: and whether it was a single index.
-pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, bool)> {
+/// The integer that `key` is, if it is one. A tensor of one element would pass for an integer too.
+pub fn lone_index(key: &Bound<PyAny>) -> Option<i128> {
+    let has_axes = || key.getattr(intern!(key.py(), "ndim")).and_then(|ndim| ndim.is_truthy());
+    let is_lone = key.is_instance_of::<PyInt>()
+        || !key.is_instance_of::<PyList>() && !has_axes().unwrap_or(false);
+    is_lone.then(|| key.extract().ok())?.map(|Int(index)| index)
+}
+
+/// The items that `key` picks out of `len`, as from an array, and how they are arranged.
+pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, Batch)> {
     let place = |index: i128| {
         let place = usize::try_from(if index < 0 { index + len as i128 } else { index }).ok();
         place.filter(|&place| place < len).ok_or(Error::Index { index, len }).or_raise()
@@ -19,17 +29,15 @@ pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, bool)> {
         room_for(range.slicelength, size_of::<usize>())?;
         let indices =
             (0..range.slicelength as isize).map(|at| (range.start + at * range.step) as usize);
-        return Ok((indices.collect(), false));
+        return Ok((indices.collect(), Batch::Flat));
     }
     if key.is_instance_of::<PyTuple>() {
         return Err(PyTypeError::new_err(
             "vectors are picked by one index, slice or list: use to_bits() to pick bits",
         ));
     }
-    if !key.is_instance_of::<PyList>()
-        && let Ok(Int(index)) = key.extract()
-    {
-        return Ok((vec![place(index)?], true));
+    if let Some(index) = lone_index(key) {
+        return Ok((vec![place(index)?], Batch::Single));
     }
     let array = Array::new(key)?;
     let indices = match (array.dtype(), array.shape()) {
@@ -41,19 +49,19 @@ pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, bool)> {
         (Ok(Dtype::Bool), [length]) => {
             return Err(PyIndexError::new_err(format!("a mask of {length} for {len} items")));
         }
-        (Ok(Dtype::Signed(_)), [_]) => {
+        (Ok(Dtype::Signed(_)), _) => {
             collect(array.values::<i64>()?.into_iter().map(|index| place(index.into())))?
         }
-        (Ok(Dtype::Unsigned(_)), [_]) => {
+        (Ok(Dtype::Unsigned(_)), _) => {
             collect(array.values::<u64>()?.into_iter().map(|index| place(index.into())))?
         }
         _ => {
             return Err(PyTypeError::new_err(
-                "expected an index, a slice, or a flat list of indices",
+                "expected an index, a slice, a flat mask, or an array of indices",
             ));
         }
     };
-    Ok((indices, false))
+    Ok((indices, Batch::of(array.shape())))
 }
 
 /// As [`indices`], where items can also be picked by name.
@@ -61,13 +69,13 @@ pub fn pick(
     key: &Bound<PyAny>,
     len: usize,
     index_of: impl Fn(&str) -> rule90::Result<usize>,
-) -> PyResult<(Vec<usize>, bool)> {
+) -> PyResult<(Vec<usize>, Batch)> {
     if let Ok(name) = key.cast::<PyString>() {
-        return Ok((vec![index_of(name.to_str()?).or_raise()?], true));
+        return Ok((vec![index_of(name.to_str()?).or_raise()?], Batch::Single));
     }
     if starts_with_a_name(key) {
         let names = super::names(key)?;
-        return Ok((collect(names.iter().map(|name| index_of(name).or_raise()))?, false));
+        return Ok((collect(names.iter().map(|name| index_of(name).or_raise()))?, Batch::Flat));
     }
     indices(key, len)
 }

@@ -10,10 +10,12 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString, PyTuple};
+use rule90::limits::MAX_FACTORS;
 use rule90::{Coding, Device, Growth};
 
 pub use self::array::Array;
-pub use self::indices::{indices, pick};
+pub use self::indices::{indices, lone_index, pick};
+use crate::batch::{Batch, Batched};
 use crate::call::{OrRaise, collect, run_sized};
 use crate::vector::Hypervector;
 
@@ -100,6 +102,16 @@ pub fn names(object: &Bound<PyAny>) -> PyResult<Vec<PyBackedStr>> {
     collect(object.try_iter()?.map(|name| name?.extract()))
 }
 
+/// The codebooks of a factorization, or what they are made from.
+pub fn codebooks<'py>(books: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    if books.getattr(intern!(books.py(), "ndim")).and_then(|ndim| ndim.gt(3)).unwrap_or(false) {
+        return Err(PyValueError::new_err(
+            "stacked codebooks have the shape (factors, size, dim): all queries share them",
+        ));
+    }
+    at_most(MAX_FACTORS, "codebooks", books)
+}
+
 /// The entries of an iterable of `what`, unless there are more than `limit`.
 pub fn at_most<'py>(
     limit: usize,
@@ -125,7 +137,7 @@ pub fn copied_vectors(object: &Bound<PyAny>) -> PyResult<rule90::Hypervector> {
     rule90::Hypervector::concat(&[&vectors(object, None)?.inner]).or_raise()
 }
 
-/// A `Hypervector`, a list of them, or an array.
+/// A `Hypervector`, an array, or a list of `Hypervector`s, which are joined along the first axis.
 pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hypervector> {
     if let Ok(vectors) = object.cast_exact::<Hypervector>() {
         return Ok(vectors.get().clone());
@@ -133,15 +145,31 @@ pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hyperv
     let listed = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
     if listed && object.get_item(0).is_ok_and(|first| first.is_exact_instance_of::<Hypervector>()) {
         let parts = collect(object.try_iter()?.map(|part| vectors(&part?, coding)))?;
-        let parts = collect(parts.iter().map(|part| Ok(&*part.inner)))?;
-        return rule90::Hypervector::concat(&parts).or_raise().map(Hypervector::batch);
+        return joined(&parts);
     }
     let array = Array::new(object)?;
-    let (dtype, (single, dim)) = (array.dtype()?, array.rows()?);
+    let (dtype, (batch, dim)) = (array.dtype()?, array.rows()?);
     array.with_bytes(|bytes| {
         let inner = run_sized(object.py(), bytes.len(), || {
             rule90::Hypervector::from_array(bytes, dtype, dim, coding)
         })?;
-        Ok(Hypervector::new(inner, single))
+        Ok(Hypervector::new(inner, batch))
     })
+}
+
+fn joined(parts: &[Hypervector]) -> PyResult<Hypervector> {
+    fn inner_axes(part: &Hypervector) -> &[usize] {
+        if let Batch::Grid(axes) = &part.batch { &axes[1..] } else { &[] }
+    }
+    let shared = inner_axes(&parts[0]);
+    if let Some(other) = parts.iter().find(|part| inner_axes(part) != shared) {
+        return Err(PyValueError::new_err(format!(
+            "batches with the axes {:?} and {:?} cannot be joined",
+            parts[0].axes(),
+            other.axes()
+        )));
+    }
+    let axes = [&[parts.iter().map(Batched::length).sum()], shared].concat();
+    let parts = collect(parts.iter().map(|part| Ok(&*part.inner)))?;
+    Ok(Hypervector::new(rule90::Hypervector::concat(&parts).or_raise()?, Batch::of(&axes)))
 }

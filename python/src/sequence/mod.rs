@@ -14,9 +14,10 @@ use rule90::{Fitting, Recalled, Symbol};
 
 pub use self::theory::{plan_memory, recall_accuracy};
 use crate::arguments::{self, Array, Int};
+use crate::batch::Batch;
 use crate::call::{room_for, run, run_sized};
 use crate::codebook::Codebook;
-use crate::results::{self, Axis};
+use crate::results::{self, Axes};
 use crate::{files, symbols};
 
 /// One vector of small integers that holds the latest symbols of a stream.
@@ -86,16 +87,16 @@ impl SequenceMemory {
         Ok(array)
     }
 
-    fn recalled<'py>(&self, axis: Axis<'py>, symbols: &[Recalled]) -> PyResult<Bound<'py, PyAny>> {
+    fn recalled<'py>(&self, axes: Axes<'py>, symbols: &[Recalled]) -> PyResult<Bound<'py, PyAny>> {
         let names = symbols.iter().map(|each| self.book.name(each.index));
         room_for(1, 32 * symbols.len() + results::names_bytes(names.clone()))?;
         let fields = vec![
-            axis.numbers(symbols.iter().map(|each| each.index as i64))?,
-            axis.numbers(symbols.iter().map(|each| each.score))?,
-            axis.numbers(symbols.iter().map(|each| each.confidence))?,
-            axis.objects_if(self.book.names().is_some(), names)?,
+            axes.numbers(symbols.iter().map(|each| each.index as i64))?,
+            axes.numbers(symbols.iter().map(|each| each.score))?,
+            axes.numbers(symbols.iter().map(|each| each.confidence))?,
+            axes.objects_if(self.book.names().is_some(), names)?,
         ];
-        results::instance(axis.py, "Recalled", fields)
+        results::instance(axes.py, "Recalled", fields)
     }
 }
 
@@ -154,7 +155,7 @@ impl SequenceMemory {
         let delay = delay.get("the delay")?;
         let symbol =
             self.with(py, self.book.len(), |memory| memory.recall_with_confidence(delay))?;
-        self.recalled(Axis { py, single: true }, &[symbol])
+        self.recalled(Axes::single(py), &[symbol])
     }
 
     /// How strongly each symbol shows at ``delay``, in standard deviations of a wrong one's score.
@@ -168,18 +169,18 @@ impl SequenceMemory {
     fn last<'py>(&self, py: Python<'py>, n: Int) -> PyResult<Bound<'py, PyAny>> {
         let n: usize = n.get("n")?;
         let symbols = self.with(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?;
-        self.recalled(Axis { py, single: false }, &symbols)
+        self.recalled(Axes::flat(py), &symbols)
     }
 
     /// Push ``symbols``, and return the state after each: ``(n, dim)``.
     fn trace<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (symbols, single) = symbols::many(&self.book, symbols)?;
+        let (symbols, batch) = symbols::many(&self.book, symbols)?;
         let states = if self.is_narrow(py) {
             self.trace_as(py, &symbols, |cell| cell as i8)?
         } else {
             self.trace_as(py, &symbols, |cell| cell)?
         };
-        if single { states.get_item(0) } else { Ok(states) }
+        if batch == Batch::Single { states.get_item(0) } else { Ok(states) }
     }
 
     /// Train a ridge readout for each of ``delays``, which recall then uses, and return the
@@ -247,10 +248,10 @@ impl SequenceMemory {
 
     /// Push ``symbols``, and return the fitted readout's outputs after each: ``(n, outputs)``.
     fn run<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (symbols, single) = symbols::many(&self.book, symbols)?;
+        let (symbols, batch) = symbols::many(&self.book, symbols)?;
         let (values, outputs) = self
             .with(py, 64 * symbols.len(), |memory| Ok((memory.run(&symbols)?, memory.outputs())))?;
-        Axis { py, single }.rows(values, outputs.unwrap_or(1))
+        Axes { py, batch }.rows(values, outputs.unwrap_or(1))
     }
 
     /// Forget what was pushed, and keep what was trained or fitted.

@@ -19,11 +19,12 @@ pub use self::record::Record;
 pub use self::sequence::Sequence;
 pub use self::set::Set;
 pub use self::tree::Tree;
+use crate::batch::Batch;
 use crate::call::{collect, run, run_sized};
 use crate::codebook::Codebook;
 use crate::files;
 use crate::matches::cleanups;
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::vector::Hypervector;
 
 /// What ``Set``, ``Record``, ``Sequence``, ``Ngrams`` and ``Tree`` share.
@@ -38,7 +39,7 @@ impl Structure {
     /// The vector that holds it all.
     #[getter]
     fn vector(&self) -> Hypervector {
-        Hypervector::new(self.0.vector().clone(), true)
+        Hypervector::new(self.0.vector().clone(), Batch::Single)
     }
 
     /// The codebook of its symbols; for a record, of its fillers.
@@ -112,5 +113,5 @@ fn answer<'py>(
     book: &rule90::Codebook,
     query: impl FnOnce() -> rule90::Result<rule90::Cleanup> + Send,
 ) -> PyResult<Bound<'py, PyAny>> {
-    cleanups(Axis { py, single: true }, book, &[over(py, book, book.len(), query)?])
+    cleanups(Axes::single(py), book, &[over(py, book, book.len(), query)?])
 }

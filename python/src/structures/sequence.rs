@@ -8,7 +8,7 @@ use crate::arguments::{self, Int, copied_vectors};
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
 use crate::matches::cleanups;
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::symbols;
 
 /// A fixed run of symbols, each permuted by its distance from the end.
@@ -55,9 +55,8 @@ impl Sequence {
     }
 
     fn __getitem__<'py>(&self, py: Python<'py>, key: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (book, (positions, single)) =
-            (self.0.book(), arguments::indices(key, self.0.length())?);
+        let (book, (positions, batch)) = (self.0.book(), arguments::indices(key, self.0.length())?);
         let count = positions.len().saturating_mul(book.len());
-        cleanups(Axis { py, single }, book, &over(py, book, count, || self.0.select(&positions))?)
+        cleanups(Axes { py, batch }, book, &over(py, book, count, || self.0.select(&positions))?)
     }
 }

@@ -8,7 +8,7 @@ use super::{Structure, over, with_base, wrap};
 use crate::arguments::copied_vectors;
 use crate::call::OrRaise;
 use crate::codebook::Codebook;
-use crate::results::Axis;
+use crate::results::Axes;
 use crate::symbols;
 
 /// Some items of a codebook: their bundle. It is refused if other items would pass for members.
@@ -47,8 +47,8 @@ impl Set {
         py: Python<'py>,
         symbols: &Bound<PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (symbols, single) = symbols::many(self.0.book(), symbols)?;
-        Axis { py, single }
+        let (symbols, batch) = symbols::many(self.0.book(), symbols)?;
+        Axes { py, batch }
             .numbers(over(py, self.0.book(), symbols.len(), || self.0.contains(&symbols))?)
     }
 
