@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimator import Classifier, is_missing
+from ._estimator import Classifier
+from ._frames import Frame, as_frame
 from ._native import _TableModel
 
 if TYPE_CHECKING:
@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 
 
 class TableClassifier(Classifier):
-    """Labels rows of numbers and categories, unscaled. It follows scikit-learn's conventions.
+    """Labels rows of numbers, dates and categories, unscaled, by scikit-learn's conventions.
 
-    ``X`` is an array, a list of rows or a pandas frame, whose columns are matched by name. A column
-    holds categories if it is mostly text that is not a number, or has pandas' ``category`` type.
-    NaN and ``None`` are missing values. Infinity is an error, and so is stray text among numbers.
+    ``X`` is an array, a list of rows, or a pandas, polars or Arrow frame, whose columns are matched
+    by name. A column holds categories if it is mostly text that is no number or date, or has its
+    frame's type for them. NaN and ``None`` are missing values. Infinity is an error, and so is
+    stray text among numbers.
+
+    A fitted model remembers a sample of its rows for ``partial_fit``, and saves them too.
+    ``shrink("prediction")`` gives a copy without them.
 
     Args:
         dim: Bits in a vector.
@@ -79,116 +83,36 @@ class TableClassifier(Classifier):
         return super()._from_model(model).set_params(categorical=chosen or None)
 
     def _inputs(self, X: Any, model: _TableModel, learning: bool) -> _Table:
-        table, names = _as_table(X)
-        (known_names, known), count = model.columns, table.shape[1]
-        if known and count != len(known) and not (names and known_names):
+        frame, (_, known) = as_frame(X), model.columns
+        places = list(range(frame.width))
+        if known and frame.names is not None:
+            places = model.places(frame.names)
+        elif known and frame.width != len(known):
             raise ValueError(
-                f"X has {count} features, but {type(self).__name__} "
+                f"X has {frame.width} features, but {type(self).__name__} "
                 f"is expecting {len(known)} features as input"
             )
-        chosen = set() if known else _places(self.categorical, names, count)
-        if not chosen and not any(known) and _is_numeric(table):
-            return np.asarray(table, dtype=np.float64), names
-        columns = table.T if isinstance(table, np.ndarray) else (each for _, each in table.items())
-        return [
-            _cells(column, None if known else at in chosen, names[at] if names else at)
-            for at, column in enumerate(columns)
-        ], names
+        if known:
+            chosen = {at for at, is_chosen in zip(places, known, strict=True) if is_chosen}
+        else:
+            chosen = _places(self.categorical, frame) | frame.typed_as_categories()
+        names = frame.names and [frame.names[at] for at in places]
+        return frame.cells(places, chosen), names, [] if known else sorted(chosen)
 
     def _input_tags(self) -> dict[str, bool]:
         return {"allow_nan": True}
 
 
-def _as_table(X: Any) -> tuple[Any, list[str] | None]:
-    """A pandas frame or an array of rows, and the names of its columns."""
-    if hasattr(X, "toarray"):
-        raise TypeError("sparse input is not supported: convert it with X.toarray()")
-    columns: Any = getattr(X, "columns", ())
-    keys = columns.tolist() if hasattr(columns, "tolist") else list(columns)
-    names = keys if keys and all(isinstance(key, str) for key in keys) else None
-    if keys and hasattr(X, "iloc"):
-        return X, names
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
-    array = np.asarray(X)
-    if array.dtype.kind == "U":
-        array = np.asarray(X, dtype=object)
-    if array.ndim != 2:
-        raise ValueError(
-            f"expected rows and columns, not the shape {array.shape}. Reshape your data"
-        )
-    if not array.shape[1]:
-        raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
-    return array, names
-
-
-def _is_numeric(table: Any) -> bool:
-    """Whether every column is of plain numbers, so that none needs a look of its own."""
-    dtypes = [table.dtype] if isinstance(table, np.ndarray) else set(table.dtypes.tolist())
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
-
-
-def _places(keys: Sequence[str | int] | None, names: list[str] | None, count: int) -> set[int]:
-    if keys is None:
-        return set()
+def _places(keys: Sequence[str | int] | None, frame: Frame) -> set[int]:
     if isinstance(keys, str):
         raise TypeError("categorical must be a list of columns, not one string")
-    places: dict[str | int, int] = {at: at % count for at in range(-count, count)}
-    places.update({name: at for at, name in enumerate(names or [])})
-    for key in keys:
-        if key not in places or isinstance(key, bool | np.bool_):
+    places = set()
+    for key in () if keys is None else keys:
+        is_position = key in range(-frame.width, frame.width)
+        if is_position and not isinstance(key, bool | np.bool_):
+            places.add(int(key) % frame.width)
+        elif (place := _TableModel.place_of(str(key), frame.names or [])) is not None:
+            places.add(place)
+        else:
             raise ValueError(f"categorical has {key!r}, which is no column's name or position")
-    return {places[key] for key in keys}
-
-
-def _cells(
-    column: Any, categorical: bool | None, name: str | int
-) -> NDArray[np.float64] | list[str]:
-    """Numbers, with NaN where one is missing, or categories, with a blank.
-
-    ``categorical`` is ``None`` once the model has columns, since it knows which are categories.
-    """
-    values = np.asarray(column)
-    if values.dtype.kind == "c":
-        raise ValueError("Complex data not supported")
-    if values.dtype.kind in "mM":
-        raise TypeError(f"a column holds {values.dtype}: convert dates and times to numbers")
-    if categorical or column.dtype.name == "category":
-        return _texts(column)
-    if values.dtype.kind in "biuf":
-        numbers = values.astype(np.float64, order="C")
-    else:
-        cells = values.tolist()
-        # Text repeats, and failing to read it as a number is slow.
-        read = functools.cache(_number)
-        parsed = [read(cell) if type(cell) is str else _number(cell) for cell in cells]
-        if None in parsed:
-            words, row = parsed.count(None), parsed.index(None)
-            if categorical is False and 2 * words <= sum(cell == cell for cell in parsed):
-                raise ValueError(
-                    f"row {row}, column {name!r} is {values[row]!r:.40}, among numbers: "
-                    "use NaN for a missing value, or name the column in categorical"
-                )
-            return _texts(column)
-        numbers = np.array(parsed, dtype=np.float64)
-    # Large identifiers would lose their last digits.
-    return _texts(column) if categorical is None and (abs(numbers) >= 2**53).any() else numbers
-
-
-def _number(cell: Any) -> float | None:
-    try:
-        return np.nan if is_missing(cell) else float(cell)
-    except OverflowError:
-        return np.inf
-    except ValueError:
-        return None if cell.strip() else np.nan
-
-
-def _texts(column: Any) -> list[str]:
-    return [cell if type(cell) is str else _text(cell) for cell in column.tolist()]
-
-
-def _text(cell: Any) -> str:
-    if is_missing(cell):
-        return ""
-    return cell.decode() if isinstance(cell, bytes) else str(cell)
+    return places

@@ -3,16 +3,13 @@
 
 use std::path::PathBuf;
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyDict};
 use rule90::io::Save;
-use rule90::learn::{
-    Column, Labels, Predictions, Table, TableClassifier, TableSettings, TextClassifier,
-    TextSettings,
-};
+use rule90::learn::{Labels, Predictions, TextClassifier, TextSettings};
 
 use crate::arguments::{Int, numbers, seed_or_fresh};
 use crate::call::{OrRaise, room_for, run};
@@ -85,6 +82,10 @@ macro_rules! model {
     };
 }
 
+// It comes after the macro that it uses.
+mod table;
+pub use table::TableModel;
+
 model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_score], {
     #[new]
     fn new(
@@ -143,68 +144,4 @@ fn learn_texts(
         return Err(PyValueError::new_err(message));
     }
     run(py, || lesson.finish())
-}
-
-model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidth, cost], {
-    #[new]
-    fn new(dim: Int, seed: Option<Int>, epochs: Int, bandwidth: f64, cost: f64) -> PyResult<Self> {
-        let (dim, seed, epochs) = (dim.get("dim")?, seed_or_fresh(seed)?, epochs.get("epochs")?);
-        let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
-        TableClassifier::new(settings).map(Self).or_raise()
-    }
-
-    #[getter]
-    fn columns(&self) -> (Option<Vec<String>>, Vec<bool>) {
-        (self.0.column_names().map(Vec::from), self.0.categorical())
-    }
-
-    fn learn(
-        &self,
-        py: Python,
-        rows: Columns,
-        classes: &Bound<PyAny>,
-        labels: Declared,
-    ) -> PyResult<Self> {
-        let classes = numbers(classes, "a class")?;
-        room_for(classes.len(), 8)?;
-        let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
-        let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();
-        run(py, || model.declare(&declared).and_then(|()| model.learn(&rows, &truth)))?;
-        Ok(Self(model))
-    }
-
-    fn classify<'py>(&self, py: Python<'py>, rows: Columns) -> PyResult<Found<'py>> {
-        let rows = table(rows)?;
-        room_for(rows.len(), 24 + 4 * self.0.labels().names().len())?;
-        Ok(found(py, run(py, || self.0.classify(&rows))?))
-    }
-});
-
-/// A matrix of numbers or a list of columns, and the columns' names.
-type Columns<'py> = (Bound<'py, PyAny>, Option<Vec<String>>);
-
-fn table((cells, names): Columns) -> PyResult<Table> {
-    let Ok(matrix) = cells.extract::<PyReadonlyArray2<f64>>() else {
-        let columns = cells.try_iter()?.map(|each| column(&each?));
-        return Table::new(columns.collect::<PyResult<_>>()?, names).or_raise();
-    };
-    if let Some(values) = matrix.as_array().to_slice() {
-        return Table::from_rows(values, matrix.shape()[1])
-            .and_then(|rows| rows.named(names))
-            .or_raise();
-    }
-    room_for(matrix.len(), 8)?;
-    let matrix = matrix.as_array();
-    let columns = matrix.columns().into_iter().map(|each| Column::Numbers(each.to_vec()));
-    Table::new(columns.collect(), names).or_raise()
-}
-
-/// An array of numbers, or a list of categories.
-fn column(cells: &Bound<PyAny>) -> PyResult<Column> {
-    let numbers = cells.extract::<PyReadonlyArray1<f64>>();
-    room_for(cells.len()?, if numbers.is_ok() { 8 } else { 80 })?;
-    match numbers {
-        Ok(numbers) => Ok(Column::Numbers(numbers.as_array().to_vec())),
-        Err(_) => cells.extract().map(Column::Categories),
-    }
 }

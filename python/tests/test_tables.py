@@ -120,8 +120,8 @@ def test_training_reaches_the_margin_that_it_aims_for(rows):
 
 
 def test_stray_text_does_not_turn_numbers_into_categories():
-    frame, y = pd.DataFrame({"doors": ["2", "4", " ", "?", None]}), [0, 1, 0, 1, 0]
-    with pytest.raises(ValueError, match=r"row 3, column 'doors' is '\?', among numbers"):
+    frame, y = pd.DataFrame({"doors": ["2", "4", "?", "5more", None]}), [0, 1, 0, 1, 0]
+    with pytest.raises(ValueError, match='row 3, column "doors" is "5more", which is not a number'):
         r9.TableClassifier().fit(frame, y)
     assert r9.TableClassifier(categorical=["doors"]).fit(frame, y).predict(frame).tolist() == y
     assert r9.TableClassifier().fit(frame[:3], y[:3]).predict([[3.9]]).tolist() == [1]

@@ -233,6 +233,84 @@ fn doubtful_files_are_refused_by_row_column_and_cause() {
 }
 
 #[test]
+fn a_file_without_a_header_is_read_whole() {
+    let (folder, _) = train(FRUIT);
+    let expected = folder.json("table predict model clean.csv", 0);
+    let rows = FRUIT.split_once('\n').unwrap().1;
+    for rows in [rows.into(), rows.replace(',', ";").replace('.', ","), rows.replace(',', "\t")] {
+        folder.write("bare.csv", rows);
+        let facts = &folder.json("table train bare.csv --no-header --label 4 -o bare", 0)[0];
+        assert_eq!((&facts["rows"], &facts["categorical"]), (&json!(6), &json!(["2"])));
+        for model in ["model", "bare"] {
+            let found = folder.json(&format!("table predict {model} bare.csv --no-header"), 0);
+            assert_eq!(found, expected);
+        }
+    }
+    folder.refuses("table predict bare bare.csv", "give --no-header");
+    folder.refuses("table train bare.csv --no-header --label 0 -o bare", "they are 1 to 4");
+    folder.refuses("table train clean.csv --no-header --label 4 -o bare", "leave out --no-header");
+}
+
+#[test]
+fn later_files_without_a_header_may_lack_the_labels() {
+    let folder = Folder::with(&[
+        ("data.csv", "a,7,1,5\na,7,1,5\nb,8,9,5\nb,9,8,5\n"),
+        ("unlabelled.csv", "1,9,5\n9,1,5\n"),
+        ("needed.csv", "9,5\n1,5\n"),
+        ("narrow.csv", "9\n"),
+    ]);
+    let facts = folder.json("table train data.csv --no-header --label 1 --ignore 2 -o model", 0);
+    assert_eq!(facts[0]["rows"], 4);
+    for name in ["unlabelled", "needed"] {
+        let output = folder.run(&format!("table predict model {name}.csv --no-header"), 0);
+        assert_eq!(output, "row  label\n1    b\n2    a\n");
+    }
+    folder.refuses("table predict model narrow.csv --no-header", "the model needs 2");
+}
+
+#[test]
+fn a_row_of_data_is_never_the_header() {
+    for (csv, label) in [
+        ("10,0.5,1\n3,0.7,0\n11,0.2,1\n", "3"),
+        ("3,0.5,1\n10,0.7,0\n11,0.2,1\n", "3"),
+        ("0,1,2\n5,1,0\n4,2,1\n", "2"),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n7,3.2,virginica\n", "setosa"),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n7,3.2,virginica\n", "virginica"),
+        ("low,red,yes\nhigh,red,no\nlow,blue,yes\n", "yes"),
+        ("1,2,a\n3,4,b\n", "kind"),
+    ] {
+        let train = format!("table train data.csv --label {label} -o model");
+        Folder::with(&[("data.csv", csv)]).refuses(&train, "give --no-header");
+    }
+    for (csv, label) in [
+        ("2019,2020,kind\n1,2,a\n3,4,b\n", "kind"),
+        ("2019,2020\n1,0\n3,1\n", "2020"),
+        (",0,1,2\n0,0.5,1,0\n1,0.7,2,1\n", "2"),
+        ("size,2\n5,1\n7,3\n", "2"),
+        ("size,colour,kind\nlow,red,a\nhigh,blue,b\n", "kind"),
+    ] {
+        let train = format!("table train data.csv --label {label} -o model");
+        assert_eq!(Folder::with(&[("data.csv", csv)]).json(&train, 0)[0]["rows"], 2, "{csv}");
+    }
+}
+
+#[test]
+fn names_match_loosely_and_the_closest_spelling_wins() {
+    let folder = Folder::with(&[
+        ("data.csv", "weight_kg,x1.2,x12,Is Ripe\n1,1,9,no\n9,9,1,yes\n"),
+        ("later.csv", "X12,is-ripe,x1_2,Weight (kg)\n9,no,1,1\n1,yes,9,9\n"),
+        ("both.csv", "Weight Kg,weight_kg,x1.2,x12,is_ripe\nheavy,1,1,9,no\n"),
+        ("doubt.csv", "Weight Kg,WeightKg,x1.2,x12\n1,1,1,9\n"),
+    ]);
+    folder.run("table train data.csv --label is_ripe -o model", 0);
+    for name in ["later", "both"] {
+        let summary = folder.json(&format!("table predict model {name}.csv"), 0).pop().unwrap();
+        assert_eq!(summary["accuracy"], 1.0);
+    }
+    folder.refuses("table predict model doubt.csv", "columns 1 and 2 are both named");
+}
+
+#[test]
 fn labels_are_taken_as_written_on_request() {
     let folder = Folder::with(&[
         ("doubtful.csv", "x,y\n1,a\n2,A\n3,NA\n"),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use rule90::io::{Object, Save, write_atomically};
 use rule90::learn::{Confusion, Decimal, Keep, Sheet, TableClassifier, TableSettings};
@@ -24,8 +24,8 @@ impl Command {
         match self {
             Self::Train(arguments) => arguments.run(report),
             Self::Predict(arguments) => arguments.run(report),
-            Self::Shrink(Shrink { model, output }) => {
-                let model = load(&model)?.shrink(Keep::OneBit)?;
+            Self::Shrink(Shrink { model, keep, output }) => {
+                let model = load(&model)?.shrink(keep)?;
                 model.save(&output)?;
                 Ok(report.facts(describe(&output, &model))?)
             }
@@ -35,10 +35,13 @@ impl Command {
 
 #[derive(Args)]
 struct Data {
-    /// A CSV file with a header
+    /// A CSV file
     #[arg(id = "data", value_name = "DATA")]
     path: PathBuf,
-    /// The decimal mark: point or comma [default: as the numbers show]
+    /// Take every row as data. Columns then go by number, from 1
+    #[arg(long)]
+    no_header: bool,
+    /// The decimal mark: point or comma [default: as the numbers showed in training]
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
 }
@@ -47,18 +50,23 @@ impl Data {
     /// Reads the file, unless it is the one that `output` would replace.
     fn read(&self, wanted: &[String], output: Option<&Path>) -> Result<Sheet> {
         output.map_or(Ok(()), |output| protect(&self.path, "the data", output))?;
-        Ok(Sheet::read(&self.path, wanted, self.decimal)?)
+        Ok(match self.no_header {
+            true => Sheet::read_without_header(&self.path, self.decimal)?,
+            false => Sheet::read(&self.path, wanted, self.decimal)?,
+        })
     }
 }
 
 /// Learn one column from the others, and print the accuracy on held-out rows
 #[derive(Args)]
 #[command(after_help = "\
-The model that is saved has learned all rows, the held-out ones too.
+The model that is saved has learned all rows, the held-out ones too. One that is kept for training
+holds a sample of them, so share one that is kept for prediction.
 
 Examples:
   rule90 table train flowers.csv --label species -o flowers.r9
-  rule90 table train patients.csv --label outcome --ignore id,name --categorical ward -o patients.r9")]
+  rule90 table train patients.csv --label outcome --ignore id,name --categorical ward -o patients.r9
+  rule90 table train iris.data --no-header --label 5 -o iris.r9")]
 pub struct Train {
     #[command(flatten)]
     data: Data,
@@ -71,7 +79,7 @@ pub struct Train {
     /// Columns to leave out
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     ignore: Vec<String>,
-    /// Columns of categories, though they look like numbers
+    /// Columns of categories, though they look like numbers or dates
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     categorical: Vec<String>,
     /// Take the labels as they are written, even "NA", or "a" beside "A"
@@ -80,7 +88,7 @@ pub struct Train {
     /// The share of each label's rows to measure the accuracy on
     #[arg(long, value_name = "SHARE", default_value_t = 0.2)]
     holdout: f64,
-    /// What the file holds: training or one_bit
+    /// What the file holds: training, prediction or one_bit
     #[arg(long, default_value = "training")]
     keep: Keep,
     /// Go on from this model, with its settings and its columns
@@ -121,14 +129,20 @@ impl Train {
             if !self.exact_labels {
                 model.labels().respell(&mut truth);
             }
-            (sheet.table_for(&model)?, model)
+            (sheet.table_beside(&model, Some(&self.label))?, model)
         } else {
             let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
             (sheet.table(&self.ignore, &self.categorical)?, TableClassifier::new(settings)?)
         };
+        if table.is_empty() {
+            bail!("{}: there are no rows to learn from", self.data.path.display());
+        }
         let held_out = model.hold_out(&table, &truth, self.holdout, self.keep)?;
-        model.learn(&table, &truth).with_context(|| self.data.path.display().to_string())?;
-        model.set_label_column(self.label);
+        model.learn(&table, &truth)?;
+        // A number says nothing of the file that the model learned from first.
+        if !self.data.no_header || self.resume.is_none() {
+            model.set_label_column(self.label);
+        }
         let model = model.shrink(self.keep)?;
         model.save(&self.output)?;
 
@@ -141,7 +155,8 @@ impl Train {
 /// Label each row, and print the accuracy if the file has labels of its own
 #[derive(Args)]
 #[command(after_help = "\
-Columns are matched by name. Those that the model does not know are passed over.
+Columns are matched by name. Those that the model does not know are passed over. With
+--no-header, they lie as in the file that the model learned from, with or without the labels.
 
 Examples:
   rule90 table predict flowers.r9 new.csv
@@ -164,10 +179,11 @@ impl Predict {
         self.output.iter().try_for_each(|output| protect(&self.model, "the model", output))?;
         let model = load(&self.model)?;
         let sheet = self.data.read(&Sheet::names_for(&model), self.output.as_deref())?;
-        let known = self.label.as_deref().or(model.label_column().filter(|name| sheet.has(name)));
-        let mut truth = known.map(|name| sheet.texts(name)).transpose()?.unwrap_or_default();
+        let table = sheet.table_beside(&model, self.label.as_deref())?;
+        let known = self.label.or_else(|| sheet.label_for(&model));
+        let mut truth = known.map(|name| sheet.texts(&name)).transpose()?.unwrap_or_default();
         model.labels().respell(&mut truth);
-        let (found, names) = (model.classify(&sheet.table_for(&model)?)?, model.labels().names());
+        let (found, names) = (model.classify(&table)?, model.labels().names());
         let classes = found.classes.iter().flatten();
         let labels: Vec<_> = classes.clone().map(|&class| names[class].as_str()).collect();
 
@@ -194,7 +210,7 @@ impl Predict {
     }
 }
 
-/// Cut a model down to one-bit prototypes
+/// Cut a model down to what prediction needs, or to one-bit prototypes
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -202,6 +218,9 @@ Example:
 pub struct Shrink {
     /// A saved table classifier
     model: PathBuf,
+    /// What the file holds: prediction or one_bit
+    #[arg(long, default_value = "one_bit")]
+    keep: Keep,
     /// The file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -257,15 +276,19 @@ fn report_accuracy(mut facts: Value, confusion: &Confusion, report: &mut Report)
 
 pub fn describe(path: &Path, model: &TableClassifier) -> Value {
     let TableSettings { dim, seed, epochs, bandwidth, cost } = model.settings();
-    let columns = Sheet::names_for(model).into_iter().zip(model.categorical());
-    let categorical: Vec<_> = columns.filter_map(|(name, is)| is.then_some(name)).collect();
+    let titles = Sheet::titles_for(model);
+    let those = |chosen: Vec<bool>| {
+        Vec::from_iter(titles.iter().zip(chosen).filter_map(|(title, is)| is.then_some(title)))
+    };
     json!({
         "file": path.to_string_lossy(),
         "holds": "table classifier",
         "keeps": model.keeps().name(),
         "labels": model.labels().names(),
         "columns": model.categorical().len(),
-        "categorical": categorical,
+        "categorical": those(model.categorical()),
+        "dates": those(model.dated()),
+        "remembered_rows": model.remembered(),
         "dim": dim,
         "seed": seed,
         "epochs": epochs,

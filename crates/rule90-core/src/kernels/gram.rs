@@ -20,12 +20,29 @@ pub fn panel_products(
     tile: &mut [[i32; PANEL]; PANEL],
 ) {
     assert_eq!(a.len(), b.len());
-    dispatch!(level, simd => products(simd, a, b, tile))
+    dispatch!(level, simd => products::<_, false>(simd, a, b, tile))
+}
+
+/// The same where the entries of `a` are 0 or 1, in panels of up to 512 rows. Their sums fit half a
+/// lane, which spares most levels half of their multiplications.
+pub fn bit_products(
+    level: Level,
+    a: &[FourRows],
+    b: &[FourRows],
+    tile: &mut [[i32; PANEL]; PANEL],
+) {
+    assert!(a.len() == b.len() && a.len() <= 128);
+    dispatch!(level, simd => products::<_, true>(simd, a, b, tile))
 }
 
 /// Works on two registers of `a` by four columns of `b`, whose sums stay in registers.
 #[inline(always)]
-fn products<S: Simd>(simd: S, a: &[FourRows], b: &[FourRows], tile: &mut [[i32; PANEL]; PANEL]) {
+fn products<S: Simd, const HALVES: bool>(
+    simd: S,
+    a: &[FourRows],
+    b: &[FourRows],
+    tile: &mut [[i32; PANEL]; PANEL],
+) {
     let lanes = S::i32s::LEN;
     for i in (0..PANEL).step_by(2 * lanes) {
         for j in (0..PANEL).step_by(4) {
@@ -35,35 +52,50 @@ fn products<S: Simd>(simd: S, a: &[FourRows], b: &[FourRows], tile: &mut [[i32; 
                     let b = S::i32s::splat(simd, b[j + column]);
                     for half in 0..2 {
                         let a = S::i32s::from_slice(simd, &a[i + half * lanes..][..lanes]);
-                        sums[column][half] = add_products(simd, sums[column][half], a, b);
+                        sums[column][half] =
+                            add_products::<S, HALVES>(simd, sums[column][half], a, b);
                     }
                 }
             }
             for column in 0..4 {
                 for half in 0..2 {
-                    sums[column][half]
-                        .store_slice(&mut tile[j + column][i + half * lanes..][..lanes]);
+                    let sum = sums[column][half];
+                    let sum = if HALVES { join::<S>(sum) } else { sum };
+                    sum.store_slice(&mut tile[j + column][i + half * lanes..][..lanes]);
                 }
             }
         }
     }
 }
 
-/// Adds to each lane the four products of a byte of `a` with the same byte of `b`.
+/// The sum of the two halves of each lane.
 #[inline(always)]
-fn add_products<S: Simd>(_simd: S, sum: S::i32s, a: S::i32s, b: S::i32s) -> S::i32s {
+fn join<S: Simd>(halves: S::i32s) -> S::i32s {
+    (halves & 0xffff) + (halves >> 16)
+}
+
+/// Adds to each lane the four products of a byte of `a` with the same byte of `b`. With `HALVES`,
+/// two of them may go to the upper half of the lane.
+#[inline(always)]
+fn add_products<S: Simd, const HALVES: bool>(
+    _simd: S,
+    sum: S::i32s,
+    a: S::i32s,
+    b: S::i32s,
+) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = _simd.level().as_avx512() {
         let sum = x86::add_products(avx512, sum.as_slice(), a.as_slice(), b.as_slice());
         return S::i32s::from_slice(_simd, &sum);
     } else if let Some(avx2) = _simd.level().as_avx2() {
-        return sum + S::i32s::from_slice(_simd, &x86::products(avx2, a.as_slice(), b.as_slice()));
+        return sum
+            + S::i32s::from_slice(_simd, &x86::products(avx2, a.as_slice(), b.as_slice(), HALVES));
     }
     // The even bytes and the odd ones are multiplied as halves of the lanes.
     let halves = inlined!(|lanes: S::i32s| S::i16s::from_bytes((lanes & 0x00ff_00ff).to_bytes()));
     let pairs =
         S::i32s::from_bytes((halves(a) * halves(b) + halves(a >> 8) * halves(b >> 8)).to_bytes());
-    sum + (pairs & 0xffff) + (pairs >> 16)
+    sum + if HALVES { pairs } else { join::<S>(pairs) }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -82,9 +114,10 @@ mod x86 {
 
     kernel!(
         #[inline(always)]
-        pub fn products(simd: Avx2, a: &[i32], b: &[i32]) -> [i32; 8] {
+        pub fn products(simd: Avx2, a: &[i32], b: &[i32], halves: bool) -> [i32; 8] {
             let (a, b) = (i32x8::from_slice(simd, a).into(), i32x8::from_slice(simd, b).into());
-            let sums = _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1));
+            let pairs = _mm256_maddubs_epi16(a, b);
+            let sums = if halves { pairs } else { _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)) };
             i32x8::simd_from(simd, sums).into()
         }
     );

@@ -14,7 +14,9 @@ pub use encode::{Projection, Scalar, ScalarEncoder};
 pub use labels::{LabelType, Labels};
 pub use predictions::Predictions;
 pub use reader::TextReader;
-pub use table::{Column, Decimal, Sheet, Table, TableClassifier, TableSettings};
+pub use table::{
+    Cells, Column, Decimal, Sheet, Table, TableClassifier, TableSettings, find_columns,
+};
 pub use text::{Lesson, TextClassifier, TextSettings};
 
 use crate::{Hypervector, Result};

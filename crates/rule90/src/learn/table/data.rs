@@ -1,29 +1,131 @@
-//! Tables in memory.
+//! Tables in memory, with their cells as they were given.
 
-use std::borrow::Cow;
+use std::path::PathBuf;
 
-use rule90_core::seeds;
-use twox_hash::XxHash3_64;
-use unicode_normalization::UnicodeNormalization;
+use serde::{Deserialize, Serialize};
 
+use super::Decimal;
 use crate::learn::fold;
-use crate::{Result, limits};
+use crate::learn::reader::append;
+use crate::runtime::memory;
+use crate::{Error, Result, limits};
 
 /// One column of a table.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Column {
     /// Measurements. NaN is a missing one.
     Numbers(Vec<f64>),
     /// Values with no order. A blank is a missing one, which is a category of its own.
     Categories(Vec<String>),
+    /// Seconds since 1970 in UTC, since midnight, or of a duration. NaN is a missing one.
+    Dates(Vec<f64>),
+    /// Cells as people write them. Training settles whether they are numbers, dates or categories.
+    Cells(Cells),
 }
 
 impl Column {
     fn len(&self) -> usize {
         match self {
-            Self::Numbers(values) => values.len(),
+            Self::Numbers(values) | Self::Dates(values) => values.len(),
             Self::Categories(values) => values.len(),
+            Self::Cells(cells) => cells.lengths.len(),
         }
+    }
+
+    pub(super) fn iter(&self) -> Box<dyn Iterator<Item = Cell<'_>> + '_> {
+        match self {
+            Self::Numbers(values) => Box::new(values.iter().copied().map(Cell::Number)),
+            Self::Dates(values) => Box::new(values.iter().copied().map(Cell::Date)),
+            Self::Categories(texts) => Box::new(texts.iter().map(|text| Cell::Text(trim(text)))),
+            Self::Cells(cells) => Box::new(cells.iter()),
+        }
+    }
+
+    /// The cells that are text, each with its row.
+    pub(super) fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
+        let len = if matches!(self, Self::Numbers(_) | Self::Dates(_)) { 0 } else { self.len() };
+        self.iter().take(len).enumerate().filter_map(|(row, cell)| match cell {
+            Cell::Text(text) => Some((row, text)),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cell<'a> {
+    Number(f64),
+    Date(f64),
+    Text(&'a str),
+}
+
+/// A list of texts and numbers, for a [`Column::Cells`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cells {
+    /// The texts, end to end.
+    text: String,
+    numbers: Vec<f64>,
+    /// The bytes in each cell, or `NUMBER`.
+    lengths: Vec<u32>,
+}
+
+impl Cells {
+    const NUMBER: u32 = u32::MAX;
+
+    /// Adds a cell of text. A blank one is missing.
+    pub fn push_text(&mut self, text: &str) -> Result<()> {
+        let text = trim(text);
+        require!(text.len() < Self::NUMBER as usize, "a cell can have 4 GB at most");
+        memory::reserve(&mut self.lengths, 1)?;
+        append(&mut self.text, text)?;
+        self.lengths.push(text.len() as u32);
+        Ok(())
+    }
+
+    /// Adds a number. NaN is missing.
+    pub fn push_number(&mut self, number: f64) -> Result<()> {
+        memory::reserve(&mut self.lengths, 1)?;
+        memory::reserve(&mut self.numbers, 1)?;
+        self.numbers.push(number);
+        self.lengths.push(Self::NUMBER);
+        Ok(())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Cell<'_>> {
+        let (mut text, mut numbers) = (&*self.text, self.numbers.iter());
+        self.lengths.iter().map(move |&length| {
+            if length == Self::NUMBER {
+                return Cell::Number(*numbers.next().expect("each was pushed with its mark"));
+            }
+            let cell;
+            (cell, text) = text.split_at(length as usize);
+            Cell::Text(cell)
+        })
+    }
+
+    pub(super) fn nbytes(&self) -> usize {
+        self.text.len() + 8 * self.numbers.len() + 4 * self.lengths.len()
+    }
+}
+
+/// A cell without the blanks around it, visible or not.
+pub(super) fn trim(cell: &str) -> &str {
+    if let [first, .., last] | [first @ last] = cell.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return cell;
+    }
+    cell.trim_matches(|each: char| {
+        each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}')
+    })
+}
+
+/// A cell as a message shows it.
+pub(super) fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &cell[..end]),
+        None => format!("{cell:?}"),
     }
 }
 
@@ -32,24 +134,40 @@ impl Column {
 pub struct Table {
     pub(super) names: Option<Vec<String>>,
     pub(super) columns: Vec<Column>,
+    /// For each column, whether it holds categories whatever they look like.
+    pub(super) categorical: Vec<bool>,
+    pub(super) origin: Option<Origin>,
+}
+
+/// The CSV file that a table came from.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Origin {
+    pub path: PathBuf,
+    /// The line of each row.
+    pub lines: Vec<usize>,
+    pub layout: Layout,
+    /// Files with decimal commas have semicolons between their cells.
+    pub semicolons: bool,
+    /// The decimal mark, if the user stated it.
+    pub decimal: Option<Decimal>,
+}
+
+/// Where a table's columns lie among those of its file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Layout {
+    /// The names of all the file's columns, or else their numbers.
+    pub header: Vec<String>,
+    pub places: Vec<usize>,
 }
 
 impl Table {
     /// A table of `columns`. Where a model and a table both have names, columns are matched by
-    /// them, without regard to case or stray spaces. Otherwise they go by position.
+    /// them, as [`find_columns`](super::find_columns) does. Otherwise they go by position.
     pub fn new(columns: Vec<Column>, names: Option<Vec<String>>) -> Result<Self> {
         require!(!columns.is_empty(), "there are no columns to learn from");
-        let table = Self { names, columns };
-        if let Some(names) = &table.names {
-            let count = table.columns.len();
-            require!(names.len() == count, "there are {} names for {count} columns", names.len());
-            let mut seen = foldhash::HashMap::default();
-            for name in names {
-                if let Some(first) = seen.insert(fold::key(name), name) {
-                    return Err(invalid!("the columns {first:?} and {name:?} have the same name"));
-                }
-            }
-        }
+        let categorical =
+            columns.iter().map(|each| matches!(each, Column::Categories(_))).collect();
+        let table = Self { names: None, columns, categorical, origin: None }.named(names)?;
         for (at, column) in table.columns.iter().enumerate() {
             require!(
                 column.len() == table.len(),
@@ -70,7 +188,7 @@ impl Table {
             values.len()
         );
         let len = values.len() / width;
-        limits::check_memory(width, 8 * len + 64)?;
+        limits::check_memory(width, 8 * len + 128)?;
         let mut columns = Vec::from_iter((0..width).map(|_| Vec::with_capacity(len)));
         // A few rows at a time stay in the cache.
         for rows in values.chunks(64 * width) {
@@ -83,7 +201,26 @@ impl Table {
 
     /// The same columns, with these names or with none.
     pub fn named(self, names: Option<Vec<String>>) -> Result<Self> {
-        Self::new(self.columns, names)
+        if let Some(names) = &names {
+            let count = self.columns.len();
+            require!(names.len() == count, "there are {} names for {count} columns", names.len());
+            let mut seen = foldhash::HashMap::default();
+            for name in names {
+                if let Some(first) = seen.insert(fold::key(name), name) {
+                    return Err(invalid!("the columns {first:?} and {name:?} have the same name"));
+                }
+            }
+        }
+        Ok(Self { names, ..self })
+    }
+
+    /// The same table, in which the columns at `places` hold categories whatever they look like.
+    pub fn with_categorical(mut self, places: impl IntoIterator<Item = usize>) -> Result<Self> {
+        for place in places {
+            let beyond = Error::Index { index: place as i128, len: self.columns.len() };
+            *self.categorical.get_mut(place).ok_or(beyond)? = true;
+        }
+        Ok(self)
     }
 
     /// The number of rows.
@@ -96,88 +233,27 @@ impl Table {
         self.len() == 0
     }
 
-    pub(super) fn check_labels(&self, count: usize) -> Result<()> {
-        require!(count == self.len(), "there are {count} labels for {} rows", self.len());
-        Ok(())
-    }
-
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
-        let columns = self.columns.iter().map(|column| match column {
-            Column::Numbers(all) => Column::Numbers(rows.iter().map(|&row| all[row]).collect()),
-            Column::Categories(all) => {
-                Column::Categories(rows.iter().map(|&row| all[row].clone()).collect())
-            }
-        });
-        Self { names: self.names.clone(), columns: columns.collect() }
-    }
-
     fn describe(&self, column: usize) -> String {
-        match &self.names {
-            Some(names) => format!("column {:?}", names[column]),
-            None => format!("column {column}"),
+        match (&self.names, &self.origin) {
+            (Some(names), _) => format!("column {:?}", names[column]),
+            (None, Some(origin)) => format!("column {}", origin.layout.places[column] + 1),
+            (None, None) => format!("column {column}"),
         }
     }
 
-    /// A column as the model takes it, whichever kind it came as.
-    pub(super) fn cells(&self, at: usize, categorical: bool) -> Result<Cells<'_>> {
-        if categorical || matches!(self.columns[at], Column::Categories(_)) {
-            limits::check_memory(self.len(), 16)?;
-        }
-        let numbers: Cow<[f64]> = match &self.columns[at] {
-            Column::Numbers(values) if categorical => {
-                return Ok(Cells::Codes(values.iter().copied().map(number_code).collect()));
-            }
-            Column::Categories(values) if categorical => {
-                return Ok(Cells::Codes(values.iter().map(|value| text_code(value)).collect()));
-            }
-            Column::Numbers(values) => values.into(),
-            Column::Categories(values) => {
-                let parse = |(row, text): (usize, &String)| {
-                    as_number(text).ok_or_else(|| {
-                        invalid!("row {row}, {} is {text:?}, not a number", self.describe(at))
-                    })
-                };
-                values.iter().enumerate().map(parse).collect::<Result<_>>()?
-            }
+    /// The error for a cell. The `cause` goes on from it, as in "is not a number".
+    pub(super) fn fault(&self, row: usize, column: usize, cause: &str) -> Error {
+        let cell = match self.columns[column].iter().nth(row).expect("the row was read") {
+            Cell::Number(number) => number.to_string(),
+            Cell::Date(_) => "a date or time".into(),
+            Cell::Text(text) => quoted(text),
         };
-        if let Some(row) = numbers.iter().position(|value| value.is_infinite()) {
-            let (column, value) = (self.describe(at), numbers[row]);
-            return Err(invalid!("row {row}, {column} is {value}: use NaN for a missing value"));
+        let column = self.describe(column);
+        match &self.origin {
+            Some(Origin { path, lines, .. }) => {
+                invalid!("row {}, {column}: {cell} {cause}", lines[row]).in_file(path)
+            }
+            None => invalid!("row {row}, {column} is {cell}, which {cause}"),
         }
-        Ok(Cells::Numbers(numbers))
     }
-}
-
-pub(super) enum Cells<'a> {
-    Numbers(Cow<'a, [f64]>),
-    /// A hash of each category, so that there is no list of them to keep.
-    Codes(Vec<u64>),
-}
-
-fn as_number(text: &str) -> Option<f64> {
-    match text.trim() {
-        "" => Some(f64::NAN),
-        text if text.eq_ignore_ascii_case("true") => Some(1.0),
-        text if text.eq_ignore_ascii_case("false") => Some(0.0),
-        text => text.parse().ok(),
-    }
-}
-
-/// 1, 1.0 and "1" are one category. So are texts that differ only in their blanks or Unicode form.
-fn text_code(text: &str) -> u64 {
-    // Floating point would round neighbouring identifiers to one number.
-    if let Ok(whole) = text.trim().parse::<i128>()
-        && whole as f64 as i128 != whole
-    {
-        return XxHash3_64::oneshot(&whole.to_le_bytes());
-    }
-    match (as_number(text), text.trim()) {
-        (Some(number), _) => number_code(number),
-        (None, text) if fold::is_plain(text) => XxHash3_64::oneshot(text.as_bytes()),
-        (None, text) => XxHash3_64::oneshot(fold::tidy(text.nfkc()).as_bytes()),
-    }
-}
-
-fn number_code(number: f64) -> u64 {
-    seeds::stream(if number.is_nan() { !0 } else { (number + 0.0).to_bits() }, 0)
 }

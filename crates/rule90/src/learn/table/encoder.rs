@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::data::Cells;
-use super::scaling::{self, Scale};
-use super::{Table, TableSettings};
-use crate::Result;
+use super::TableSettings;
+use super::format::Values;
+use super::scaling::{self, Cells, Scale};
+use super::schema::Schema;
 use crate::learn::{Projection, fold};
+use crate::{Hypervector, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Encoder {
-    pub names: Option<Vec<String>>,
     pub scales: Vec<Scale>,
     /// The columns, in the order that they take the projection's patterns.
     pub order: Vec<usize>,
@@ -18,26 +18,35 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(
-        names: Option<Vec<String>>,
-        scales: Vec<Scale>,
-        order: Vec<usize>,
-        settings: TableSettings,
-    ) -> Result<Self> {
+    pub fn new(scales: Vec<Scale>, order: Vec<usize>, settings: TableSettings) -> Result<Self> {
         let TableSettings { dim, seed, bandwidth, .. } = settings;
         let features = scales.iter().map(Scale::width).sum();
         let projection = Arc::new(Projection::new(features, Some(bandwidth), dim, seed)?);
-        Ok(Self { names, scales, order, projection })
+        Ok(Self { scales, order, projection })
     }
 
-    /// Orders the columns by their contents, so that the order they came in does not matter. Only
-    /// those that cannot be told apart yet go by name, or else by position.
-    pub fn sort(&mut self, cells: &[Cells], rows: usize) {
-        let column = |at: usize| (&self.scales[at], &cells[at]);
-        let key = |at: usize| self.names.as_ref().map(|names| fold::key(&names[at]));
-        self.order.sort_by(|&a, &b| {
-            scaling::compare(column(a), column(b), rows).then_with(|| key(a).cmp(&key(b)))
+    /// An encoder that suits these rows.
+    pub fn fit(
+        schema: &Schema,
+        columns: &[Values],
+        (classes, labels): (&[usize], usize),
+        settings: TableSettings,
+    ) -> Result<Self> {
+        let cells = cells(schema, columns, |at| schema.formats[at].is_categorical())?;
+        let scales = scaling::fit(&cells, classes, labels)?;
+        // Columns go by their contents, so that the order they came in does not matter. Only those
+        // that cannot be told apart yet go by name, or else by position.
+        let column = |at: usize| (&scales[at], &cells[at]);
+        let key = |at: usize| schema.names.as_ref().map(|names| fold::key(&names[at]));
+        let mut order = Vec::from_iter(0..scales.len());
+        order.sort_by(|&a, &b| {
+            scaling::compare(column(a), column(b), classes.len()).then_with(|| key(a).cmp(&key(b)))
         });
+        Self::new(scales, order, settings)
+    }
+
+    pub fn cells<'a>(&self, schema: &Schema, columns: &'a [Values]) -> Result<Vec<Cells<'a>>> {
+        cells(schema, columns, |at| self.scales[at].categorical)
     }
 
     /// Writes the features of one row.
@@ -50,27 +59,33 @@ impl Encoder {
         }
     }
 
-    /// The columns of `table` that the model knows, in the model's order.
-    pub fn cells<'a>(&self, table: &'a Table) -> Result<Vec<Cells<'a>>> {
-        let (count, given) = (self.scales.len(), table.columns.len());
-        let places = match (&self.names, &table.names) {
-            (Some(wanted), Some(names)) if wanted != names => {
-                let places: foldhash::HashMap<_, _> =
-                    names.iter().map(|name| fold::key(name)).zip(0..).collect();
-                let place = |name: &String| {
-                    let place = places.get(&fold::key(name)).copied();
-                    place.ok_or_else(|| {
-                        invalid!("there is no column {name:?}, which the model needs")
-                    })
-                };
-                wanted.iter().map(place).collect::<Result<_>>()?
-            }
-            _ => {
-                require!(given == count, "there are {given} columns, and the model has {count}");
-                Vec::from_iter(0..count)
-            }
-        };
-        let columns = places.into_iter().zip(&self.scales);
-        columns.map(|(place, scale)| table.cells(place, scale.categorical)).collect()
+    pub fn encode(&self, schema: &Schema, columns: &[Values]) -> Result<Hypervector> {
+        let cells = self.cells(schema, columns)?;
+        let fill = |row, features: &mut [f64]| self.write_row(&cells, row, features);
+        self.projection.encode_with(columns[0].len(), fill)
     }
+
+    /// How differently a `new` encoder places these rows, as a share of their variance.
+    pub fn change(&self, new: &Self, schema: &Schema, columns: &[Values]) -> Result<f64> {
+        let (before, after) = (self.cells(schema, columns)?, new.cells(schema, columns)?);
+        let both = self.scales.iter().zip(&before).zip(new.scales.iter().zip(&after));
+        Ok(both.map(|(old, new)| scaling::change(old, new, columns[0].len())).sum())
+    }
+
+    /// Takes from a `new` encoder the scales of columns that have only now varied.
+    pub fn complete(&mut self, new: Self) {
+        self.scales.iter_mut().zip(new.scales).for_each(|(scale, new)| scale.complete(new));
+    }
+}
+
+fn cells<'a>(
+    schema: &Schema,
+    columns: &'a [Values],
+    categorical: impl Fn(usize) -> bool,
+) -> Result<Vec<Cells<'a>>> {
+    let cells = |(at, values): (usize, &'a Values)| match categorical(at) {
+        true => schema.formats[at].codes(values).map(Cells::Codes),
+        false => Ok(Cells::Numbers(values)),
+    };
+    columns.iter().enumerate().map(cells).collect()
 }

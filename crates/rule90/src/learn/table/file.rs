@@ -5,13 +5,19 @@ use std::sync::Arc;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
+use super::data::Layout;
 use super::encoder::Encoder;
+use super::format::Format;
+use super::format::numbers::Notation;
 use super::prototypes::Weights;
+use super::sample::{Counts, Row, Sample};
 use super::scaling::Scale;
+use super::schema::Schema;
 use super::{Form, TableClassifier, TableSettings};
 use crate::io::Save;
 use crate::io::container::{Opened, Parcel, Tensor};
 use crate::learn::Labels;
+use crate::runtime::memory;
 use crate::{Hypervector, Result, limits};
 
 #[derive(Serialize, Deserialize)]
@@ -25,11 +31,18 @@ struct Settings {
     /// Left out where the columns take the patterns in their own order.
     #[serde(skip_serializing_if = "Option::is_none")]
     order: Option<Vec<usize>>,
+    /// These came with version 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    formats: Option<Vec<Format>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layout: Option<Layout>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counts: Option<Counts>,
 }
 
 impl Save for TableClassifier {
     fn parcel(&self) -> Result<Parcel<'_>> {
-        let tensors = match &self.form {
+        let mut tensors = match &self.form {
             Form::Real(weights) => {
                 limits::check_memory(weights.classes(), 4 * self.settings.dim)?;
                 let rows: Vec<&[u8]> = weights.prototypes().map(bytemuck::cast_slice).collect();
@@ -40,25 +53,44 @@ impl Save for TableClassifier {
                 Tensor::list("sizes", Dtype::F32, bytemuck::cast_slice(sizes)),
             ],
         };
-        let order = self.encoder.as_ref().map(|encoder| encoder.order.clone());
+        let (schema, encoder) = self.columns().ok().unzip();
+        let sample = self.sample.as_ref().filter(|_| schema.is_some());
+        tensors.extend(sample.map(|sample| sample.tensors()).transpose()?.into_iter().flatten());
         let settings = Settings {
             settings: self.settings,
             labels: self.labels.clone(),
             label_column: self.label_column.clone(),
-            column_names: self.column_names().map(Vec::from),
-            scales: self.encoder.iter().flat_map(|encoder| encoder.scales.clone()).collect(),
-            order: order.filter(|order| !order.is_sorted()),
+            column_names: schema.and_then(|schema| schema.names.clone()),
+            scales: encoder.map(|encoder| encoder.scales.clone()).unwrap_or_default(),
+            order: encoder.map(|encoder| encoder.order.clone()).filter(|order| !order.is_sorted()),
+            formats: schema.filter(|each| each.keeps_formats).map(|schema| schema.formats.clone()),
+            layout: schema.and_then(|schema| schema.layout.clone()),
+            counts: sample.map(|sample| sample.counts.clone()),
         };
-        // A reader that knew no order would give wrong answers.
-        let version = if settings.order.is_some() { 2 } else { 1 };
+        // A reader that knew no order, formats or warps would give wrong answers.
+        let is_warped = settings.scales.iter().any(|scale| !scale.warp.is_none());
+        let version = match (&settings.formats, &settings.order) {
+            (None, None) if !is_warped => 1,
+            (None, Some(_)) if !is_warped => 2,
+            _ => 3,
+        };
         Parcel::of_version(version, "table_classifier", settings, tensors)
     }
 }
 
 impl TableClassifier {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
-        let Settings { settings, labels, label_column, column_names, scales, order } =
-            file.settings()?;
+        let Settings {
+            settings,
+            labels,
+            label_column,
+            column_names,
+            scales,
+            order,
+            formats,
+            layout,
+            counts,
+        } = file.settings()?;
         settings.check()?;
         let (dim, classes) = (settings.dim, labels.len());
         let form = if file.has("prototypes") {
@@ -83,7 +115,81 @@ impl TableClassifier {
         let mut sorted = order.clone();
         sorted.sort_unstable();
         require!(sorted.into_iter().eq(0..named), "its order does not list each column once");
-        let encoder = (named > 0).then(|| Encoder::new(column_names, scales, order, settings));
-        Ok(Self { settings, labels, label_column, encoder: encoder.transpose()?, form })
+        if named == 0 {
+            return Ok(Self { labels, label_column, form, ..Self::new(settings)? });
+        }
+        require!(scales.iter().all(|scale| scale.warp.is_valid()), "its warps do not rise");
+        let first_format = |scale: &Scale| match scale.categorical {
+            true => Format::Verbatim,
+            false => Format::Numbers(Notation::default()),
+        };
+        let schema = Schema {
+            names: column_names,
+            keeps_formats: formats.is_some(),
+            formats: formats.unwrap_or_else(|| scales.iter().map(first_format).collect()),
+            layout,
+        };
+        let is_placed = |Layout { header, places }: &Layout| {
+            places.len() == named && places.iter().all(|&place| place < header.len())
+        };
+        let fits = schema.formats.len() == named && schema.layout.iter().all(is_placed);
+        require!(fits, "its formats or its layout do not fit {named} columns");
+        let sample = counts.map(|counts| Sample::open(file, counts, named, classes)).transpose()?;
+        let columns = Some((Arc::new(schema), Arc::new(Encoder::new(scales, order, settings)?)));
+        Ok(Self { settings, labels, label_column, columns, form, sample: sample.map(Arc::new) })
+    }
+}
+
+impl Sample {
+    fn tensors(&self) -> Result<[Tensor<'static>; 4]> {
+        let (rows, mut cells) = (&self.rows, Vec::new());
+        memory::reserve(&mut cells, rows.iter().map(|row| 8 * row.cells.len()).sum())?;
+        rows.iter().for_each(|row| cells.extend_from_slice(bytemuck::cast_slice(&row.cells)));
+        let facts =
+            rows.iter().flat_map(|row| [row.class as u64, row.draw, row.shares.len() as u64]);
+        let shares = || rows.iter().flat_map(|row| &row.shares);
+        Ok([
+            Tensor::list("sample_cells", Dtype::F64, cells),
+            Tensor::list(
+                "sample_rows",
+                Dtype::U64,
+                Vec::from_iter(facts.flat_map(u64::to_le_bytes)),
+            ),
+            Tensor::list(
+                "share_labels",
+                Dtype::U32,
+                Vec::from_iter(shares().flat_map(|share| share.0.to_le_bytes())),
+            ),
+            Tensor::list(
+                "shares",
+                Dtype::F32,
+                Vec::from_iter(shares().flat_map(|share| share.1.to_le_bytes())),
+            ),
+        ])
+    }
+
+    fn open(file: &Opened, counts: Counts, width: usize, labels: usize) -> Result<Self> {
+        let (cells, facts) = (file.bytes("sample_cells")?, file.list::<u64>("sample_rows")?);
+        let (classes, sizes) = (file.list::<u32>("share_labels")?, file.list::<f32>("shares")?);
+        let (facts, rest) = facts.as_chunks::<3>();
+        let fits = rest.is_empty()
+            && Some(cells.len()) == facts.len().checked_mul(8 * width)
+            && facts.iter().map(|row| u128::from(row[2])).sum::<u128>() == classes.len() as u128
+            && classes.len() == sizes.len()
+            && facts.iter().all(|row| row[0] < labels as u64)
+            && classes.iter().all(|&class| (class as usize) < labels)
+            && sizes.iter().all(|size| size.is_finite())
+            && counts.seen.len() <= labels
+            && counts.seen.iter().all(|&count| count < 1 << 48);
+        require!(fits, "its sample of rows does not fit its settings");
+        limits::check_memory(cells.len() + 128 * facts.len() + 8 * sizes.len(), 1)?;
+        let mut shares = classes.into_iter().zip(sizes);
+        let rows =
+            facts.iter().zip(cells.chunks(8 * width)).map(|(&[class, draw, count], cells)| {
+                let cells = bytemuck::pod_collect_to_vec(cells);
+                let shares = shares.by_ref().take(count as usize).collect();
+                Arc::new(Row { class: class as usize, draw, cells, shares })
+            });
+        Ok(Self { rows: rows.collect(), counts })
     }
 }

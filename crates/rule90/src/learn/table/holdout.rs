@@ -1,17 +1,13 @@
 //! Measuring a classifier on rows that it has not learned.
 
+use super::format::Values;
 use super::training::shuffle;
 use super::{Table, TableClassifier};
 use crate::Result;
 use crate::learn::{Confusion, Keep};
+use crate::runtime::memory;
 
 impl TableClassifier {
-    /// Sets the predictions for `table` against the `truth`.
-    fn evaluate(&self, table: &Table, truth: &[impl AsRef<str>]) -> Result<Confusion> {
-        let pairs = truth.iter().map(AsRef::as_ref).zip(self.predict(table)?);
-        Confusion::new(&pairs.collect::<Vec<_>>())
-    }
-
     /// Holds out a `share` of each label's rows, rounded down. A copy of the model learns the rest,
     /// is cut down to `keep`, and is evaluated on them.
     pub fn hold_out(
@@ -25,7 +21,8 @@ impl TableClassifier {
             (0.0..1.0).contains(&share),
             "the share to hold out must be from 0 to under 1, not {share}"
         );
-        table.check_labels(truth.len())?;
+        // All rows settle the columns' formats, as they do for the model that learns them all.
+        let schema = self.settled(table, truth.len())?;
         let label = |row: &usize| truth[*row].as_ref();
         let mut rows = Vec::from_iter(0..table.len());
         shuffle(&mut rows, self.settings.seed);
@@ -39,8 +36,14 @@ impl TableClassifier {
         if held.is_empty() {
             return Confusion::new(&[]);
         }
-        let mut model = self.clone();
-        model.learn(&table.select(&rest), &Vec::from_iter(rest.iter().map(label)))?;
-        model.shrink(keep)?.evaluate(&table.select(&held), &Vec::from_iter(held.iter().map(label)))
+        let (columns, mut model) = (schema.read(table)?, self.clone());
+        let select = |rows: &[usize]| -> Result<Vec<_>> {
+            let column = |all: &Values| memory::collect(rows.iter().map(|&row| all[row]));
+            columns.iter().map(|all| column(all).map(Values::Owned)).collect()
+        };
+        model.learn_values(schema, &select(&rest)?, &Vec::from_iter(rest.iter().map(label)))?;
+        let found = model.shrink(keep)?.classify_values(&select(&held)?)?.classes;
+        let predicted = found.into_iter().flatten().map(|class| &*model.labels.names()[class]);
+        Confusion::new(&Vec::from_iter(held.iter().map(label).zip(predicted)))
     }
 }

@@ -1,37 +1,40 @@
 //! Classification of the rows of tables.
 
-mod block;
+mod csv;
 mod data;
 mod encoder;
 mod file;
+mod format;
 mod holdout;
-mod numbers;
+mod learning;
+mod names;
 mod prototypes;
-mod records;
+mod sample;
 mod scaling;
-mod sheet;
-mod spelling;
+mod schema;
 mod training;
+mod warp;
 
 use std::sync::Arc;
 
 use rule90_core::{Rows, greatest, kernels};
 use serde::{Deserialize, Serialize};
 
-pub use self::data::{Column, Table};
+pub use self::csv::Sheet;
+pub use self::data::{Cells, Column, Table};
 use self::encoder::Encoder;
-pub use self::numbers::Decimal;
+pub use self::format::numbers::Decimal;
+use self::format::{Format, Values};
+pub use self::names::find_columns;
 use self::prototypes::Weights;
-use self::scaling::Scale;
-pub use self::sheet::Sheet;
+use self::sample::Sample;
+use self::schema::Schema;
 use super::{Keep, Labels, Predictions};
 use crate::runtime::{level, memory};
 use crate::{Hypervector, Result, limits};
 
 /// The fewest rows that are classified together, to share what is read from memory.
 const BATCH: usize = 32;
-/// The most working memory that a row takes in training, beside its vector and its cells.
-const BYTES_A_ROW: usize = 256;
 
 /// The settings of a [`TableClassifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,7 +68,7 @@ impl TableSettings {
     }
 }
 
-/// Labels rows of numbers and categories, as they come: unscaled, and with gaps.
+/// Labels rows of numbers, dates and categories, as they come: unscaled, and with gaps.
 ///
 /// ```
 /// use rule90::learn::{Column, Table, TableClassifier, TableSettings};
@@ -85,9 +88,11 @@ pub struct TableClassifier {
     settings: TableSettings,
     labels: Labels,
     label_column: Option<String>,
-    /// There is none until the first rows are learned.
-    encoder: Option<Encoder>,
+    /// There are none until the first rows are learned.
+    columns: Option<(Arc<Schema>, Arc<Encoder>)>,
     form: Form,
+    /// A model has none once it is cut down, or if it comes from file format 1 or 2.
+    sample: Option<Arc<Sample>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,54 +107,18 @@ impl TableClassifier {
     pub fn new(settings: TableSettings) -> Result<Self> {
         settings.check()?;
         let form = Form::Real(Arc::new(Weights::zeros(0, settings.dim)?));
-        Ok(Self { settings, labels: Labels::default(), label_column: None, encoder: None, form })
+        let (labels, sample) = (Labels::default(), Some(Arc::default()));
+        Ok(Self { settings, labels, label_column: None, columns: None, form, sample })
     }
 
-    /// Names labels ahead of their rows, which fixes their order and their type.
-    pub fn declare(&mut self, more: &Labels) -> Result<()> {
-        let mut labels = self.labels.clone();
-        labels.merge(more)?;
-        (self.form, self.labels) = (Form::Real(Arc::new(self.weights_for(&labels)?)), labels);
-        Ok(())
+    fn columns(&self) -> Result<(&Schema, &Encoder)> {
+        let (schema, encoder) =
+            self.columns.as_ref().ok_or_else(|| invalid!("the model has not been trained"))?;
+        Ok((schema, encoder))
     }
 
-    /// Learns rows and their labels, on top of what it knows. A column's scale is set by the first
-    /// call in which it varies.
-    pub fn learn(&mut self, table: &Table, truth: &[impl AsRef<str>]) -> Result<()> {
-        require!(!table.is_empty(), "there are no rows to learn from");
-        table.check_labels(truth.len())?;
-        limits::check_memory(table.len(), BYTES_A_ROW + self.settings.dim / 8)?;
-        let mut labels = self.labels.clone();
-        let classes = truth.iter().map(|label| labels.add(label.as_ref()));
-        let classes = classes.collect::<Result<Vec<_>>>()?;
-        let mut weights = self.weights_for(&labels)?;
-
-        let mut encoder = self.encoder.clone().map(Ok).unwrap_or_else(|| {
-            let scale = |column| Scale::new(matches!(column, &Column::Categories(_)));
-            let (scales, order) = table.columns.iter().map(scale).zip(0..).unzip();
-            Encoder::new(table.names.clone(), scales, order, self.settings)
-        })?;
-        let cells = encoder.cells(table)?;
-        scaling::learn(&mut encoder.scales, &cells, &classes, labels.len());
-        if self.encoder.is_none() {
-            encoder.sort(&cells, table.len());
-        }
-        let fill = |row, features: &mut [f64]| encoder.write_row(&cells, row, features);
-        let vectors = encoder.projection.encode_with(table.len(), fill)?;
-        training::train(&mut weights, &vectors, &classes, &self.settings)?;
-        (self.labels, self.encoder, self.form) =
-            (labels, Some(encoder), Form::Real(Arc::new(weights)));
-        Ok(())
-    }
-
-    fn weights_for(&self, labels: &Labels) -> Result<Weights> {
-        self.keeps().check_trainable()?;
-        let Form::Real(weights) = &self.form else { unreachable!("it can train") };
-        weights.grown(labels.len())
-    }
-
-    fn encoder(&self) -> Result<&Encoder> {
-        self.encoder.as_ref().ok_or_else(|| invalid!("the model has not been trained"))
+    fn formats(&self) -> impl Iterator<Item = &Format> {
+        self.columns.iter().flat_map(|(schema, _)| &schema.formats)
     }
 
     /// The label of each row.
@@ -160,11 +129,16 @@ impl TableClassifier {
 
     /// Each row's class and scores. Training aims for a lead of 1 over the next best.
     pub fn classify(&self, table: &Table) -> Result<Predictions> {
-        let encoder @ Encoder { projection, .. } = self.encoder()?;
-        let (cells, dim, labels) = (encoder.cells(table)?, self.settings.dim, self.labels.len());
+        self.classify_values(&self.columns()?.0.read(table)?)
+    }
+
+    fn classify_values(&self, columns: &[Values]) -> Result<Predictions> {
+        let (schema, encoder @ Encoder { projection, .. }) = self.columns()?;
+        let (cells, len) = (encoder.cells(schema, columns)?, columns[0].len());
+        let (dim, labels) = (self.settings.dim, self.labels.len());
         let nanos = projection.nanos() + (labels * dim) as f64 / 25.0;
-        let start = || projection.scratch(table.len());
-        let sizes = (table.len(), labels);
+        let start = || projection.scratch(len);
+        let sizes = (len, labels);
         Predictions::compute(sizes, (BATCH, nanos), start, |scratch, first, classes, scores| {
             let mut vectors = Hypervector::zeros(classes.len(), dim)?;
             let fill = |row, features: &mut [f64]| encoder.write_row(&cells, first + row, features);
@@ -201,14 +175,16 @@ impl TableClassifier {
         Ok(())
     }
 
-    /// A copy that holds no more than `keep`. Prediction needs all that training does.
+    /// A copy that holds no more than `keep`. Only one for training remembers any rows.
     pub fn shrink(&self, keep: Keep) -> Result<Self> {
         self.keeps().check_holds(keep)?;
-        let (Form::Real(weights), Keep::OneBit) = (&self.form, keep) else {
-            return Ok(self.clone());
-        };
-        let (signs, sizes) = weights.to_bits(self.settings.seed)?;
-        Ok(Self { form: Form::Bits(Arc::new(signs), sizes), ..self.clone() })
+        let mut small = self.clone();
+        small.sample.take_if(|_| keep != Keep::Training);
+        if let (Form::Real(weights), Keep::OneBit) = (&self.form, keep) {
+            let (signs, sizes) = weights.to_bits(self.settings.seed)?;
+            small.form = Form::Bits(Arc::new(signs), sizes);
+        }
+        Ok(small)
     }
 
     /// The one-bit prototype of each label.
@@ -221,7 +197,9 @@ impl TableClassifier {
 
     /// How much of the model there is.
     pub fn keeps(&self) -> Keep {
+        let needs_sample = self.columns().is_ok_and(|(schema, _)| schema.keeps_formats);
         match self.form {
+            Form::Real(_) if needs_sample && self.sample.is_none() => Keep::Prediction,
             Form::Real(_) => Keep::Training,
             Form::Bits(..) => Keep::OneBit,
         }
@@ -239,12 +217,28 @@ impl TableClassifier {
 
     /// The names of the columns, if it learned from a table that had names.
     pub fn column_names(&self) -> Option<&[String]> {
-        self.encoder.as_ref()?.names.as_deref()
+        let names = self.columns.as_ref()?.0.names.as_deref();
+        names.filter(|names| !names::are_positions(names))
+    }
+
+    /// The place of each column that it needs, among the `count` of a table with these `names`.
+    pub fn places(&self, names: Option<&[String]>, count: usize) -> Result<Vec<usize>> {
+        self.columns()?.0.places(names, count)
     }
 
     /// For each column, whether it holds categories.
     pub fn categorical(&self) -> Vec<bool> {
-        self.encoder.iter().flat_map(|each| &each.scales).map(|scale| scale.categorical).collect()
+        self.formats().map(Format::is_categorical).collect()
+    }
+
+    /// For each column, whether it holds dates or times.
+    pub fn dated(&self) -> Vec<bool> {
+        self.formats().map(|format| matches!(format, Format::Dates(_))).collect()
+    }
+
+    /// How many of its training rows it remembers, to go on learning from.
+    pub fn remembered(&self) -> usize {
+        self.sample.as_ref().map_or(0, |sample| sample.rows.len())
     }
 
     /// The name of the column that the labels came from.

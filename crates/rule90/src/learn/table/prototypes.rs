@@ -14,7 +14,7 @@ const TILE: usize = 4;
 
 /// A weight for each class and position.
 #[derive(Clone, Debug)]
-pub(super) struct Weights {
+pub struct Weights {
     /// Rows of whole blocks of positions, with zeros after `dim`, two to a word.
     rows: memory::Words,
     dim: usize,
@@ -32,7 +32,7 @@ impl Weights {
         Ok(grown)
     }
 
-    fn padded(&self, class: usize) -> &[f32] {
+    pub fn padded(&self, class: usize) -> &[f32] {
         let stride = 64 * bits::padded_words(self.dim);
         &bytemuck::cast_slice(&self.rows)[class * stride..][..stride]
     }

@@ -4,15 +4,27 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::data::Cells;
+use super::warp::Warp;
+use crate::runtime::parallel;
+use crate::{Result, limits};
 
 /// A category is this many random signs, so any two lie about equally far apart.
 const CATEGORY_SIGNS: usize = 24;
 
+/// A column as it is encoded.
+pub(super) enum Cells<'a> {
+    Numbers(&'a [f64]),
+    /// A hash of each category, so that there is no list of them to keep.
+    Codes(Vec<u64>),
+}
+
 /// What was learned about one column.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Scale {
     pub categorical: bool,
+    /// What a number goes through first.
+    #[serde(default, skip_serializing_if = "Warp::is_none")]
+    pub warp: Warp,
     /// The median, which also stands in for a missing number.
     centre: f64,
     /// What counts as a difference of one. It is zero while the column has been constant.
@@ -49,9 +61,22 @@ impl Scale {
         }
     }
 
+    /// Whether there is more to learn: the column has been constant, or has only had gaps or not.
+    pub fn is_open(&self) -> bool {
+        self.weight == 0.0 || !self.categorical && self.unit == 0.0
+    }
+
+    /// Takes from a `new` scale what is still open. The rest stays, since prototypes were learned on it.
+    pub fn complete(&mut self, new: Self) {
+        if self.is_open() && self.categorical == new.categorical {
+            *self =
+                Self { weight: if self.weight > 0.0 { self.weight } else { new.weight }, ..new };
+        }
+    }
+
     /// Halves cannot overflow.
     fn offset(&self, value: f64) -> f64 {
-        (value / 2.0 - self.centre / 2.0) / self.unit * 2.0
+        (self.warp.apply(value) / 2.0 - self.centre / 2.0) / self.unit * 2.0
     }
 }
 
@@ -68,25 +93,40 @@ pub(super) fn compare(a: (&Scale, &Cells), b: (&Scale, &Cells), rows: usize) -> 
     by_scale.then_with(|| differing.into_iter().find_map(by_row).unwrap_or(Ordering::Equal))
 }
 
-/// Sets the scales that are not yet set, such that the features' variances add up to one. Those
-/// that are set stay, since the prototypes were learned on them.
-pub(super) fn learn(scales: &mut [Scale], cells: &[Cells], classes: &[usize], labels: usize) {
-    let surveys = cells.iter().map(|cells| match cells {
-        Cells::Numbers(values) => survey_numbers(values, classes, labels),
-        Cells::Codes(codes) => survey_codes(codes, classes, labels),
-    });
-    let surveys: Vec<_> = surveys.collect();
+/// The variance of the difference between a column's features under an `old` scale and a `new` one.
+pub(super) fn change(old: (&Scale, &Cells), new: (&Scale, &Cells), rows: usize) -> f64 {
+    let (mut sums, mut squares) = ([0.0; CATEGORY_SIGNS], 0.0);
+    let (mut before, mut after) = (sums, sums);
+    for row in 0..rows {
+        old.0.write(old.1, row, &mut before);
+        new.0.write(new.1, row, &mut after);
+        for at in 0..old.0.width().max(new.0.width()) {
+            sums[at] += after[at] - before[at];
+            squares += (after[at] - before[at]).powi(2);
+        }
+    }
+    (squares - sums.iter().map(|sum| sum * sum).sum::<f64>() / rows as f64) / rows as f64
+}
+
+/// Scales under which the features' variances add up to one.
+pub(super) fn fit(cells: &[Cells], classes: &[usize], labels: usize) -> Result<Vec<Scale>> {
+    let survey = |_: &mut (), at: usize| {
+        limits::check_memory(classes.len(), 32)?;
+        Ok(match &cells[at] {
+            Cells::Numbers(values) => survey_numbers(values, classes, labels),
+            Cells::Codes(codes) => survey_codes(codes, classes, labels),
+        })
+    };
+    let surveys = parallel::map(cells.len(), 25.0 * classes.len() as f64, || Ok(()), survey)?;
     let mut parts = Vec::from_iter(surveys.iter().map(|(new, own)| new.weight * new.weight * own));
     // The rounding of their sum must not depend on the order of the columns.
     parts.sort_unstable_by(f64::total_cmp);
     let variance: f64 = parts.iter().sum();
-    for (scale, (new, own_variance)) in scales.iter_mut().zip(surveys) {
-        if scale.weight == 0.0 && own_variance > 0.0 {
-            *scale = Scale { weight: new.weight / variance.sqrt(), ..new };
-        } else if scale.unit == 0.0 && new.unit > 0.0 {
-            *scale = Scale { weight: scale.weight, ..new };
-        }
-    }
+    let scales = surveys.into_iter().map(|(scale, own)| Scale {
+        weight: if own > 0.0 { scale.weight / variance.sqrt() } else { 0.0 },
+        ..scale
+    });
+    Ok(scales.collect())
 }
 
 /// A column counts for more when it alone explains a `share` of the labels, but only gently, since
@@ -100,17 +140,10 @@ fn survey_numbers(values: &[f64], classes: &[usize], labels: usize) -> (Scale, f
     let mut known: Vec<_> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     let (len, present) = (values.len() as f64, known.len() as f64);
     let marks = present / len * (1.0 - present / len);
-    let (low, high) = known.iter().fold((f64::MAX, f64::MIN), |(low, high), &value| {
-        (if value < low { value } else { low }, if value > high { value } else { high })
-    });
     let mut scale = Scale { weight: relevance(0.0), ..Scale::new(false) };
-    let half_range = high / 2.0 - low / 2.0;
-    if half_range < f64::MIN_POSITIVE {
-        return (scale, marks);
-    }
-    let middle = known.len() / 2;
-    (scale.centre, scale.unit) =
-        (*known.select_nth_unstable_by(middle, f64::total_cmp).1, half_range);
+    known.sort_unstable_by(f64::total_cmp);
+    let Some(warp) = Warp::fit(&known) else { return (scale, marks) };
+    (scale.centre, scale.unit, scale.warp) = (warp.apply(known[known.len() / 2]), 0.5, warp);
 
     let (mut groups, mut squares) = (vec![(0.0, 0.0); labels], 0.0);
     for (&value, &class) in values.iter().zip(classes).filter(|(value, _)| !value.is_nan()) {
@@ -123,9 +156,9 @@ fn survey_numbers(values: &[f64], classes: &[usize], labels: usize) -> (Scale, f
     let between = groups.iter().filter(|group| group.0 > 0.0).map(|(count, sum)| sum * sum / count);
     scale.weight = relevance((between.sum::<f64>() / present - mean * mean) / variance);
     // The geometric mean of the standard deviation and the range. The first alone blows up a column
-    // that is nearly always the same, and the second lets one outlier flatten the rest.
+    // that is nearly always the same, and the second flattens one whose values are mostly close.
     let spread = (2.0 * variance.sqrt()).sqrt();
-    scale.unit = (scale.unit * spread).min(f64::MAX);
+    scale.unit *= spread;
     (scale, variance / (spread * spread) + marks)
 }
 

@@ -5,13 +5,16 @@
 
 use rule90_core::{inlined, kernels};
 
-use super::prototypes::Weights;
+use super::estimate;
+use crate::learn::table::prototypes::Weights;
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{checkpoint, level};
 use crate::{Hypervector, Result};
 
 /// Rows that stay in the first cache while the others are compared with them.
 const TILE: usize = 16;
+/// From this many labels on, estimates of the scores come sooner than exact ones.
+pub const MANY_LABELS: usize = 16;
 
 pub(super) struct Block {
     vectors: Hypervector,
@@ -26,7 +29,11 @@ impl Block {
     pub fn new(weights: &Weights, vectors: Hypervector) -> Result<Self> {
         let zeros = || memory::zeros(weights.classes(), vectors.len());
         let (mut scores, pending) = (zeros()?, zeros()?);
-        if !weights.is_zero() {
+        if weights.is_zero() {
+            // So are the scores.
+        } else if weights.classes() >= MANY_LABELS && vectors.len() >= 64 {
+            estimate::score(weights, vectors.rows(), vectors.dim(), &mut scores)?;
+        } else {
             // Every step takes from one prototype what it gives another, so the scores add up to 0.
             let (others, last) = scores.split_at_mut((weights.classes() - 1) * vectors.len());
             weights.score(vectors.rows(), others)?;

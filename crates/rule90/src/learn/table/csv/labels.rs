@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::numbers::{self, is_missing};
-use super::records::quoted;
+use crate::learn::table::data::quoted;
+use crate::learn::table::format::{is_missing, numbers};
 use crate::learn::{Labels, fold};
 
 /// From this many labels on, a column in which most rows have their own is in doubt.

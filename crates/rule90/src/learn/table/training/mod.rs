@@ -5,10 +5,13 @@
 //! later proves easy takes its share back. That is coordinate ascent on Crammer and Singer's
 //! multiclass support vector machine.
 
+mod block;
+mod estimate;
+
 use rule90_core::seeds;
 
+use self::block::{Block, MANY_LABELS};
 use super::TableSettings;
-use super::block::Block;
 use super::prototypes::Weights;
 use crate::runtime::checkpoint;
 use crate::{Hypervector, Result};
@@ -18,60 +21,74 @@ const TOLERANCE: f32 = 0.05;
 /// A row sits out one pass for each time that it clears the margin by this much.
 const CLEARANCE: f32 = 0.1;
 const LONGEST_REST: usize = 5;
-/// Comparing a row with this many others takes as long as scoring it against a rival in every pass.
-/// A table with fewer rows a rival is one block throughout, up to 200 MB of comparisons.
-const ROWS_A_RIVAL: usize = 500;
-const LARGEST_BLOCK: usize = 7000;
-/// The rows in each block of a longer table.
-const SMALL_BLOCK: usize = 16;
 
-/// How far one row has come.
-#[derive(Clone, Default)]
-struct Row {
-    /// The next pass that it takes part in.
-    due: usize,
-    /// How much of it is in each prototype that has any.
-    shares: Vec<(u32, f32)>,
+/// How much of a row is in each prototype that has any.
+pub(super) type Shares = Vec<(u32, f32)>;
+
+/// The rows in a block, and the passes that it gets before the next one's turn.
+///
+/// A block's rows are compared with each other, and scored against every label. One block for the
+/// whole table is scored just once, and is the faster way until its comparisons outweigh that. The
+/// two ways take about as long where they meet, so time grows smoothly with the rows.
+fn blocks(len: usize, labels: usize, epochs: usize) -> (usize, usize) {
+    match labels {
+        // The comparisons of 7,000 rows take 196 MB.
+        _ if len <= (500 * (labels - 1)).min(7000) => (len, epochs),
+        ..MANY_LABELS => (16, 1),
+        // The more that scoring costs, the more passes share it.
+        ..128 => (512, 4),
+        _ => (2048, 7),
+    }
 }
 
-/// Makes one pass over the rows, and then more over those that are wrong or close.
+/// Makes one pass over the rows, and then more over those that are wrong or close. It goes on from
+/// the `shares` that they have in the prototypes.
 pub(super) fn train(
     weights: &mut Weights,
     vectors: &Hypervector,
     classes: &[usize],
+    shares: &mut [Shares],
     settings: &TableSettings,
 ) -> Result<()> {
-    let (len, labels) = (classes.len(), weights.classes());
-    let (mut rows, mut order) = (vec![Row::default(); len], Vec::from_iter(0..len));
-    let mut whole = (len <= LARGEST_BLOCK.min(ROWS_A_RIVAL * (labels - 1)))
-        .then(|| Block::new(weights, vectors.select(&order)?))
-        .transpose()?;
+    let (len, labels, epochs) = (classes.len(), weights.classes(), settings.epochs);
+    let (size, passes) = blocks(len, labels, epochs);
+    // The next pass that each row takes part in.
+    let (mut due, mut order) = (vec![0; len], Vec::from_iter(0..len));
     let (mut visit, mut last_move) = (Visit::new(labels, settings.cost as f32), 0);
-    for epoch in 0..settings.epochs {
-        shuffle(&mut order, seeds::stream(settings.seed, epoch as u64));
-        let due = Vec::from_iter(order.iter().copied().filter(|&row| rows[row].due <= epoch));
-        for due in due.chunks(SMALL_BLOCK) {
-            let mut refine = |block: &mut Block, place: usize, row: usize| {
-                if visit.run(block, place, classes[row], &mut rows[row].shares) {
-                    last_move = epoch;
-                }
-                let rest = (visit.lead(classes[row]) / CLEARANCE) as usize;
-                rows[row].due = epoch + 1 + rest.min(LONGEST_REST);
-            };
-            if let Some(block) = &mut whole {
-                due.iter().for_each(|&row| refine(block, row, row));
-            } else {
-                let mut block = Block::new(weights, vectors.select(due)?)?;
-                due.iter().enumerate().for_each(|(place, &row)| refine(&mut block, place, row));
-                block.commit(weights)?;
-            }
-            checkpoint()?;
-        }
-        if epoch > last_move + LONGEST_REST {
+    for first in (0..epochs).step_by(passes) {
+        if first > last_move + LONGEST_REST + 1 {
             break;
         }
+        let end = epochs.min(first.saturating_add(passes));
+        shuffle(&mut order, seeds::stream(settings.seed, first as u64));
+        let waiting = Vec::from_iter(order.iter().copied().filter(|&row| due[row] < end));
+        for rows in waiting.chunks(size.max(1)) {
+            let mut block = Block::new(weights, vectors.select(rows)?)?;
+            let mut places = Vec::from_iter(0..rows.len());
+            for epoch in first..end {
+                if epoch > last_move.max(first) + LONGEST_REST + 1 {
+                    break;
+                } else if epoch > first {
+                    shuffle(&mut places, seeds::stream(settings.seed, epoch as u64));
+                }
+                for places in places.chunks(16) {
+                    for (place, row) in places.iter().map(|&place| (place, rows[place])) {
+                        if due[row] > epoch {
+                            continue;
+                        }
+                        if visit.run(&mut block, place, classes[row], &mut shares[row]) {
+                            last_move = last_move.max(epoch);
+                        }
+                        let rest = (visit.lead(classes[row]) / CLEARANCE) as usize;
+                        due[row] = epoch + 1 + rest.min(LONGEST_REST);
+                    }
+                    checkpoint()?;
+                }
+            }
+            block.commit(weights)?;
+        }
     }
-    whole.map_or(Ok(()), |block| block.commit(weights))
+    Ok(())
 }
 
 /// The work on one row, with a number for each class.
@@ -90,13 +107,7 @@ impl Visit {
     }
 
     /// Moves the row at `place` between prototypes while that helps, and says whether it did.
-    fn run(
-        &mut self,
-        block: &mut Block,
-        place: usize,
-        own: usize,
-        shares: &mut Vec<(u32, f32)>,
-    ) -> bool {
+    fn run(&mut self, block: &mut Block, place: usize, own: usize, shares: &mut Shares) -> bool {
         block.scores(place, &mut self.excess);
         self.excess[own] -= 1.0;
         self.steps.fill(0.0);

@@ -1,0 +1,89 @@
+//! Finding columns by their names.
+
+use foldhash::HashMap;
+
+use super::data::quoted;
+use crate::learn::fold;
+use crate::{Error, Result};
+
+/// What `Weight Kg`, `weight_kg` and `Weight (kg)` share. `x1.2` and `x12` stay apart.
+pub(super) fn loose(name: &str) -> String {
+    let (folded, mut key) = (fold::key(name), String::new());
+    for word in folded.split([' ', '_', '-', '.', '(', ')', '[', ']']) {
+        if key.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            key.push('_');
+        }
+        key += word;
+    }
+    if key.is_empty() { folded } else { key }
+}
+
+/// The place among `names` of each `wanted` name, where it is there.
+pub(super) fn look_up(wanted: &[impl AsRef<str>], names: &[String]) -> Result<Vec<Option<usize>>> {
+    let (mut found, mut taken) = (vec![None; wanted.len()], vec![false; names.len()]);
+    for key in [str::to_owned, fold::key, loose] {
+        if !found.contains(&None) {
+            break;
+        }
+        let mut places: HashMap<_, Vec<_>> = HashMap::default();
+        for (at, name) in names.iter().enumerate().filter(|&(at, _)| !taken[at]) {
+            places.entry(key(name)).or_default().push(at);
+        }
+        for (name, place) in wanted.iter().zip(&mut found).filter(|(_, place)| place.is_none()) {
+            let name = name.as_ref();
+            match places.remove(&key(name)).as_deref() {
+                Some(&[at]) => (*place, taken[at]) = (Some(at), true),
+                Some([a, b, ..]) => {
+                    return Err(invalid!(
+                        "columns {} and {} are both named {name:?}",
+                        a + 1,
+                        b + 1
+                    ));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The place among `names` of each `wanted` name.
+///
+/// The same spelling comes first. Failing that, case does not matter, and then neither do spaces,
+/// underscores, hyphens, full stops and brackets.
+pub fn find_columns(wanted: &[impl AsRef<str>], names: &[String]) -> Result<Vec<usize>> {
+    let found = look_up(wanted, names)?.into_iter().zip(wanted);
+    found.map(|(place, name)| place.ok_or_else(|| no_column(name.as_ref(), names))).collect()
+}
+
+pub(super) fn no_column(name: &str, header: &[impl AsRef<str>]) -> Error {
+    let mut names = Vec::from_iter(header.iter().take(31).map(|each| quoted(each.as_ref())));
+    if let Some(last) = names.get_mut(30) {
+        *last = "and more".into();
+    }
+    invalid!("there is no column {name:?}: the header has {}", names.join(", "))
+}
+
+/// Whether `names` count up from 0, as those of a frame that was given none do.
+pub(super) fn are_positions(names: &[impl AsRef<str>]) -> bool {
+    names.iter().enumerate().all(|(at, name)| name.as_ref().parse() == Ok(at))
+}
+
+/// The places of a model's `count` columns among the `given` ones of a table.
+pub(super) fn places(
+    (wanted, count): (Option<&[String]>, usize),
+    (names, given): (Option<&[String]>, usize),
+) -> Result<Vec<usize>> {
+    if let (Some(wanted), Some(names)) = (wanted, names)
+        && wanted != names
+    {
+        let found = look_up(wanted, names)?;
+        let unnamed = found.contains(&None) && are_positions(names)
+            || found.iter().all(Option::is_none) && are_positions(wanted);
+        if !unnamed || given != count {
+            return find_columns(wanted, names);
+        }
+    }
+    require!(given == count, "there are {given} columns, and the model has {count}");
+    Ok((0..count).collect())
+}

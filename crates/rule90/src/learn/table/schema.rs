@@ -1,0 +1,53 @@
+//! The columns that a model knows, and reading a table as those.
+
+use super::data::Layout;
+use super::format::{self, Format, Values};
+use super::{Table, names};
+use crate::Result;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Schema {
+    pub names: Option<Vec<String>>,
+    pub formats: Vec<Format>,
+    /// Where the columns lay in the file that was learned first, for later files without a header.
+    pub layout: Option<Layout>,
+    /// Models of file formats 1 and 2 kept no formats, and take the decimal mark from each table.
+    pub keeps_formats: bool,
+}
+
+impl Schema {
+    /// The columns of `table`, with nothing settled yet.
+    pub fn of(table: &Table) -> Self {
+        Self {
+            names: table.names.clone(),
+            formats: vec![Format::Unsettled; table.columns.len()],
+            layout: table.origin.as_ref().map(|origin| origin.layout.clone()),
+            keeps_formats: true,
+        }
+    }
+
+    /// The place of each column among the `given` ones of a table.
+    pub fn places(&self, names: Option<&[String]>, given: usize) -> Result<Vec<usize>> {
+        names::places((self.names.as_deref(), self.formats.len()), (names, given))
+    }
+
+    /// Settles what `table` shows and earlier ones have left open.
+    pub fn settle(&mut self, table: &Table) -> Result<()> {
+        let places = self.places(table.names.as_deref(), table.columns.len())?;
+        if self.keeps_formats { format::settle(&mut self.formats, table, &places) } else { Ok(()) }
+    }
+
+    /// The columns of `table` that the model knows, in the model's order.
+    pub fn read<'a>(&self, table: &'a Table) -> Result<Vec<Values<'a>>> {
+        let places = self.places(table.names.as_deref(), table.columns.len())?;
+        let read = |formats: &[Format]| {
+            formats.iter().zip(&places).map(|(format, &at)| format.read(table, at)).collect()
+        };
+        if self.keeps_formats {
+            return read(&self.formats);
+        }
+        let mut formats = self.formats.clone();
+        format::settle(&mut formats, table, &places)?;
+        read(&formats)
+    }
+}

@@ -1,0 +1,108 @@
+//! The model of `_tables.py`. Cells are handed over as they are, and the library says what they mean.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::types::{PyFloat, PyString};
+use rule90::learn::{Cells, Column, Table, TableClassifier, TableSettings, find_columns};
+
+use super::*;
+
+model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidth, cost], {
+    #[new]
+    fn new(dim: Int, seed: Option<Int>, epochs: Int, bandwidth: f64, cost: f64) -> PyResult<Self> {
+        let (dim, seed, epochs) = (dim.get("dim")?, seed_or_fresh(seed)?, epochs.get("epochs")?);
+        let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
+        TableClassifier::new(settings).map(Self).or_raise()
+    }
+
+    #[getter]
+    fn columns(&self) -> (Option<Vec<String>>, Vec<bool>) {
+        (self.0.column_names().map(Vec::from), self.0.categorical())
+    }
+
+    fn places(&self, names: Vec<String>) -> PyResult<Vec<usize>> {
+        self.0.places(Some(&names), names.len()).or_raise()
+    }
+
+    #[staticmethod]
+    fn place_of(name: &str, names: Vec<String>) -> Option<usize> {
+        find_columns(&[name], &names).ok().map(|places| places[0])
+    }
+
+    fn learn(
+        &self,
+        py: Python,
+        rows: Columns,
+        classes: &Bound<PyAny>,
+        labels: Declared,
+    ) -> PyResult<Self> {
+        let classes = numbers(classes, "a class")?;
+        room_for(classes.len(), 8)?;
+        let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
+        let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();
+        run(py, || model.declare(&declared).and_then(|()| model.learn(&rows, &truth)))?;
+        Ok(Self(model))
+    }
+
+    fn classify<'py>(&self, py: Python<'py>, rows: Columns) -> PyResult<Found<'py>> {
+        let rows = table(rows)?;
+        room_for(rows.len(), 24 + 4 * self.0.labels().names().len())?;
+        Ok(found(py, run(py, || self.0.classify(&rows))?))
+    }
+});
+
+/// A matrix of numbers or a list of columns, the columns' names, and those that hold categories.
+type Columns<'py> = (Bound<'py, PyAny>, Option<Vec<String>>, Vec<usize>);
+
+fn table((cells, names, categorical): Columns) -> PyResult<Table> {
+    let table = match cells.extract::<PyReadonlyArray2<f64>>() {
+        Ok(matrix) => from_matrix(&matrix),
+        Err(_) => {
+            let columns = cells.try_iter()?.map(|each| column(&each?));
+            Table::new(columns.collect::<PyResult<_>>()?, None)
+        }
+    };
+    table.and_then(|table| table.named(names)?.with_categorical(categorical)).or_raise()
+}
+
+fn from_matrix(matrix: &PyReadonlyArray2<f64>) -> rule90::Result<Table> {
+    let matrix = matrix.as_array();
+    if let Some(values) = matrix.to_slice() {
+        return Table::from_rows(values, matrix.ncols());
+    }
+    rule90::limits::check_memory(matrix.len(), 8)?;
+    let columns = matrix.columns().into_iter().map(|each| Column::Numbers(each.to_vec()));
+    Table::new(columns.collect(), None)
+}
+
+/// An array of numbers, one of seconds in a tuple, or a list of strings, numbers and `None`.
+fn column(cells: &Bound<PyAny>) -> PyResult<Column> {
+    let copy = |array: PyReadonlyArray1<f64>| {
+        room_for(array.as_array().len(), 8).map(|()| array.as_array().to_vec())
+    };
+    if let Ok(numbers) = cells.extract() {
+        return copy(numbers).map(Column::Numbers);
+    }
+    if let Ok((seconds,)) = cells.extract() {
+        return copy(seconds).map(Column::Dates);
+    }
+    let mut column = Cells::default();
+    for cell in cells.try_iter()? {
+        let cell = cell?;
+        if let Ok(text) = cell.cast::<PyString>() {
+            column.push_text(text.to_str()?)
+        } else if let Ok(number) = cell.cast::<PyFloat>() {
+            column.push_number(number.value())
+        } else if cell.is_none() {
+            column.push_text("")
+        } else if let Ok(whole) = cell.extract::<i32>() {
+            column.push_number(whole.into())
+        } else if cell.extract::<f64>().is_err() {
+            column.push_number(f64::INFINITY) // An integer past the largest float.
+        } else {
+            // As text, a large identifier keeps its last digits.
+            column.push_text(cell.str()?.to_str()?)
+        }
+        .or_raise()?;
+    }
+    Ok(Column::Cells(column))
+}
