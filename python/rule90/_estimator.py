@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._arrays import as_array
 from ._native import Hypervector, _restore
 from ._pickling import Portable
+from ._routing import Routed
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -81,7 +82,7 @@ def _cast(labels: NDArray[Any], kind: DTypeLike) -> NDArray[Any]:
     return cast
 
 
-class Classifier(Portable):
+class Classifier(Portable, Routed):
     """A scikit-learn classifier around a native model, which learning replaces whole."""
 
     _model: Any

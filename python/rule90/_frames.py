@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._arrays import as_array
 from ._estimator import is_missing
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def _from_rows(X: Any) -> Frame:
     keys = list(getattr(X, "columns", ()))
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
-    array = np.asarray(X)
+    array = as_array(X)
     # NumPy would make text of numbers beside text, and round large integers beside floats.
     if isinstance(X, list | tuple) and (
         array.dtype.kind in "US" or (array.dtype.kind == "f" and _has_large(array))

@@ -43,9 +43,8 @@ _Update: TypeAlias = Literal["in_turn", "all_at_once"]
 _Book: TypeAlias = Codebook | _Vectors
 _Symbol: TypeAlias = str | SupportsIndex
 _Symbols: TypeAlias = _Symbol | Iterable[_Symbol]
-_Table: TypeAlias = tuple[
-    NDArray[np.float64] | list[NDArray[np.float64] | list[str]], list[str] | None
-]
+_Column: TypeAlias = NDArray[np.float64] | tuple[NDArray[np.float64]] | list[str | float | None]
+_Table: TypeAlias = tuple[NDArray[np.float64] | list[_Column], list[str] | None, list[int]]
 
 __version__: str
 
@@ -119,6 +118,9 @@ class _TableModel(_Model):
     ) -> _TableModel: ...
     @property
     def columns(self) -> tuple[list[str] | None, list[bool]]: ...
+    def places(self, names: list[str]) -> list[int]: ...
+    @staticmethod
+    def place_of(name: str, names: list[str]) -> int | None: ...
     def learn(
         self, table: _Table, classes: list[int], labels: tuple[list[str], str]
     ) -> _TableModel: ...
