@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rule90_core::{bits, seeds};
 use twox_hash::XxHash3_128;
 
-use super::{Codebook, IntoNames, Items, Kind, Names, Origin, draw_seeds};
+use super::{Codebook, IntoNames, Items, Kind, Names, Origin, Stored, draw_seeds};
 use crate::automaton::check_name_collisions;
 use crate::limits::MAX_ITEMS;
 use crate::runtime::{memory, parallel, seed_or_fresh};
@@ -46,7 +46,7 @@ impl Codebook {
     pub fn from_vectors(vectors: impl Into<Arc<Hypervector>>) -> Result<Self> {
         let vectors = vectors.into();
         check_len(vectors.len())?;
-        Ok(Self::of(Items::Stored(vectors)))
+        Ok(Self::of(Items::Stored(Stored::Given(vectors))))
     }
 
     /// The same items under new names, one for each.
@@ -132,7 +132,7 @@ impl Codebook {
     fn empty(growth: Growth, origin: Origin) -> Result<Self> {
         crate::simd_level()?;
         growth.check()?;
-        Ok(Self::of(Items::Grown { growth, len: 0, origin, seeds: Arc::default() }))
+        Ok(Self::of(Items::Grown { growth, len: 0, origin, seeds: Vec::new().into() }))
     }
 
     /// Adds `count` items, all or none.
@@ -144,14 +144,13 @@ impl Codebook {
     ) -> Result<()> {
         let total = self.len().saturating_add(count);
         match (&self.names, &names) {
-            (Some(old), Some(new)) => old.check_apart(new)?,
             (Some(_), None) => {
                 return Err(invalid!("the codebook has names, so new items need names"));
             }
             (None, Some(_)) if !self.is_empty() => {
                 return Err(invalid!("the codebook has no names, so new items can have none"));
             }
-            (None, _) => {}
+            _ => {}
         }
         if let Some(names) = &names {
             check_name_count(names, count)?;
@@ -159,32 +158,23 @@ impl Codebook {
         if self.kind() != Kind::Procedural {
             check_len(total)?;
         }
-        if let (Some(old), Some(new)) = (&mut self.names, &names) {
-            memory::unshared(old, |old| Names::new(old.iter()))?.reserve_for(new)?;
-        }
+        let all_names = match (&self.names, &names) {
+            (Some(old), Some(new)) => Some(old.followed_by(new)?),
+            _ => names.clone(),
+        };
         match &mut self.items {
-            Items::Stored(vectors) => {
-                let vectors = memory::unshared(vectors, |all| Hypervector::concat(&[all]))?;
-                rows.map_or(Ok(()), |rows| vectors.append(rows))?
-            }
+            Items::Stored(vectors) => rows.map_or(Ok(()), |rows| vectors.append(rows))?,
             Items::Grown { growth, len, origin, seeds } => {
                 let more = new_seeds(*growth, *origin, *len..total, rows, names.as_ref())?;
                 if seeds.is_empty() {
-                    *seeds = Arc::new(more);
+                    *seeds = more.into();
                 } else {
-                    let seeds =
-                        memory::unshared(seeds, |all| memory::collect(all.iter().copied()))?;
-                    memory::reserve(seeds, more.len())?;
-                    seeds.extend(more);
+                    seeds.append(&more)?;
                 }
                 *len = total;
             }
         }
-        self.derived = Arc::default();
-        match (&mut self.names, names) {
-            (Some(old), Some(new)) => Arc::make_mut(old).append(&new)?,
-            (none, new) => *none = new.map(Arc::new),
-        }
+        (self.names, self.derived) = (all_names.map(Arc::new), Arc::default());
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use rule90_core::{Expansion, Steps, bits, inlined, kernels};
 
-use crate::Hypervector;
+use super::Stored;
 use crate::runtime::level;
 use crate::verdict::SURE_SIGMAS;
 
@@ -11,13 +11,14 @@ const SAMPLES: usize = 24;
 /// The longest seed that is looked for. The tails of longer ones are all but normal.
 const MOST_CELLS: usize = 4096;
 
-fn samples(vectors: &Hypervector) -> impl Iterator<Item = &[u64]> + Clone {
-    (0..vectors.len()).step_by(vectors.len().div_ceil(SAMPLES).max(1)).map(|at| vectors.row(at))
+fn samples(vectors: &Stored) -> impl Iterator<Item = &[u64]> + Clone {
+    let rows = vectors.rows();
+    (0..rows.len()).step_by(rows.len().div_ceil(SAMPLES).max(1)).map(move |at| rows.row(at))
 }
 
 /// The mean and standard deviation of the distance between two items, or those of independent bits
 /// where a sample does not clearly differ from them.
-pub(crate) fn pair_distances(vectors: &Hypervector) -> (f64, f64) {
+pub(crate) fn pair_distances(vectors: &Stored) -> (f64, f64) {
     let dim = vectors.dim() as f64;
     let (chance, sigma) = (dim / 2.0, dim.sqrt() / 2.0);
     let rows: Vec<_> = samples(vectors).collect();
@@ -47,7 +48,7 @@ pub(crate) fn pair_distances(vectors: &Hypervector) -> (f64, f64) {
 
 /// The expansion that the vectors came from, if they did. They have its tails all the same, also
 /// after they were permuted, bound to a role, inverted or given a little noise.
-pub(crate) fn expansion(vectors: &Hypervector) -> Option<Expansion> {
+pub(crate) fn expansion(vectors: &Stored) -> Option<Expansion> {
     // The XOR of two items is an expansion too, and a role or an inversion drops out of it.
     let mut rows = samples(vectors);
     let first = rows.next()?;

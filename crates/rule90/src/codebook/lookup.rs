@@ -5,96 +5,61 @@ use rule90_core::{Rows, bits};
 
 use super::{Codebook, Items, Origin};
 use crate::Result;
-use crate::runtime::memory;
 
-/// A hash table of items, by seed up to complement: a seed and its complement grow into vectors
-/// that differ in the first row alone.
-pub(super) struct Index {
-    /// An item plus one, or zero. Collisions take the next free slot.
-    slots: Vec<u32>,
-    seed_bits: usize,
-}
-
-/// More copies of one seed than this change no verdict, and would make the table slow to build.
+/// More copies of one seed than this change no verdict, and would make the index slow to build.
 const MOST_COPIES: usize = 2;
 
-impl Index {
-    fn new(seeds: Rows, seed_bits: usize) -> Result<Self> {
-        let mut index = Self { slots: memory::zeros(seeds.len() * 3 / 2 + 1, 1)?, seed_bits };
-        for (seed, item) in seeds.iter().zip(1..) {
-            let (mut copies, mut free) = (0, 0);
-            for slot in index.probe(seed) {
-                free = slot;
-                let Some(other) = index.slots[slot].checked_sub(1) else { break };
-                copies += usize::from(seeds.row(other as usize) == seed);
-            }
-            if copies < MOST_COPIES {
-                index.slots[free] = item;
-            }
-        }
-        Ok(index)
-    }
-
-    pub fn nbytes(&self) -> usize {
-        size_of_val(&*self.slots)
-    }
-
-    fn canonical(&self, seed: &[u64]) -> impl Iterator<Item = u64> {
-        let (complement, cells) = ((seed[0] & 1).wrapping_neg(), self.seed_bits);
-        seed.iter()
-            .enumerate()
-            .map(move |(at, word)| word ^ (complement & bits::low_mask(cells - 64 * at)))
-    }
-
-    fn probe(&self, seed: &[u64]) -> impl Iterator<Item = usize> + use<> {
-        let hash = self.canonical(seed).fold(0, |hash, word| mix(hash ^ word));
-        let first = ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize;
-        (first..self.slots.len()).chain(0..first)
-    }
+/// A seed and its complement have one hash: their vectors differ in the first row alone.
+fn hash(seed: &[u64], seed_bits: usize) -> u64 {
+    let complement = (seed[0] & 1).wrapping_neg();
+    seed.iter().enumerate().fold(0, |hash, (at, word)| {
+        mix(hash ^ word ^ (complement & bits::low_mask(seed_bits - 64 * at)))
+    })
 }
 
 impl Codebook {
-    /// Whether [`Self::with_seed`] is ready.
+    /// Whether [`Self::prepare_lookup`] has little or nothing left to do.
     pub(crate) fn can_look_up(&self) -> bool {
-        matches!(self.origin(), Some(Origin::Random(_) | Origin::Procedural(_)))
-            || self.derived.index.get().is_some()
+        match &self.items {
+            Items::Grown { origin: Origin::Random(_) | Origin::Procedural(_), .. } => true,
+            Items::Grown { seeds, .. } => seeds.extra().nbytes() > 0,
+            Items::Stored(_) => false,
+        }
     }
 
-    /// Builds the index that [`Self::with_seed`] needs, unless seeds can be inverted instead.
+    /// Brings the index that [`Self::with_seed`] needs up to date, unless seeds can be inverted.
     pub(crate) fn prepare_lookup(&self) -> Result<()> {
-        if let Items::Grown { growth, seeds, .. } = &self.items
-            && !self.can_look_up()
-        {
-            let index =
-                Index::new(Rows::new(seeds, growth.expansion().seed_words()), growth.seed_bits)?;
-            self.derived.index.get_or_init(|| index);
-        }
-        Ok(())
+        let Items::Grown { growth, len, origin: Origin::Names(_) | Origin::Given, seeds } =
+            &self.items
+        else {
+            return Ok(());
+        };
+        let words = growth.expansion().seed_words();
+        let rows = Rows::new(seeds, words);
+        seeds.extra().enter(
+            (*len, seeds.capacity() / words),
+            |item| hash(rows.row(item), growth.seed_bits),
+            |item, earlier| {
+                Ok(earlier.filter(|&other| rows.row(other) == rows.row(item)).count() < MOST_COPIES)
+            },
+        )
     }
 
     /// The items whose seed is `seed` or `twin`, its complement.
     pub(crate) fn with_seed(&self, seed: &[u64], twin: &[u64]) -> Vec<usize> {
-        let mut items: Vec<usize> = match (&self.items, self.derived.index.get()) {
-            (
-                Items::Grown {
-                    growth, origin: Origin::Random(key) | Origin::Procedural(key), ..
-                },
-                _,
-            ) => {
+        let Items::Grown { growth, len, origin, seeds } = &self.items else { return Vec::new() };
+        let mut items: Vec<usize> = match origin {
+            Origin::Random(key) | Origin::Procedural(key) => {
                 let index = SeedMix::new(*key, growth.seed_bits).index(seed);
                 index.and_then(|index| usize::try_from(index).ok()).into_iter().collect()
             }
-            (_, Some(index)) => index
-                .probe(seed)
-                .map_while(|slot| index.slots[slot].checked_sub(1))
-                .map(|item| item as usize)
-                .collect(),
-            (_, None) => Vec::new(),
+            Origin::Names(_) | Origin::Given => {
+                seeds.extra().candidates(hash(seed, growth.seed_bits), *len).collect()
+            }
         };
         let mut scratch = Vec::new();
         items.retain(|&item| {
-            item < self.len()
-                && [seed, twin].contains(&self.source(item..item + 1, &mut scratch).row(0))
+            item < *len && [seed, twin].contains(&self.source(item..item + 1, &mut scratch).row(0))
         });
         items
     }

@@ -3,8 +3,10 @@
 mod build;
 mod character;
 mod expanded;
+mod index;
 mod lookup;
 mod names;
+mod stored;
 mod symbol;
 mod table;
 
@@ -19,15 +21,19 @@ pub use names::{IntoNames, Names};
 pub use symbol::Symbol;
 pub(crate) use table::{Table, TableScratch};
 
+use self::index::Index;
+use self::stored::Stored;
 use crate::automaton::check_room_to_expand;
 use crate::runtime::level;
+use crate::runtime::memory::AppendOnly;
 use crate::vector::check_indices;
 use crate::verdict::{self, Standard};
 use crate::{Error, Growth, Hypervector, Result};
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
 ///
-/// Cloning is cheap, and a clone is not changed when the original is extended.
+/// Cloning is cheap. A clone is not changed when the original is extended, and they still share
+/// their common items.
 #[derive(Clone)]
 pub struct Codebook {
     items: Items,
@@ -53,8 +59,8 @@ named!(Kind, "kind", { Stored = "stored", Random = "random", Named = "named", Se
 
 #[derive(Clone)]
 pub(crate) enum Items {
-    Stored(Arc<Hypervector>),
-    Grown { growth: Growth, len: usize, origin: Origin, seeds: Arc<Vec<u64>> },
+    Stored(Stored),
+    Grown { growth: Growth, len: usize, origin: Origin, seeds: AppendOnly<u64, Index> },
 }
 
 /// Where seeds come from, with the key that they follow from.
@@ -66,10 +72,9 @@ pub(crate) enum Origin {
     Procedural(u64),
 }
 
-/// What is worked out from the items on first use, and dropped when they change.
+/// What is worked out on first use from a sample of the items, and dropped when they change.
 #[derive(Default)]
 struct Derived {
-    index: OnceLock<lookup::Index>,
     code: OnceLock<Option<Expansion>>,
     pair_distances: OnceLock<(f64, f64)>,
     standard: OnceLock<Standard>,
@@ -130,10 +135,9 @@ impl Codebook {
     pub fn nbytes(&self) -> usize {
         let items = match &self.items {
             Items::Stored(vectors) => vectors.nbytes(),
-            Items::Grown { seeds, .. } => 8 * seeds.capacity(),
+            Items::Grown { seeds, .. } => 8 * seeds.capacity() + seeds.extra().nbytes(),
         };
-        let names = self.names.as_ref().map_or(0, |names| names.nbytes());
-        items + names + self.derived.index.get().map_or(0, lookup::Index::nbytes)
+        items + self.names.as_ref().map_or(0, |names| names.nbytes())
     }
 
     /// The items' names in order, if they have names.
@@ -196,6 +200,14 @@ impl Codebook {
 
     pub(crate) fn items(&self) -> &Items {
         &self.items
+    }
+
+    /// The vectors or the seeds that are kept, end to end.
+    fn kept_words(&self) -> &[u64] {
+        match &self.items {
+            Items::Stored(vectors) => vectors.rows().words(),
+            Items::Grown { seeds, .. } => seeds,
+        }
     }
 
     fn origin(&self) -> Option<Origin> {
@@ -303,14 +315,10 @@ fn draw_seeds(key: u64, seed_bits: usize, first: usize, seeds: &mut [u64]) {
 
 impl PartialEq for Codebook {
     fn eq(&self, other: &Self) -> bool {
-        let items = match (&self.items, &other.items) {
-            (Items::Stored(a), Items::Stored(b)) => a == b,
-            (Items::Grown { seeds: a, .. }, Items::Grown { seeds: b, .. }) => a == b,
-            _ => false,
-        };
-        let settings = |book: &Self| (book.len(), book.growth(), book.origin());
-        items
-            && settings(self) == settings(other)
+        let settings = |book: &Self| (book.len(), book.dim(), book.growth(), book.origin());
+        let (own, others) = (self.kept_words(), other.kept_words());
+        settings(self) == settings(other)
+            && (std::ptr::eq(own, others) || own == others)
             && self.names().into_iter().flatten().eq(other.names().into_iter().flatten())
     }
 }

@@ -3,20 +3,19 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::index::Index;
 use crate::limits::{MAX_ITEMS, MAX_NAME_BYTES};
-use crate::runtime::memory::{self, refused};
+use crate::runtime::memory::{self, AppendOnly, refused};
 use crate::{Error, Result};
 
 /// Unique names in normal form C, in the order of the items.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
 pub struct Names {
-    list: List,
-    /// Indices into the list, by the hash of their names.
-    indices: HashTable<u32>,
+    /// The names end to end, which spares each an allocation of its own.
+    text: AppendOnly<u8>,
+    ends: AppendOnly<usize, Index>,
     hasher: foldhash::fast::RandomState,
 }
 
@@ -38,30 +37,6 @@ impl IntoNames for Names {
     }
 }
 
-/// Names end to end, which spares each an allocation of its own.
-#[derive(Clone, Debug, Default)]
-struct List {
-    text: String,
-    ends: Vec<usize>,
-}
-
-impl List {
-    fn get(&self, index: usize) -> &str {
-        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
-    }
-
-    fn reserve(&mut self, names: usize, bytes: usize) -> Result<()> {
-        require!(self.ends.len() + names <= MAX_ITEMS, "there can be at most {MAX_ITEMS} names");
-        memory::reserve(&mut self.ends, names)?;
-        self.text.try_reserve(bytes).map_err(|_| refused::<u8>((self.text.len() + bytes) as u128))
-    }
-
-    fn push(&mut self, name: &str) {
-        self.text.push_str(name);
-        self.ends.push(self.text.len());
-    }
-}
-
 fn normalized(name: &str) -> Cow<'_, str> {
     if name.is_ascii() || is_nfc(name) {
         name.into()
@@ -72,7 +47,7 @@ fn normalized(name: &str) -> Cow<'_, str> {
 
 impl Names {
     pub(crate) fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let mut all = Self::default();
+        let (mut text, mut ends) = (String::new(), Vec::new());
         for (at, name) in names.into_iter().enumerate() {
             let name = name.as_ref();
             require!(!name.is_empty(), "the name of item {at} is empty");
@@ -83,96 +58,83 @@ impl Names {
                 "the name of item {at} has {} bytes; the limit is {MAX_NAME_BYTES}",
                 name.len()
             );
-            all.list.reserve(1, name.len())?;
-            all.list.push(&name);
-            // Looking early stops an endless list that repeats itself. Later, the table is better
+            require!(at < MAX_ITEMS, "there can be at most {MAX_ITEMS} names");
+            memory::reserve(&mut ends, 1)?;
+            let bytes = text.len() + name.len();
+            text.try_reserve(name.len()).map_err(|_| refused::<u8>(bytes as u128))?;
+            text.push_str(&name);
+            ends.push(bytes);
+            // Looking early stops an endless list that repeats itself. Later, the index is better
             // built at its final size.
             if at == 1 << 10 {
-                all.index()?;
+                Self::unindexed(text.clone(), ends.clone()).indexed()?;
             }
         }
-        all.index().map(|()| all)
+        ends.shrink_to_fit();
+        Self::unindexed(text, ends).indexed()
     }
 
-    /// Enters the names that the table lacks, and refuses one that is there already.
-    fn index(&mut self) -> Result<()> {
-        self.reserve_indices(self.len() - self.indices.len())?;
-        let Self { list, indices, hasher } = self;
-        for at in indices.len()..list.ends.len() {
-            let (name, text) = (list.get(at), |index: &u32| list.get(*index as usize));
-            match indices.entry(
-                hasher.hash_one(name),
-                |other| text(other) == name,
-                |other| hasher.hash_one(text(other)),
-            ) {
-                Entry::Vacant(place) => drop(place.insert(at as u32)),
-                Entry::Occupied(first) => {
-                    let first = first.get();
-                    return Err(invalid!(
-                        "the name {name:?} is given twice, for items {first} and {at}"
-                    ));
-                }
-            }
-        }
-        Ok(())
+    fn unindexed(text: String, ends: Vec<usize>) -> Self {
+        Self { text: text.into_bytes().into(), ends: ends.into(), hasher: Default::default() }
     }
 
-    fn reserve_indices(&mut self, more: usize) -> Result<()> {
-        let total = self.indices.len() + more;
-        if total > self.indices.capacity() {
-            // Left to itself, the table would read the names in no order, and miss the cache for each.
-            let hash = |index: &u32| self.hasher.hash_one(self.list.get(*index as usize));
-            let mut larger = HashTable::new();
-            larger.try_reserve(total, hash).map_err(|_| refused::<u64>(total as u128))?;
-            for index in 0..self.indices.len() as u32 {
-                larger.insert_unique(hash(&index), index, hash);
-            }
-            self.indices = larger;
+    /// Enters the names that the index lacks, and refuses one that is there already.
+    fn indexed(self) -> Result<Self> {
+        self.ends.extra().enter(
+            (self.len(), self.ends.capacity()),
+            |at| self.hasher.hash_one(self.name(at)),
+            |at, earlier| match earlier.find(|&other| self.name(other) == self.name(at)) {
+                Some(first) => Err(invalid!(
+                    "the name {:?} is given twice, for items {first} and {at}",
+                    self.name(at)
+                )),
+                None => Ok(true),
+            },
+        )?;
+        Ok(self)
+    }
+
+    /// These names and then `more`, in time that follows from `more` alone.
+    pub(crate) fn followed_by(&self, more: &Self) -> Result<Self> {
+        if let Some(name) = more.iter().find(|name| self.find(name).is_some()) {
+            return Err(invalid!("the codebook already has an item named {name:?}"));
         }
-        Ok(())
+        let mut all = self.clone();
+        all.text.append(&more.text)?;
+        all.ends.append(&memory::collect(more.ends.iter().map(|end| self.text.len() + end))?)?;
+        all.indexed()
     }
 
     fn find(&self, normal: &str) -> Option<usize> {
-        let same = |index: &u32| self.list.get(*index as usize) == normal;
-        self.indices.find(self.hasher.hash_one(normal), same).map(|&index| index as usize)
+        let mut candidates = self.ends.extra().candidates(self.hasher.hash_one(normal), self.len());
+        candidates.find(|&index| self.name(index) == normal)
     }
 
-    pub(crate) fn check_apart(&self, more: &Self) -> Result<()> {
-        match more.iter().find(|name| self.find(name).is_some()) {
-            Some(name) => Err(invalid!("the codebook already has an item named {name:?}")),
-            None => Ok(()),
-        }
-    }
-
-    /// Makes room for `more`, so that [`Self::append`] needs no memory.
-    pub(crate) fn reserve_for(&mut self, more: &Self) -> Result<()> {
-        self.list.reserve(more.len(), more.list.text.len())?;
-        self.reserve_indices(more.len())
-    }
-
-    /// Adds names that [`Self::check_apart`] passed.
-    pub(crate) fn append(&mut self, more: &Self) -> Result<()> {
-        more.iter().for_each(|name| self.list.push(name));
-        self.index()
+    #[allow(unsafe_code)]
+    #[inline]
+    fn name(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        // SAFETY: the text is made of whole strings, and `ends` has the end of each.
+        unsafe { str::from_utf8_unchecked(&self.text[start..self.ends[index]]) }
     }
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.list.ends.len()
+        self.ends.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.list.ends.is_empty()
+        self.ends.is_empty()
     }
 
     pub(crate) fn get(&self, index: usize) -> Option<&str> {
-        (index < self.len()).then(|| self.list.get(index))
+        (index < self.len()).then(|| self.name(index))
     }
 
     /// Each name in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.len()).map(|index| self.list.get(index))
+        (0..self.len()).map(|index| self.name(index))
     }
 
     pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
@@ -180,6 +142,18 @@ impl Names {
     }
 
     pub(crate) fn nbytes(&self) -> usize {
-        self.list.text.len() + size_of_val(&*self.list.ends) + self.indices.allocation_size()
+        self.text.len() + size_of_val(&*self.ends) + self.ends.extra().nbytes()
+    }
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::unindexed(String::new(), Vec::new()).indexed().expect("no names are unique")
+    }
+}
+
+impl std::fmt::Debug for Names {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
     }
 }

@@ -1,7 +1,5 @@
 //! What a codebook puts in its file.
 
-use std::sync::Arc;
-
 use rule90_core::Rows;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
@@ -87,7 +85,7 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
         (Kind::Stored, ..) => {
             let vectors = file.take_vectors(dim)?;
             require!(vectors.len() == len, "there are {} vectors for {len} items", vectors.len());
-            return Codebook::restore(Items::Stored(Arc::new(vectors)), names);
+            return Codebook::restore(Items::Stored(vectors.into()), names);
         }
         (Kind::Seeded, Some(growth), _) => (growth, Origin::Given),
         (Kind::Random, Some(growth), Some(seed)) => (growth, Origin::Random(seed)),
@@ -106,7 +104,7 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
         Origin::Procedural(_) => Vec::new(),
         _ => file.take_seeds(growth.seed_bits)?,
     };
-    let seeds = Arc::new(seeds);
+    let seeds = seeds.into();
     Codebook::restore(Items::Grown { growth, len, origin, seeds }, names)
 }
 

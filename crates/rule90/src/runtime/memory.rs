@@ -1,8 +1,7 @@
 //! Allocation that fails with an error, where the standard library's would abort.
 
-use std::sync::Arc;
-
-pub(crate) use super::words::Words;
+pub(crate) use super::append_only::AppendOnly;
+pub(crate) use super::words::{Block, Words};
 use crate::{Error, Result};
 
 /// From this size on, huge pages pay: they fill several times as fast as small ones, and save a scan
@@ -40,17 +39,6 @@ pub(crate) fn collect<T>(entries: impl ExactSizeIterator<Item = T>) -> Result<Ve
     reserve(&mut list, entries.len())?;
     list.extend(entries);
     Ok(list)
-}
-
-/// As [`Arc::make_mut`], with a `copy` that can fail.
-pub(crate) fn unshared<T>(
-    shared: &mut Arc<T>,
-    copy: impl FnOnce(&T) -> Result<T>,
-) -> Result<&mut T> {
-    if Arc::get_mut(shared).is_none() {
-        *shared = Arc::new(copy(shared)?);
-    }
-    Ok(Arc::get_mut(shared).expect("it has no other owner now"))
 }
 
 /// Many systems give them only on request.

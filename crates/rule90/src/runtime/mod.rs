@@ -1,5 +1,6 @@
 //! What every operation shares: the SIMD level, threads, memory, interruption and the device.
 
+mod append_only;
 pub(crate) mod memory;
 pub(crate) mod parallel;
 mod watch;

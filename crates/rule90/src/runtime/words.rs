@@ -18,6 +18,11 @@ thread_local! {
     static SPARE: Cell<Option<Buffer>> = const { Cell::new(None) };
 }
 
+/// One cache line of words.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Block([u64; BLOCK_WORDS]);
+
 /// Words that start on a cache line.
 #[derive(Debug)]
 pub(crate) struct Words(Buffer);

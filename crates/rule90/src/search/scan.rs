@@ -79,6 +79,7 @@ impl Codebook {
             // Reading the vectors takes longer than counting them, whatever the bound.
             None if few_of_many => Ok(Vec::new()),
             Some(expansion) if few_of_many && self.can_look_up() => {
+                self.prepare_lookup()?;
                 let mut reader = seed_reader(expansion);
                 let decode = |query| {
                     reader

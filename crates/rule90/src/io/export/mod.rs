@@ -103,13 +103,14 @@ impl Image {
 
     /// The one-bit prototypes of a model, with all that [`rule90_core::text`] needs to use them.
     pub fn of_text(model: &TextClassifier) -> Result<Self> {
-        let TextSettings { n, seed, min_score, .. } = model.settings();
+        let TextSettings { n, seed, .. } = model.settings();
         // Neither C nor Rust has a literal for infinity.
-        let min_score = min_score.map_or(f32::MIN, |score| (score as f32).min(f32::MAX));
+        let min_score = model.threshold().map_or(f32::MIN, |score| (score as f32).min(f32::MAX));
         let settings = [
             ("N", Setting::Size(n)),
             ("SEED", Setting::Seed(seed)),
             ("MIN_SCORE", Setting::Score(min_score)),
+            ("VERBATIM", Setting::Size(model.is_verbatim().into())),
         ];
         Self::of_model(model.prototypes()?, model.labels(), settings)
     }
