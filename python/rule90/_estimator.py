@@ -122,8 +122,8 @@ class Classifier(Portable, Routed):
         unique, places = np.unique(every, return_inverse=True)
         # 1 and 1.0 are one label, whichever came first.
         kind = _LABEL_TYPES[unique.dtype.kind]
-        if {kind, model.labels[1]} == {"int", "float"}:
-            kind = model.labels[1]
+        if {kind, model.label_type} == {"int", "float"}:
+            kind = model.label_type
             unique = _cast(unique, kind)
         names = [str(label) for label in unique.tolist()]
         self._adopt(model.learn(inputs, places[: len(labels)].tolist(), (names, kind)))

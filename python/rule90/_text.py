@@ -13,15 +13,17 @@ class TextClassifier(Classifier):
     """Labels text in any script by its character n-grams. It follows scikit-learn's conventions.
 
     ``X`` is any iterable of strings, such as a list, a generator, a pandas series, or a frame of
-    one column. A missing text counts as empty. Text is normalized and case-folded.
+    one column. A missing text counts as empty. Text is normalized and case-folded, and loses
+    its ruled lines and optional vowel marks.
 
     Args:
         n: Characters in an n-gram. Han, kana, Hangul and emoji are taken singly and in pairs.
         dim: Bits in a vector.
         seed: The seed that the characters' vectors follow from.
         max_ngrams: The most n-grams that training keeps counts of. The rarest make room.
-        min_score: A text whose best score is under this many standard deviations gets the label
-            ``None``. With ``min_score=None``, every text gets a label.
+        min_score: The standard deviations that a text has to score, or it gets the label ``None``.
+            Past three labels, that rises to ``threshold_``. With ``min_score=None``, every text
+            gets a label.
 
     >>> model = TextClassifier().fit(["the cat sat", "die Katze saß"], ["en", "de"])
     >>> model.predict(["THE CAT", ""]).tolist()
@@ -45,6 +47,20 @@ class TextClassifier(Classifier):
 
     def _new_model(self) -> _TextModel:
         return _TextModel(self.n, self.dim, self.seed, self.max_ngrams, self.min_score)
+
+    @property
+    def threshold_(self) -> float | None:
+        """The least score that gets a label."""
+        threshold: float | None = self._fitted().threshold
+        return threshold
+
+    def _adopt(self, model: _TextModel) -> None:
+        # Sorting thousands of labels again would take longer than learning a small batch.
+        known = vars(self).get("_model")
+        if isinstance(known, _TextModel) and model.shares_labels(known):
+            self._model = model
+        else:
+            super()._adopt(model)
 
     def _inputs(self, X: Any, model: _TextModel, learning: bool) -> Iterable[str]:
         if isinstance(X, str | bytes):

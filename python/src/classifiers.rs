@@ -63,6 +63,11 @@ macro_rules! model {
                 (self.0.labels().names().into(), self.0.labels().kind().name())
             }
 
+            #[getter]
+            fn label_type(&self) -> &'static str {
+                self.0.labels().kind().name()
+            }
+
             fn shrink(&self, py: Python, keep: &str) -> PyResult<Self> {
                 run(py, || self.0.shrink(keep.parse()?)).map(Self)
             }
@@ -101,6 +106,16 @@ model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_
         TextClassifier::new(settings).map(Self).or_raise()
     }
 
+    #[getter]
+    fn threshold(&self) -> Option<f64> {
+        self.0.threshold()
+    }
+
+    /// Whether both have the very same labels, as they do after learning that brought no new one.
+    fn shares_labels(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0.labels(), other.0.labels())
+    }
+
     fn learn(
         &self,
         texts: &Bound<PyAny>,
@@ -124,7 +139,7 @@ fn learn_texts(
     classes: &[usize],
     labels: &Declared,
 ) -> PyResult<TextClassifier> {
-    let (py, mut lesson) = (texts.py(), model.lesson().or_raise()?);
+    let (py, mut lesson) = (texts.py(), run(texts.py(), || model.lesson())?);
     lesson.declare(&declared(labels)?).or_raise()?;
     let (mut texts, mut count) = (texts.try_iter()?.peekable(), 0);
     while texts.peek().is_some() && count <= classes.len() {

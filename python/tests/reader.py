@@ -23,7 +23,8 @@ class File:
         envelope = json.loads(header.pop("__metadata__")["rule90"])
         blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
         assert envelope["checksum"] == xxhash.xxh3_64_hexdigest(blanked)
-        assert envelope["version"] == (2 if "order" in envelope["settings"] else 1)
+        version = 2 if "order" in envelope["settings"] else 1
+        assert envelope["version"] == (3 if "revision" in envelope["settings"] else version)
         vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
         for name, tensor in header.items():
             numbers = data[start:][slice(*tensor["data_offsets"])]
@@ -118,10 +119,28 @@ def labels(model):
     return [parse(name) for name in model.labels["names"]]
 
 
+STROKE = (
+    r"[-#*+./:<=>\\^_|~\xb7\u0304\u0305\u0332\u0333\u2010-\u2015\u2022\u2027\u2043\u2212\u2219"
+    r"\u22c5\u22ef\u23af\u23ba-\u23bd\u23e4\u2500-\u25ff\u2e3a\u2e3b\u3002\u301c\u3030\u30fb\u30fc]"
+)
+MARK = (
+    r"[\u034f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f"
+    r"\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u0730-\u074a\u08ca-\u08e1\u08e3-\u08ff\ufb1e]"
+)
+LETTERS = str.maketrans("\u0131άέήίόύώΐΰ\u0671", "iαεηιουωϊϋ\u0627")  # noqa: RUF001
+
+
+def cleaned(text, n):
+    text = re.sub("i\u0307+", "i", re.sub(MARK, "", text).translate(LETTERS))
+    text = re.sub(" +", " ", re.sub(f"(?:{STROKE} *){{3,}}", " ", text))
+    return re.sub(r"(.)\1+", lambda run: run[0][: max(n, 4)], text)
+
+
 def ngram_seeds(model, text):
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFD", text).casefold()).casefold()
     text = f" {unicodedata.normalize('NFKC', text)} "
     text = re.sub(r"[\s\0-\x1f\x7f-\x9f\u200b\ufeff]+", " ", text)
+    text = cleaned(text, model.n) if hasattr(model, "revision") else text
     dense = re.compile("[\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\U0001f000-\U0003ffff]")
     key, seeds = plain.mix(model.seed), []
     for end in range(1, len(text)):

@@ -127,8 +127,10 @@ def test_language(exports):
         "¿Dónde está la escuela de los niños?",
         "",
         "日本語 🙂",
+        "THE NEXT FERRY . . . . . . LEAVES THE CİTY!!!!!! ────── - .",
     ]
-    assert identify(exports["languages"], sentences) == ["english", "german", "spanish", "-", "-"]
+    labels = identify(exports["languages"], sentences)
+    assert labels == ["english", "german", "spanish", "-", "-", "english"]
 
 
 def test_the_commands_in_the_manual(environment):

@@ -86,6 +86,8 @@ REAL = {
     "text-training": lambda: text(["en", "de", "ja"]),
     "text-prediction": lambda: text([7, -1, 3], min_score=None).shrink("prediction"),
     "text-one-bit": lambda: text([1.0, 2.0, 0.0], max_ngrams=1000).shrink("one_bit"),
+    "text-3-training": lambda: text(["en", "de", "ja"]),
+    "text-3-one-bit": lambda: text([1, 2, 0]).shrink("one_bit"),
     "table-training": table_by_the_command,
     "table-one-bit": lambda: (
         r9.TableClassifier(dim=200, seed=2, bandwidth=0.7)

@@ -109,6 +109,107 @@ def test_training_in_parts_or_across_a_save_equals_training_at_once(model, tmp_p
     assert len(first.classes_) == 4
 
 
+RULES = [
+    *(stroke * 70 for stroke in "-_.=*~#—─━═█·…・"),
+    *(pattern * 25 for pattern in (". ", "- ", "=-", "* ", "+---", "|:--:", "<>")),
+    "┌────┬────┐\n├────┼────┤",
+    "---",
+]
+
+
+@pytest.mark.parametrize("rule", RULES, ids=range(len(RULES)))
+def test_a_rule_counts_as_a_space(model, rule):
+    ruled = [f"{rule}\n{query} {rule}{query}{rule}" for query in QUERIES]
+    expected = model.decision_function([f"{query} {query}" for query in QUERIES])
+    assert np.array_equal(model.decision_function(ruled), expected)
+    taught = r9.TextClassifier().fit([f"{rule} {text}" for text in TEXTS], LABELS)
+    assert taught.prototypes_ == model.prototypes_
+
+
+@pytest.mark.parametrize("character", "!?,;x0★🙂")
+def test_a_long_run_of_any_character_takes_no_label_away(model, character):
+    assert model.predict([f"{query} {character * 200}" for query in QUERIES]).tolist() == LABELS
+
+
+def test_ordinary_punctuation_still_tells():
+    model = r9.TextClassifier().fit(["a.b a.b", "a-b a-b", "a->b", "a b"], [0, 1, 2, 3])
+    assert model.predict(["a.b", "a-b", "a->b", "a b"]).tolist() == [0, 1, 2, 3]
+
+
+def without_marks(text):
+    return "".join(each for each in text if unicodedata.category(each) != "Mn")
+
+
+ARABIC, HEBREW = "كَتَبَ الطَّالِبُ رِسَالَةً إِلَى أُمِّهِ", "שָׁלוֹם לְכָל הַתַּלְמִידִ֑ים בַּכִּתָּה"
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        (without_marks(ARABIC), ARABIC),
+        (without_marks(ARABIC), unicodedata.normalize("NFD", ARABIC)),
+        (without_marks(HEBREW), HEBREW),
+        ("الكتاب الجميل", "\u0671لكت\u0640\u0640اب الجم\u0640يل"),
+        ("ılık bir içki", "ILIK BİR İÇKİ"),  # noqa: RUF001
+        ("istanbul ışığı", unicodedata.normalize("NFD", "İstanbul Işığı")),  # noqa: RUF001
+        ("καλημέρα κόσμε", "ΚΑΛΗΜΕΡΑ ΚΟΣΜΕ"),
+    ],
+)
+def test_optional_marks_and_capitals_change_neither_training_nor_scores(usual, other):
+    models = [r9.TextClassifier().fit([text], ["only"]) for text in (usual, other)]
+    scores = np.array([model.decision_function([usual, other]) for model in models])
+    assert (scores == scores.flat[0]).all() and scores.flat[0] > 50
+
+
+def random_texts(rng, first_letter, count, length):
+    codes = rng.integers(first_letter, first_letter + 24, (count, length))
+    return ["".join(map(chr, row)) for row in codes]
+
+
+def test_unrelated_text_gets_a_label_no_more_often_among_many_labels():
+    rng = np.random.default_rng(0)
+    texts, unrelated = random_texts(rng, ord("a"), 1000, 100), random_texts(rng, 0x1200, 4000, 40)
+    # One normal deviate in 160 passes 2.5, so 75 of these texts would with three labels.
+    for count in (3, 30, 1000):
+        model = r9.TextClassifier(min_score=2.5).fit(texts[:count], range(count))
+        labelled = np.not_equal(model.predict(unrelated), None)
+        assert labelled.sum() < 110
+        best = model.decision_function(unrelated).max(axis=1)
+        assert np.array_equal(labelled, best >= np.float32(model.threshold_))
+        assert model.predict(texts[:count]).tolist() == list(range(count))
+
+
+@pytest.mark.parametrize("max_ngrams", [2_000_000, 3000])
+def test_a_stream_of_small_batches_makes_the_file_that_fit_does(max_ngrams):
+    rng = np.random.default_rng(0)
+    words = random_texts(rng, ord("a"), 2000, 5)
+    texts = [" ".join(words[at % 2000] for at in rng.zipf(1.3, 12)) for _ in range(900)]
+    labels, settings = rng.integers(2, size=900), {"dim": 1000, "max_ngrams": max_ngrams}
+    stream, kept = r9.TextClassifier(**settings), {}
+    for end in range(3, 901, 3):
+        stream.partial_fit(texts[end - 3 : end], labels[end - 3 : end], classes=[0, 1])
+        if end % 150 == 0:
+            kept[end] = copy.copy(stream)
+    for end, model in kept.items():
+        whole = r9.TextClassifier(**settings).fit(texts[:end], labels[:end])
+        assert model._model.to_bytes() == whole._model.to_bytes()
+
+
+def test_a_batch_that_fails_half_way_leaves_the_model(model):
+    twin, texts = copy.copy(model), ["more of the same " * 300_000, 3]
+    with pytest.raises(TypeError):
+        twin.partial_fit(texts, ["en", "new"])
+    assert pickle.dumps(twin) == pickle.dumps(model)
+
+
+def test_a_model_of_format_1_goes_on_as_it_was_made():
+    old = r9.load(Path(__file__).parents[2] / "tests/fixtures/text-training.r9")
+    old.partial_fit(["-----", "_____"], ["dashes", "underscores"])
+    for each in (old, pickle.loads(pickle.dumps(old)), old.shrink("one_bit")):
+        assert each.predict(["------", "______"]).tolist() == ["dashes", "underscores"]
+        assert each.threshold_ == 3.5
+
+
 @pytest.mark.parametrize("labels", [[10, -2], [True, False], [2.0, 1.0], ["10", "2"]])
 def test_a_file_keeps_settings_and_the_labels_type(labels, tmp_path):
     model = r9.TextClassifier(n=3, dim=5001, seed=None, min_score=0.1).fit(TEXTS[:2], labels)
@@ -183,7 +284,7 @@ def test_lang21_beats_the_published_accuracy(data):
     lines = [(line, path.stem) for path in test for line in path.read_text().splitlines()]
     texts, labels = zip(*lines, strict=True)
     assert len(texts) == 21_000
-    assert model.score(texts, labels) >= 0.99
+    assert model.score(texts, labels) >= 0.994
     assert model.shrink("one_bit").score(texts, labels) > 0.9783
 
 

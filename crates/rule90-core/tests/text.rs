@@ -30,7 +30,17 @@ fn dot(a: &[i64], b: &[i64]) -> i64 {
 
 fn seeds_of(text: &str, n: usize) -> Vec<u64> {
     let mut all = Vec::new();
-    Ngrams::new(n, 7).extend(text.chars().chain([' ']), |seed| all.push(seed));
+    Ngrams::new(n, 7).verbatim().advance(text.chars(), true, |seeds| all.extend(seeds));
+    all
+}
+
+/// The same after cleaning, with the text given `piece` characters at a time.
+fn clean_seeds_of(text: &str, n: usize, piece: usize) -> Vec<u64> {
+    let (mut ngrams, mut all) = (Ngrams::new(n, 7), Vec::new());
+    for piece in Vec::from_iter(text.chars()).chunks(piece) {
+        ngrams.extend(piece.iter().copied(), |seed| all.push(seed));
+    }
+    ngrams.advance([], true, |seeds| all.extend(seeds));
     all
 }
 
@@ -47,7 +57,7 @@ fn check_scores<P: Prototypes>(
     let unit = lengths.sum::<i64>() as u64 * u64::from(P::SCALE);
     for level in Level::available() {
         let mut dots = vec![9; plain.len()];
-        let mut scorer = Scorer::new(level, Ngrams::new(n, 7), prototypes, &mut dots);
+        let mut scorer = Scorer::new(level, Ngrams::new(n, 7).verbatim(), prototypes, &mut dots);
         text.chars().for_each(|each| scorer.extend([each]));
         let scores = scorer.finish();
         assert_eq!((scores.dots, scores.unit), (&expected[..], unit), "{level:?}, {dim} bits");
@@ -107,6 +117,27 @@ fn a_run_of_blanks_is_one_space() {
         [seeds_of(" \n ", 1).len(), seeds_of("a", 4).len(), seeds_of("ab", 4).len()],
         [0, 0, 1]
     );
+}
+
+#[test]
+fn cleaning_does_not_depend_on_where_the_text_is_cut() {
+    let cases = [
+        ("to be . . . . 12 ─┼─ or\n=-=-=\nnot___", "to be 12 or not"),
+        ("a - b.  - c -. ", "a - b. - c -."),
+        ("no!!!!!!!!! zzzzz", "no!!!! zzzz"),
+        ("i\u{307}ki\u{307} sıcak", "iki sicak"),
+        ("\u{5db}\u{5b8}\u{5bc}\u{5dc} \u{640}\u{640} \u{630}\u{64e}", "\u{5db}\u{5dc} \u{630}"),
+    ];
+    for (text, clean) in cases {
+        // The padding moves the text across the end of the window's buffer.
+        for padding in (0..40).flat_map(|len| ["", "q"].map(|odd| "xy".repeat(len) + odd)) {
+            let expected = seeds_of(&format!("{padding} {clean}"), 4);
+            for piece in [1, 3, 1000] {
+                assert_eq!(clean_seeds_of(&format!("{padding} {text}"), 4, piece), expected);
+            }
+        }
+    }
+    assert_eq!(clean_seeds_of("aaaaaaaaa", 6, 2), seeds_of("aaaaaa", 6));
 }
 
 #[test]

@@ -71,7 +71,8 @@ struct Settings {
     /// The most n-grams to keep counts of
     #[arg(long, value_name = "COUNT", default_value_t = TextSettings::default().max_ngrams)]
     max_ngrams: usize,
-    /// A line that scores under this many standard deviations gets no label [default: 3.5]
+    /// The standard deviations that a line has to score. Past three labels, that rises a little
+    /// [default: 3.5]
     #[arg(long, value_name = "SCORE")]
     min_score: Option<f64>,
     /// Give every line a label, however little there is to go on
@@ -188,5 +189,6 @@ pub fn describe(path: &Path, model: &TextClassifier) -> Value {
         "ngrams": model.ngram_count(),
         "max_ngrams": max_ngrams,
         "min_score": min_score,
+        "threshold": model.threshold(),
     })
 }

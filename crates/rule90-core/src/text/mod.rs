@@ -34,13 +34,14 @@ macro_rules! once_in_flash {
     };
 }
 
+mod cleaner;
 mod ngrams;
 mod prototypes;
 mod scorer;
 mod tally;
 
 pub use ngrams::{MAX_N, Ngrams};
-pub use prototypes::{Bits, Nibbles, Prototypes};
+pub use prototypes::{Bits, Nibbles, Prototypes, SeparateNibbles};
 pub use scorer::{Scorer, Scores};
 pub use tally::count_ones;
 

@@ -142,12 +142,55 @@ impl Prototypes for Nibbles<'_> {
         class: usize,
         groups: Range<usize>,
     ) -> impl Fn(usize) -> [i8x64<S>; ROWS] {
-        let rows = &self.rows[class * Self::rows_for(self.dim)..].as_chunks::<2>().0[groups];
-        inlined!(move |at: usize| {
-            let ([a, b], [c, d]) = (halves(simd, &rows[at][0]), halves(simd, &rows[at][1]));
-            [a, b, c, d]
-        })
+        nibbles(simd, &self.rows[class * Self::rows_for(self.dim)..], groups)
     }
+}
+
+/// [`Nibbles`] whose classes lie apart, so that one can be replaced without copying the others.
+#[derive(Clone, Copy, Debug)]
+pub struct SeparateNibbles<'a, R> {
+    /// Each class's rows, and the sum of its weights.
+    pub classes: &'a [(R, i64)],
+    /// Positions in each.
+    pub dim: usize,
+}
+
+impl<R: AsRef<[Row<u8>]>> Prototypes for SeparateNibbles<'_, R> {
+    const SCALE: u32 = Nibbles::SCALE;
+    const STEP: i16 = Nibbles::STEP;
+
+    fn dim(&self) -> usize {
+        self.dim
+    }
+
+    #[inline(always)]
+    fn total(&self, class: usize) -> i64 {
+        self.classes[class].1
+    }
+
+    #[inline(always)]
+    fn weights<S: Simd>(
+        &self,
+        simd: S,
+        class: usize,
+        groups: Range<usize>,
+    ) -> impl Fn(usize) -> [i8x64<S>; ROWS] {
+        nibbles(simd, self.classes[class].0.as_ref(), groups)
+    }
+}
+
+/// [`Prototypes::weights`] for the class that starts `rows`.
+#[inline(always)]
+fn nibbles<S: Simd>(
+    simd: S,
+    rows: &[Row<u8>],
+    groups: Range<usize>,
+) -> impl Fn(usize) -> [i8x64<S>; ROWS] {
+    let rows = &rows.as_chunks::<2>().0[groups];
+    inlined!(move |at: usize| {
+        let ([a, b], [c, d]) = (halves(simd, &rows[at][0]), halves(simd, &rows[at][1]));
+        [a, b, c, d]
+    })
 }
 
 /// The weights in the high and in the low halves of `bytes`.

@@ -46,26 +46,28 @@ impl<'a, P: Prototypes> Scorer<'a, P> {
 
     /// Takes the next code points, normalized and case-folded.
     pub fn extend(&mut self, text: impl IntoIterator<Item = char>) {
-        dispatch!(self.sums.level, _simd => self.take(text))
+        dispatch!(self.sums.level, _simd => self.take(text, false))
     }
 
     #[inline(always)]
-    fn take(&mut self, text: impl IntoIterator<Item = char>) {
+    fn take(&mut self, text: impl IntoIterator<Item = char>, is_last: bool) {
         let (sums, mut len) = (&mut self.sums, self.waiting);
-        let push = inlined!(|seed| {
-            sums.batch[len] = seed;
-            len += 1;
-            if len == BATCH {
-                sums.flush(core::mem::take(&mut len));
+        let push = inlined!(|seeds: &[u64]| {
+            for &seed in seeds {
+                sums.batch[len] = seed;
+                len += 1;
+                if len == BATCH {
+                    sums.flush(core::mem::take(&mut len));
+                }
             }
         });
-        self.ngrams.extend(text, push);
+        self.ngrams.advance(text, is_last, push);
         self.waiting = len;
     }
 
     /// Ends the text.
     pub fn finish(mut self) -> Scores<'a> {
-        self.extend([' ']);
+        dispatch!(self.sums.level, _simd => self.take([], true));
         if self.waiting > 0 {
             self.sums.flush(self.waiting);
         }

@@ -56,6 +56,10 @@ impl Labels {
         self.indices.contains_key(name)
     }
 
+    pub(super) fn position(&self, name: &str) -> Option<usize> {
+        self.indices.get(name).copied()
+    }
+
     /// Adds those of `more` that are new.
     pub(super) fn merge(&mut self, more: &Self) -> Result<()> {
         if self.names.is_empty() {

@@ -7,7 +7,7 @@
 use rule90_core::text::{Bits, Ngrams, Scorer};
 use rule90_core::{Level, Rows};
 use rule90_firmware::exports::languages::{
-    COUNT, DIM, MIN_SCORE, N, NAMES, PROTOTYPES, SEED, WORDS,
+    COUNT, DIM, MIN_SCORE, N, NAMES, PROTOTYPES, SEED, VERBATIM, WORDS,
 };
 use rule90_firmware::{Input, finish};
 use semihosting::{print, println};
@@ -16,8 +16,9 @@ use semihosting::{print, println};
 fn main() -> ! {
     let (mut input, mut dots) = (Input::open(), [0; COUNT]);
     let prototypes = Bits { rows: Rows::new(PROTOTYPES.as_flattened(), WORDS), dim: DIM };
+    let ngrams = if VERBATIM == 1 { Ngrams::new(N, SEED).verbatim() } else { Ngrams::new(N, SEED) };
     while let Some(line) = input.line() {
-        let mut scorer = Scorer::new(Level::best(), Ngrams::new(N, SEED), &prototypes, &mut dots);
+        let mut scorer = Scorer::new(Level::best(), ngrams, &prototypes, &mut dots);
         scorer.extend(line);
         let scores = scorer.finish();
         print!("{}", scores.best(MIN_SCORE).map_or("-", |class| NAMES[class]));

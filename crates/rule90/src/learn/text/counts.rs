@@ -1,15 +1,9 @@
 //! The table of n-gram counts, whose size is capped.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::class::{Class, ENTRY_BYTES};
 use crate::{Result, limits};
-
-/// The most that an entry takes in a table, which can be under half full.
-const ENTRY_BYTES: usize = 40;
-
-/// How often each n-gram, known by its seed, was met under one label.
-pub(super) type Class = foldhash::HashMap<u64, u64>;
 
 /// A copy shares each class until it counts in it.
 #[derive(Clone, Debug, Default)]
@@ -19,10 +13,6 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     /// Counts `seeds` under `class`, within `cap` entries. Notes the classes that this changes.
     pub fn add(
         &mut self,
@@ -40,14 +30,8 @@ impl Counts {
             let run;
             (run, seeds) = seeds.split_at(seeds.len().min(cap - self.len));
             let before = self.classes[class].len();
-            // A table that is shared is copied, and one that is full is doubled.
-            let table = &mut self.classes[class];
-            if Arc::strong_count(table) > 1 || before + run.len() > table.capacity() {
-                limits::check_memory(before + run.len(), ENTRY_BYTES)?;
-            }
-            let table = Arc::make_mut(table);
-            run.iter().for_each(|&seed| *table.entry(seed).or_default() += 1);
-            self.len += table.len() - before;
+            Class::add(&mut self.classes[class], run)?;
+            self.len += self.classes[class].len() - before;
             changed[class] = true;
         }
         Ok(())
@@ -58,7 +42,7 @@ impl Counts {
         let list = || Vec::with_capacity(self.len);
         let mut listed = Listed { sizes: Vec::new(), seeds: list(), counts: list() };
         for class in &self.classes {
-            let mut entries = Vec::from_iter(class.iter().map(|(&seed, &count)| (seed, count)));
+            let mut entries = Vec::from_iter(class.entries());
             entries.sort_unstable_by_key(|&(seed, _)| seed);
             listed.sizes.push(entries.len() as u64);
             listed.seeds.extend(entries.iter().map(|entry| entry.0));
@@ -71,14 +55,9 @@ impl Counts {
     fn halve_largest(&mut self) -> Result<usize> {
         let largest = (0..self.classes.len()).max_by_key(|&class| self.classes[class].len());
         let largest = largest.expect("a full table has a class");
-        limits::check_memory(self.classes[largest].len(), ENTRY_BYTES)?;
-        let entries = self.classes[largest].iter().map(|(&seed, &count)| (Reverse(count), seed));
-        let mut entries: Vec<_> = entries.collect();
-        let kept = entries.len() / 2;
-        entries.select_nth_unstable(kept);
-        self.len -= entries.len() - kept;
-        let entries = entries[..kept].iter().map(|&(Reverse(count), seed)| (seed, count));
-        self.classes[largest] = Arc::new(entries.collect());
+        let half = self.classes[largest].halved()?;
+        self.len -= self.classes[largest].len() - half.len();
+        self.classes[largest] = Arc::new(half);
         Ok(largest)
     }
 }

@@ -6,8 +6,8 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::counts::{Kept, Listed};
-use super::prototypes::Weights;
-use super::{Form, TextClassifier, TextSettings};
+use super::weights::Weights;
+use super::{Form, Revision, TextClassifier, TextSettings};
 use crate::io::Save;
 use crate::io::container::{Opened, Parcel, Tensor};
 use crate::learn::Labels;
@@ -18,6 +18,9 @@ struct Settings {
     #[serde(flatten)]
     settings: TextSettings,
     labels: Labels,
+    /// Absent for the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<u32>,
 }
 
 impl Save for TextClassifier {
@@ -39,14 +42,24 @@ impl Save for TextClassifier {
                 Tensor::list(name, Dtype::U64, bytemuck::cast_slice(&list).to_vec())
             }));
         }
-        let settings = Settings { settings: self.settings, labels: self.labels.clone() };
-        Parcel::new("text_classifier", settings, tensors)
+        let (version, revision) = match self.revision {
+            Revision::First => (1, None),
+            Revision::Second => (3, Some(2)),
+        };
+        let labels = Labels::clone(&self.labels);
+        let settings = Settings { settings: self.settings, labels, revision };
+        Parcel::of_version(version, "text_classifier", settings, tensors)
     }
 }
 
 impl TextClassifier {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
-        let Settings { settings, labels } = file.settings()?;
+        let Settings { settings, labels, revision } = file.settings()?;
+        let revision = match revision {
+            None => Revision::First,
+            Some(2) => Revision::Second,
+            Some(other) => return Err(invalid!("its revision is {other}, which is unknown")),
+        };
         settings.check()?;
         let (dim, classes) = (settings.dim, labels.len());
         let (weights, form) = if file.has("prototypes") {
@@ -60,12 +73,11 @@ impl TextClassifier {
         } else {
             let bytes: &[i8] = bytemuck::cast_slice(file.bytes("weights")?);
             require!(bytes.len() == classes * dim, "its weights do not fit {classes} labels");
-            let mut weights = Weights::new(dim).grown(classes)?;
-            bytes.chunks(dim).enumerate().for_each(|(class, each)| weights.set(class, each));
+            let weights = Weights::of_bytes(bytes, dim)?;
             let counts = file.has("ngram_seeds").then(|| open_counts(file, classes, settings));
             (weights, counts.transpose()?.map_or(Form::Prediction, Form::Training))
         };
-        Ok(Self { settings, labels, weights: Arc::new(weights), form })
+        Ok(Self { settings, revision, labels: Arc::new(labels), weights: Arc::new(weights), form })
     }
 }
 

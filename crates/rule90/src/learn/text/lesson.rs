@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rule90_core::inlined;
 
 use super::counts::{Counts, Kept};
-use super::prototypes::{Weights, prototype};
 use super::stream::Text;
-use super::{Form, TextClassifier, TextSettings, corpus};
+use super::weights::{Weights, pack};
+use super::{Form, Revision, TextClassifier, TextSettings, corpus};
 use crate::Result;
 use crate::learn::{Labels, TextReader};
 use crate::runtime::{checkpoint, level, parallel};
@@ -17,7 +17,8 @@ use crate::runtime::{checkpoint, level, parallel};
 #[derive(Debug)]
 pub struct Lesson {
     settings: TextSettings,
-    labels: Labels,
+    revision: Revision,
+    labels: Arc<Labels>,
     weights: Arc<Weights>,
     counts: Counts,
     /// Which classes need a new prototype.
@@ -27,19 +28,14 @@ pub struct Lesson {
 }
 
 impl Lesson {
-    pub(super) fn new(
-        settings: TextSettings,
-        labels: Labels,
-        weights: Arc<Weights>,
-        counts: Counts,
-    ) -> Self {
-        let changed = vec![false; labels.len()];
+    pub(super) fn new(model: &TextClassifier, counts: Counts) -> Self {
         Self {
-            settings,
-            labels,
-            weights,
+            settings: model.settings,
+            revision: model.revision,
+            labels: model.labels.clone(),
+            weights: model.weights.clone(),
             counts,
-            changed,
+            changed: vec![false; model.labels.len()],
             ngrams_met: 0,
             scratch: Default::default(),
         }
@@ -47,7 +43,11 @@ impl Lesson {
 
     /// Names labels ahead of their texts, which fixes their order and their type.
     pub fn declare(&mut self, labels: &Labels) -> Result<()> {
-        self.labels.merge(labels)
+        let are_known = labels.names().iter().all(|name| self.labels.contains(name));
+        if are_known && self.labels.len() > 0 {
+            return Ok(());
+        }
+        Arc::make_mut(&mut self.labels).merge(labels)
     }
 
     /// Learns one text.
@@ -81,23 +81,27 @@ impl Lesson {
         label: &str,
         mut next: impl FnMut() -> Result<Option<T>>,
     ) -> Result<()> {
-        let class = self.labels.add(label)?;
+        let class = match self.labels.position(label) {
+            Some(class) => class,
+            None => Arc::make_mut(&mut self.labels).add(label)?,
+        };
         self.make_room();
-        let (before, mut ngrams) = (self.ngrams_met, self.settings.ngrams());
+        let (before, mut ngrams) = (self.ngrams_met, self.revision.ngrams(self.settings));
         let (folded, seeds) = &mut self.scratch;
-        let mut count = |piece: &[char]| {
+        let mut count = |piece: &[char], is_last: bool| {
             seeds.clear();
-            level().vectorize(inlined!(
-                || ngrams.extend(piece.iter().copied(), |seed| seeds.push(seed))
-            ));
+            level().vectorize(inlined!(|| {
+                let emit = inlined!(|more: &[u64]| seeds.extend_from_slice(more));
+                ngrams.advance(piece.iter().copied(), is_last, emit)
+            }));
             self.ngrams_met += seeds.len() as u64;
             self.counts.add(class, seeds, self.settings.max_ngrams, &mut self.changed)
         };
         let mut text = Text::new(folded);
         while let Some(piece) = next()? {
-            text.push(piece.as_ref(), &mut count)?;
+            text.push(piece.as_ref(), |piece| count(piece, false))?;
         }
-        text.finish(count)?;
+        count(text.finish(), true)?;
         if before >> 14 == self.ngrams_met >> 14 { Ok(()) } else { checkpoint() }
     }
 
@@ -109,23 +113,19 @@ impl Lesson {
     /// The model that knows these texts too.
     pub fn finish(mut self) -> Result<TextClassifier> {
         self.make_room();
-        let Self { settings, labels, counts, changed, .. } = self;
-        let changed: Vec<_> = (0..labels.len()).filter(|&class| changed[class]).collect();
-        let mut weights = self.weights.grown(labels.len())?;
-        crate::limits::check_memory(changed.len(), settings.dim)?;
-        let nanos =
-            (counts.len() / labels.len().max(1) + 1000) as f64 * settings.dim as f64 / 500.0;
-        let build = |(): &mut (), at: usize| prototype(&counts.classes[changed[at]], settings.dim);
-        let prototypes = parallel::map(changed.len(), nanos, || Ok(()), build)?;
-        changed
-            .iter()
-            .zip(prototypes)
-            .for_each(|(&class, prototype)| weights.set(class, &prototype));
-        Ok(TextClassifier {
-            settings,
-            labels,
-            weights: Arc::new(weights),
-            form: Form::Training(Kept::Hashed(counts)),
-        })
+        let Self { settings, revision, labels, weights, mut counts, changed, .. } = self;
+        let mut weights = Arc::unwrap_or_clone(weights);
+        weights.classes.resize_with(labels.len(), Default::default);
+        let classes = counts.classes.iter_mut().zip(&mut weights.classes).zip(changed);
+        let classes = Vec::from_iter(classes.filter_map(|(pair, changed)| changed.then_some(pair)));
+        Weights::check_room(classes.len(), settings.dim)?;
+        let work: usize = classes.iter().map(|(class, _)| class.work() + 1000).sum();
+        let nanos = work as f64 * settings.dim as f64 / 500.0;
+        parallel::for_each(classes.into_iter(), nanos, |(class, packed)| {
+            *packed = pack(&Arc::make_mut(class).prototype(settings.dim)?);
+            Ok(())
+        })?;
+        let (weights, form) = (Arc::new(weights), Form::Training(Kept::Hashed(counts)));
+        Ok(TextClassifier { settings, revision, labels, weights, form })
     }
 }

@@ -1,11 +1,13 @@
 //! Classification of text by its character n-grams.
 
+mod class;
 mod corpus;
 mod counts;
 mod file;
 mod lesson;
 mod prototypes;
 mod stream;
+mod weights;
 
 use std::sync::Arc;
 
@@ -14,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use self::counts::{Counts, Kept};
 pub use self::lesson::Lesson;
-use self::prototypes::Weights;
 use self::stream::Text;
+use self::weights::Weights;
 use super::{Keep, Labels, Predictions};
 use crate::runtime::level;
 use crate::{Hypervector, Result, limits};
@@ -31,8 +33,8 @@ pub struct TextSettings {
     pub seed: u64,
     /// The most n-grams that training keeps counts of, over all labels. The rarest make room.
     pub max_ngrams: usize,
-    /// A text whose best score is under this many standard deviations gets no label. With `None`,
-    /// every text gets one.
+    /// The standard deviations that a text has to score in a model of up to three labels. More raise
+    /// that to [`TextClassifier::threshold`]. With `None`, every text gets a label.
     pub min_score: Option<f64>,
 }
 
@@ -58,9 +60,21 @@ impl TextSettings {
         }
         Ok(())
     }
+}
 
-    fn ngrams(&self) -> Ngrams {
-        Ngrams::new(self.n, self.seed)
+/// How a model reads and judges text. One from a file keeps its own, since its counts are of
+/// n-grams as that reads them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Revision {
+    /// That of file format 1: text is taken verbatim, and the threshold is `min_score`.
+    First,
+    Second,
+}
+
+impl Revision {
+    fn ngrams(self, settings: TextSettings) -> Ngrams {
+        let ngrams = Ngrams::new(settings.n, settings.seed);
+        if self == Self::First { ngrams.verbatim() } else { ngrams }
     }
 }
 
@@ -77,7 +91,8 @@ impl TextSettings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextClassifier {
     settings: TextSettings,
-    labels: Labels,
+    revision: Revision,
+    labels: Arc<Labels>,
     weights: Arc<Weights>,
     form: Form,
 }
@@ -96,7 +111,7 @@ impl TextClassifier {
         settings.check()?;
         let (weights, form) =
             (Arc::new(Weights::new(settings.dim)), Form::Training(Kept::Hashed(Counts::default())));
-        Ok(Self { settings, labels: Labels::default(), weights, form })
+        Ok(Self { settings, revision: Revision::Second, labels: Arc::default(), weights, form })
     }
 
     /// Learns pairs of a text and its label, on top of what it knows. The model is the same however
@@ -117,7 +132,7 @@ impl TextClassifier {
     pub fn lesson(&self) -> Result<Lesson> {
         self.keeps().check_trainable()?;
         let Form::Training(counts) = &self.form else { unreachable!("it can train") };
-        Ok(Lesson::new(self.settings, self.labels.clone(), self.weights.clone(), counts.hashed()?))
+        Ok(Lesson::new(self, counts.hashed()?))
     }
 
     /// The label of each text, or `None` where there is nothing to go on.
@@ -128,8 +143,8 @@ impl TextClassifier {
 
     /// Each text's class, and its scores in standard deviations.
     pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
-        let (ngrams, labels) = (self.settings.ngrams(), self.labels.len());
-        let min_score = self.settings.min_score.unwrap_or(f64::NEG_INFINITY) as f32;
+        let (ngrams, labels) = (self.revision.ngrams(self.settings), self.labels.len());
+        let min_score = self.threshold().unwrap_or(f64::NEG_INFINITY) as f32;
         let scale =
             if self.keeps() == Keep::OneBit { Weights::SMALLEST as u32 } else { Nibbles::SCALE };
         let length =
@@ -151,7 +166,7 @@ impl TextClassifier {
                         Ok(())
                     };
                     text.push(whole.as_ref(), &mut take)?;
-                    text.finish(take)?;
+                    take(text.finish())?;
                     let mut scores = scorer.finish();
                     scores.unit = scores.unit / u64::from(Nibbles::SCALE) * u64::from(scale);
                     out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
@@ -160,6 +175,21 @@ impl TextClassifier {
                 Ok(())
             },
         )
+    }
+
+    /// The least score that gets a label, if there is one.
+    ///
+    /// Each label is another chance for unrelated text to score high. The threshold rises so that
+    /// all of them together are no more likely to reach it than three are to reach `min_score`.
+    pub fn threshold(&self) -> Option<f64> {
+        let labels = if self.revision == Revision::First { 1 } else { self.labels.len() };
+        let rise = (2.0 * libm::log((labels as f64 / 3.0).max(1.0))).sqrt();
+        self.settings.min_score.map(|score| libm::hypot(score, rise))
+    }
+
+    /// Whether it reads text as [`Ngrams::verbatim`] does, which a model of file format 1 does.
+    pub fn is_verbatim(&self) -> bool {
+        self.revision == Revision::First
     }
 
     /// A copy that holds no more than `keep`.
@@ -173,7 +203,7 @@ impl TextClassifier {
                 (Arc::new(Weights::of_signs(&bits)?), Form::OneBit(bits))
             }
         };
-        Ok(Self { settings: self.settings, labels: self.labels.clone(), weights, form })
+        Ok(Self { labels: self.labels.clone(), weights, form, ..*self })
     }
 
     /// The one-bit prototype of each label. With the settings, they are all that

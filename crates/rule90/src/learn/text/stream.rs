@@ -36,9 +36,9 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    /// Hands over the rest, which ends with a space.
-    pub fn finish(mut self, take: impl FnOnce(&[char]) -> Result<()>) -> Result<()> {
-        self.folder.push("  ", self.folded);
-        take(self.folded)
+    /// The rest of the text.
+    pub fn finish(mut self) -> &'a [char] {
+        self.folder.push(" ", self.folded);
+        self.folded
     }
 }

@@ -1,0 +1,171 @@
+//! Takes out of a text what says nothing of its label: layout, and spelling that is optional.
+
+/// So many strokes with nothing but blanks between them are a rule.
+const RULE: u8 = 3;
+/// Two strokes may be held back, each with a space.
+const MOST_HELD: usize = 2 * (RULE as usize - 1);
+/// The most characters that one step writes.
+const MOST_WRITTEN: usize = MOST_HELD + 1;
+
+/// A filter on folded text. It starts after a space.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cleaner {
+    /// Whether it only makes each run of blanks one space.
+    verbatim: bool,
+    copies: Copies,
+    /// Strokes since any other character but a blank, up to [`RULE`].
+    strokes: u8,
+    /// What may yet turn out to be the start of a rule.
+    held: [char; MOST_HELD],
+    held_len: usize,
+}
+
+/// The latest character that was let through, and how many times running it has come.
+#[derive(Clone, Copy, Debug)]
+struct Copies {
+    of: char,
+    count: u64,
+    most: u64,
+}
+
+impl Copies {
+    /// Counts `character`, and says whether it is to be kept.
+    #[inline(always)]
+    fn admit(&mut self, character: char) -> bool {
+        // A branch on each space or double letter would be mispredicted.
+        let is_copy = character == core::mem::replace(&mut self.of, character);
+        self.count = core::hint::select_unpredictable(is_copy, self.count + 1, 1);
+        !(is_copy & (character == ' ')) & (self.count <= self.most)
+    }
+}
+
+impl Cleaner {
+    /// It cuts a run of one character to `n` or four, which keeps each of the run's n-grams.
+    pub const fn new(n: usize) -> Self {
+        let copies = Copies { of: ' ', count: 1, most: if n > 4 { n as u64 } else { 4 } };
+        Self { verbatim: false, copies, strokes: 0, held: [' '; MOST_HELD], held_len: 0 }
+    }
+
+    pub const fn verbatim() -> Self {
+        Self { verbatim: true, ..Self::new(usize::MAX) }
+    }
+
+    /// Fills most of `out` from `text`, which may be the last piece. Returns how many characters it
+    /// wrote, and whether `text` has run out.
+    #[inline(always)]
+    pub fn fill(
+        &mut self,
+        text: &mut impl Iterator<Item = char>,
+        is_last: bool,
+        out: &mut [char],
+    ) -> (usize, bool) {
+        // Local copies stay in registers.
+        let (mut len, mut copies, mut strokes) = (0, self.copies, self.strokes);
+        let mut is_exhausted = false;
+        while len + MOST_WRITTEN <= out.len() && !is_exhausted {
+            let character = match text.next() {
+                Some(character @ '\0'..='\u{7e}') => character.max(' '),
+                Some(character) if is_blank(character) => ' ',
+                Some(character) if self.verbatim => character,
+                Some(character) if is_optional_mark(character) => continue,
+                // Folding leaves this of the Turkish capital İ.
+                Some('\u{307}') if copies.of == 'i' && strokes == 0 => continue,
+                Some(character) => plain_letter(character),
+                None => {
+                    is_exhausted = true;
+                    if is_last { ' ' } else { break }
+                }
+            };
+            let mut write = inlined!(|character| {
+                out[len] = character;
+                len += usize::from(copies.admit(character));
+            });
+            let is_stroke = is_stroke(character) && !self.verbatim;
+            if !is_stroke && strokes == 0 {
+                write(character);
+            } else if is_stroke || (character == ' ' && !is_exhausted) {
+                strokes = RULE.min(strokes + u8::from(is_stroke));
+                if strokes == RULE {
+                    self.held_len = 0;
+                    write(' ');
+                } else if is_stroke || self.held[self.held_len - 1] != ' ' {
+                    self.held[self.held_len] = character;
+                    self.held_len += 1;
+                }
+            } else {
+                // What was held back is no rule after all.
+                for &each in self.held[..self.held_len].iter().chain([&character]) {
+                    write(each);
+                }
+                (strokes, self.held_len) = (0, 0);
+            }
+        }
+        (self.copies, self.strokes) = (copies, strokes);
+        (len, is_exhausted)
+    }
+}
+
+#[inline]
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{7f}'..='\u{9f}' | '\u{200b}' | '\u{feff}')
+}
+
+/// Whether rules, dot leaders or boxes are drawn with a character.
+#[inline(always)]
+fn is_stroke(character: char) -> bool {
+    const ASCII: [bool; 128] = {
+        let (strokes, mut table, mut at) = (br"#*+-./:<=>\^_|~", [false; 128], 0);
+        while at < strokes.len() {
+            table[strokes[at] as usize] = true;
+            at += 1;
+        }
+        table
+    };
+    match character as usize {
+        code @ ..128 => ASCII[code],
+        // A middle dot, and what normalization leaves of overlines and underlines.
+        code @ ..0x2010 => matches!(code, 0xb7 | 0x304 | 0x305 | 0x332 | 0x333),
+        // Dashes, bullets, dots and line extensions.
+        0x2010..=0x2015 | 0x2022 | 0x2027 | 0x2043 | 0x2212 | 0x2219 | 0x22c5 | 0x22ef => true,
+        0x23af | 0x23ba..=0x23bd | 0x23e4 | 0x2e3a | 0x2e3b => true,
+        // Box drawing, blocks and geometric shapes.
+        0x2500..=0x25ff => true,
+        // East Asian dots, waves and the long vowel's bar.
+        0x3002 | 0x301c | 0x3030 | 0x30fb | 0x30fc => true,
+        _ => false,
+    }
+}
+
+/// Whether a character is one that Hebrew, Arabic and Syriac are mostly written without: a vowel
+/// point, a mark for chanting, or the line that stretches a word.
+#[inline]
+fn is_optional_mark(character: char) -> bool {
+    match character as u32 {
+        ..0x591 => character == '\u{34f}', // It keeps two Hebrew points in their order.
+        0x591..=0x5bd | 0x5bf | 0x5c1 | 0x5c2 | 0x5c4 | 0x5c5 | 0x5c7 => true,
+        0x610..=0x61a | 0x640 | 0x64b..=0x65f | 0x670 | 0x6d6..=0x6dc | 0x6df..=0x6e8 => true,
+        0x6ea..=0x6ed | 0x730..=0x74a | 0x8ca..=0x8e1 | 0x8e3..=0x8ff | 0xfb1e => true,
+        _ => false,
+    }
+}
+
+/// One form for letters that capitals or bare spelling do not tell apart.
+#[inline]
+fn plain_letter(character: char) -> char {
+    match character {
+        'ı' => 'i',
+        // Greek in capitals has no accents.
+        'ά' => 'α',
+        'έ' => 'ε',
+        'ή' => 'η',
+        'ί' => 'ι',
+        'ό' => 'ο',
+        'ύ' => 'υ',
+        'ώ' => 'ω',
+        'ΐ' => 'ϊ',
+        'ΰ' => 'ϋ',
+        // Arabic with its vowels marks the alef that is silent.
+        '\u{671}' => '\u{627}',
+        _ => character,
+    }
+}
