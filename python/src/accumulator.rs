@@ -1,33 +1,37 @@
 //! The class `Accumulator`.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use rule90::io::Save;
 
 use crate::arguments::{self, Array, Int};
 use crate::batch::{Batch, broadcast};
-use crate::call::{OrRaise, collect, room_for, run, run_sized};
+use crate::call::{OrRaise, collect, room_for, run};
 use crate::files;
+use crate::shared::Shared;
 use crate::vector::Hypervector;
 
 /// A running sum of signs, for bundling a stream of vectors. It is exact at any count.
 #[pyclass(module = "rule90", frozen)]
-pub struct Accumulator(Mutex<rule90::Accumulator>);
+pub struct Accumulator(Shared<rule90::Accumulator>);
 
 impl From<rule90::Accumulator> for Accumulator {
     fn from(inner: rule90::Accumulator) -> Self {
-        Self(Mutex::new(inner))
+        Self(inner.into())
     }
 }
 
 impl Accumulator {
-    pub fn lock(&self, py: Python) -> MutexGuard<'_, rule90::Accumulator> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    /// Raises `MemoryError` unless there is room for a copy of the sums.
+    fn room_for_copy(&self) -> PyResult<()> {
+        room_for(self.dim(), size_of::<i64>())
+    }
+
+    fn snapshot(&self) -> PyResult<rule90::Accumulator> {
+        self.room_for_copy().map(|()| self.0.snapshot())
     }
 }
 
@@ -62,52 +66,50 @@ impl Accumulator {
         }
         let count = if weights.len() == 1 { vectors.len() } else { weights.len() };
         let weights = collect(weights.iter().cycle().take(count).map(|&weight| Ok(weight as i32)))?;
-        let sum = &mut *self.lock(py);
-        run_sized(py, vectors.nbytes(), || sum.add_weighted(&vectors, &weights))
+        self.room_for_copy()?;
+        self.0.change(py, vectors.nbytes(), |sum| sum.add_weighted(&vectors, &weights))
     }
 
     /// The bundle of all that was added: the same bits as ``bundle`` gives.
-    fn bundle(&self, py: Python) -> PyResult<Hypervector> {
-        Ok(Hypervector::new(self.lock(py).bundle().or_raise()?, Batch::Single))
+    fn bundle(&self) -> PyResult<Hypervector> {
+        Ok(Hypervector::new(self.0.peek(|sum| sum.bundle()).or_raise()?, Batch::Single))
     }
 
     /// Bits in each vector.
     #[getter]
-    fn dim(&self, py: Python) -> usize {
-        self.lock(py).dim()
+    fn dim(&self) -> usize {
+        self.0.peek(|sum| sum.dim())
     }
 
     /// How many vectors were added.
     #[getter]
-    fn count(&self, py: Python) -> u64 {
-        self.lock(py).count()
+    fn count(&self) -> u64 {
+        self.0.peek(|sum| sum.count())
     }
 
     /// A copy of the sum of signs at each position.
     #[getter]
     fn sums<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        room_for(self.dim(py), size_of::<i64>())?;
-        Ok(PyArray1::from_slice(py, self.lock(py).sums()))
+        self.room_for_copy()?;
+        Ok(PyArray1::from_vec(py, self.0.peek(|sum| sum.sums().to_vec())))
     }
 
     /// Write the sums to one file, which ``load`` opens.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        let sum = &*self.lock(py);
+        let sum = self.snapshot()?;
         run(py, || sum.save(path))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        files::reduce(py, &*self.lock(py))
+        files::reduce(py, &self.snapshot()?)
     }
 
-    fn __eq__(&self, py: Python, other: &Self) -> bool {
-        // Two locks are always taken in one order, so that no two threads wait for each other.
-        let mut both = [self, other];
-        both.sort_by_key(|each| std::ptr::from_ref(*each));
-        std::ptr::eq(self, other) || *both[0].lock(py) == *both[1].lock(py)
+    fn __eq__(&self, other: &Self) -> PyResult<bool> {
+        let own = self.snapshot()?;
+        Ok(other.0.peek(|other| own == *other))
     }
 
-    fn __repr__(&self, py: Python) -> String {
-        format!("Accumulator(dim={}, count={})", self.dim(py), self.count(py))
+    fn __repr__(&self) -> String {
+        format!("Accumulator(dim={}, count={})", self.dim(), self.count())
     }
 }

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use rule90::Error;
 
 /// Bytes of work below which releasing the GIL would cost more than it frees.
-const BRIEF_BYTES: usize = 1 << 18;
+pub const BRIEF_BYTES: usize = 1 << 18;
 
 /// Turns the library's errors into Python's.
 pub trait OrRaise<T> {

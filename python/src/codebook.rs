@@ -1,11 +1,9 @@
 //! The class `Codebook`.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::{PyIterator, PyList, PySlice};
 use rule90::io::Save;
 use rule90::{Device, IntoNames, Kind};
@@ -14,6 +12,7 @@ use crate::arguments::{self, Int, growth, optional};
 use crate::batch::Batch;
 use crate::call::{OrRaise, run, run_sized};
 use crate::matches::{cleanups, matches, ragged_matches};
+use crate::shared::Shared;
 use crate::{files, results};
 
 use crate::vector::{Hypervector, each_item};
@@ -23,30 +22,26 @@ use crate::vector::{Hypervector, each_item};
 /// Make one with ``random``, ``from_names``, ``from_seeds``, ``from_array`` or ``procedural``.
 /// ``book[i]``, ``book["name"]``, ``book[a:b]`` and ``book[indices_or_names]`` give the vectors.
 #[pyclass(module = "rule90", frozen)]
-pub struct Codebook(Mutex<rule90::Codebook>);
+pub struct Codebook(Shared<rule90::Codebook>);
 
 impl From<rule90::Codebook> for Codebook {
     fn from(inner: rule90::Codebook) -> Self {
-        Self(Mutex::new(inner))
+        Self(inner.into())
     }
 }
 
 impl Codebook {
-    fn lock(&self, py: Python) -> MutexGuard<'_, rule90::Codebook> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The codebook as it is now. It shares the items, and does not see later extensions.
-    pub fn snapshot(&self, py: Python) -> rule90::Codebook {
-        self.lock(py).clone()
+    pub fn snapshot(&self) -> rule90::Codebook {
+        self.0.snapshot()
     }
 
     /// A snapshot of a `Codebook`, or a codebook of the vectors in anything else.
     pub fn of(object: &Bound<PyAny>) -> PyResult<rule90::Codebook> {
         let py = object.py();
         match object.cast::<Self>() {
-            Ok(book) => Ok(book.get().snapshot(py)),
-            Err(_) => Ok(Self::from_array(py, object, None, None)?.snapshot(py)),
+            Ok(book) => Ok(book.get().snapshot()),
+            Err(_) => Ok(Self::from_array(py, object, None, None)?.snapshot()),
         }
     }
 
@@ -184,63 +179,63 @@ impl Codebook {
 
     /// Bits in each vector.
     #[getter]
-    fn dim(&self, py: Python) -> usize {
-        self.lock(py).dim()
+    fn dim(&self) -> usize {
+        self.0.peek(|book| book.dim())
     }
 
     /// Bytes of main memory held: seeds or vectors, names, and any index that ``cleanup`` has built.
     #[getter]
-    fn nbytes(&self, py: Python) -> usize {
-        self.lock(py).nbytes()
+    fn nbytes(&self) -> usize {
+        self.0.peek(|book| book.nbytes())
     }
 
     /// Where the vectors come from: "stored", "random", "named", "seeded" or "procedural".
     #[getter]
-    fn kind(&self, py: Python) -> &'static str {
-        self.lock(py).kind().name()
+    fn kind(&self) -> &'static str {
+        self.0.peek(|book| book.kind()).name()
     }
 
     /// The seed, given or drawn, that makes this codebook again.
     #[getter]
-    fn seed(&self, py: Python) -> Option<u64> {
-        self.lock(py).seed()
+    fn seed(&self) -> Option<u64> {
+        self.0.peek(|book| book.seed())
     }
 
     /// Cells in each item's seed, unless the vectors are stored.
     #[getter]
-    fn seed_bits(&self, py: Python) -> Option<usize> {
-        self.lock(py).growth().map(|growth| growth.seed_bits)
+    fn seed_bits(&self) -> Option<usize> {
+        self.0.peek(|book| book.growth()).map(|growth| growth.seed_bits)
     }
 
     /// Which steps of the automaton are the rows, unless the vectors are stored.
     #[getter]
-    fn steps(&self, py: Python) -> Option<&'static str> {
-        self.lock(py).growth().map(|growth| growth.steps.name())
+    fn steps(&self) -> Option<&'static str> {
+        self.0.peek(|book| book.growth()).map(|growth| growth.steps.name())
     }
 
     /// The items' names in order, if they have names.
     #[getter]
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
-        let book = self.snapshot(py);
+        let book = self.snapshot();
         results::strings(py, || book.names())
     }
 
     /// The index of the item called ``name``.
-    fn index(&self, py: Python, name: &str) -> PyResult<usize> {
-        self.lock(py).index_of(name).or_raise()
+    fn index(&self, name: &str) -> PyResult<usize> {
+        self.0.peek(|book| book.index_of(name)).or_raise()
     }
 
     /// The seeds of the items that ``key`` picks, or of all, as vectors of ``seed_bits`` bits.
     #[pyo3(signature = (key=None))]
     fn seeds(&self, py: Python, key: Option<&Bound<PyAny>>) -> PyResult<Hypervector> {
-        let book = self.snapshot(py);
+        let book = self.snapshot();
         let (indices, batch) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
         Ok(Hypervector::new(run(py, || book.seeds(&indices))?, batch))
     }
 
     /// A codebook of the same items under new names, one for each.
     fn with_names(&self, py: Python, names: &Bound<PyAny>) -> PyResult<Self> {
-        let book = self.snapshot(py);
+        let book = self.snapshot();
         Self::build(py, Some(names), || Ok(book))
     }
 
@@ -255,10 +250,10 @@ impl Codebook {
         items: &Bound<PyAny>,
         names: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
-        let (names, kind) = (names.map(arguments::names).transpose()?, self.lock(py).kind());
+        let (names, kind) =
+            (names.map(arguments::names).transpose()?, self.0.peek(|book| book.kind()));
         let change = |work: &(dyn Fn(&mut rule90::Codebook) -> rule90::Result<()> + Sync)| {
-            let book = &mut *self.lock(py);
-            run(py, || work(book))
+            self.0.change(py, usize::MAX, work)
         };
         if matches!(kind, Kind::Stored | Kind::Seeded) {
             let rows = arguments::vectors(items, None)?.inner;
@@ -289,7 +284,7 @@ impl Codebook {
         k: Int,
         device: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
         let (k, device) = (k.get("k")?, arguments::device(py, device)?);
         let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
         let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
@@ -303,7 +298,7 @@ impl Codebook {
         queries: &Bound<PyAny>,
         distance: Int,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
         let distance = Int(distance.0.min(u32::MAX.into())).get("distance")?;
         let found = run_sized(py, scanned_bytes(&book, &queries), || {
             book.within(&queries.inner, distance)
@@ -316,7 +311,7 @@ impl Codebook {
     /// A seeded codebook decodes the query and looks its seed up, in time that does not depend on
     /// the number of items. What does not decode is scanned for. A bundle may give any member.
     fn cleanup<'py>(&self, py: Python<'py>, queries: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(py), arguments::vectors(queries, None)?);
+        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
         let answers =
             run_sized(py, scanned_bytes(&book, &queries), || book.cleanup(&queries.inner))?;
         cleanups(queries.result_axes(py), &book, &answers)
@@ -324,28 +319,28 @@ impl Codebook {
 
     /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        let book = self.snapshot(py);
+        let book = self.snapshot();
         run(py, || book.save(path))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        files::reduce(py, &self.snapshot(py))
+        files::reduce(py, &self.snapshot())
     }
 
-    fn __len__(&self, py: Python) -> usize {
-        self.lock(py).len()
+    fn __len__(&self) -> usize {
+        self.0.peek(|book| book.len())
     }
 
     fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         each_item(this)
     }
 
-    fn __contains__(&self, py: Python, name: &str) -> bool {
-        self.index(py, name).is_ok()
+    fn __contains__(&self, name: &str) -> bool {
+        self.index(name).is_ok()
     }
 
     fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Hypervector> {
-        let book = self.snapshot(py);
+        let book = self.snapshot();
         let (indices, batch) = pick(&book, key)?;
         Ok(Hypervector::new(
             run_sized(py, indices.len().saturating_mul(book.dim() / 8), || book.select(&indices))?,
@@ -353,12 +348,12 @@ impl Codebook {
         ))
     }
 
-    fn __eq__(&self, py: Python, other: &Self) -> bool {
-        self.snapshot(py) == other.snapshot(py)
+    fn __eq__(&self, other: &Self) -> bool {
+        self.snapshot() == other.snapshot()
     }
 
-    fn __repr__(&self, py: Python) -> String {
-        let book = self.lock(py);
+    fn __repr__(&self) -> String {
+        let book = self.snapshot();
         format!("Codebook(kind='{}', size={}, dim={})", book.kind().name(), book.len(), book.dim())
     }
 }

@@ -22,6 +22,7 @@ mod process;
 mod results;
 mod scene;
 mod sequence;
+mod shared;
 mod structures;
 mod studies;
 mod symbols;

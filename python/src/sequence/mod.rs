@@ -3,21 +3,20 @@
 mod theory;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use rule90::io::Save;
 use rule90::{Fitting, Recalled, Symbol};
 
 pub use self::theory::{plan_memory, recall_accuracy};
 use crate::arguments::{self, Array, Int};
 use crate::batch::Batch;
-use crate::call::{room_for, run, run_sized};
+use crate::call::{BRIEF_BYTES, OrRaise, room_for, run};
 use crate::codebook::Codebook;
 use crate::results::{self, Axes};
+use crate::shared::Shared;
 use crate::{files, symbols};
 
 /// One vector of small integers that holds the latest symbols of a stream.
@@ -27,31 +26,66 @@ use crate::{files, symbols};
 /// A call that fails leaves the memory as it was.
 #[pyclass(module = "rule90", frozen)]
 pub struct SequenceMemory {
-    inner: Mutex<rule90::SequenceMemory>,
-    /// Outside the lock, because reading a stream of symbols can run any Python code.
+    inner: Shared<rule90::SequenceMemory>,
     book: rule90::Codebook,
 }
 
 impl From<rule90::SequenceMemory> for SequenceMemory {
     fn from(inner: rule90::SequenceMemory) -> Self {
-        Self { book: inner.book().clone(), inner: Mutex::new(inner) }
+        Self { book: inner.book().clone(), inner: inner.into() }
     }
 }
 
 impl SequenceMemory {
-    fn lock(&self, py: Python) -> MutexGuard<'_, rule90::SequenceMemory> {
-        self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    fn bytes(&self, vectors: usize) -> usize {
+        vectors.saturating_mul(self.book.dim().div_ceil(8))
     }
 
-    /// Runs `work`, which touches about as much as `vectors` vectors.
-    fn with<T: Send>(
+    /// Runs `work`, which touches about as much as `vectors` vectors, on the memory as it is now.
+    fn read<T: Send>(
+        &self,
+        py: Python,
+        vectors: usize,
+        work: impl FnOnce(&rule90::SequenceMemory) -> rule90::Result<T> + Send,
+    ) -> PyResult<T> {
+        if self.bytes(vectors) < BRIEF_BYTES {
+            return self.inner.peek(work).or_raise();
+        }
+        let memory = self.snapshot()?;
+        run(py, || work(&memory))
+    }
+
+    /// The same for `work` that changes the memory.
+    fn change<T: Send>(
         &self,
         py: Python,
         vectors: usize,
         work: impl FnOnce(&mut rule90::SequenceMemory) -> rule90::Result<T> + Send,
     ) -> PyResult<T> {
-        let memory = &mut *self.lock(py);
-        run_sized(py, vectors.saturating_mul(self.book.dim().div_ceil(8)), || work(memory))
+        self.room_for_copy()?;
+        self.inner.change(py, self.bytes(vectors), work)
+    }
+
+    /// Runs `work`, which makes a readout, on a copy. So pushes need not wait for it.
+    fn learn<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut rule90::SequenceMemory) -> rule90::Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut pupil = self.snapshot()?.without_readouts();
+        let result = run(py, || work(&mut pupil))?;
+        self.change(py, 1, |memory| {
+            memory.take_readouts(pupil);
+            Ok(result)
+        })
+    }
+
+    fn room_for_copy(&self) -> PyResult<()> {
+        room_for(self.book.dim(), size_of::<i16>())
+    }
+
+    fn snapshot(&self) -> PyResult<rule90::SequenceMemory> {
+        self.room_for_copy().map(|()| self.inner.snapshot())
     }
 
     /// Pushes a plain array of `T` where it lies, and says whether it was one.
@@ -59,12 +93,12 @@ impl SequenceMemory {
         let Ok(array) = array.cast::<PyArray1<T>>() else { return Ok(false) };
         let array = array.try_readonly()?;
         let Ok(symbols) = array.as_slice() else { return Ok(false) };
-        self.with(array.py(), symbols.len(), |memory| memory.push(symbols)).map(|()| true)
+        self.change(array.py(), symbols.len(), |memory| memory.push(symbols)).map(|()| true)
     }
 
     /// Whether a cell fits a byte.
-    fn is_narrow(&self, py: Python) -> bool {
-        i8::try_from(self.clip(py)).is_ok()
+    fn is_narrow(&self) -> bool {
+        i8::try_from(self.clip()).is_ok()
     }
 
     /// Traces `symbols` straight into an array of `T`.
@@ -78,7 +112,7 @@ impl SequenceMemory {
         let array = py.import("numpy")?.call_method1("empty", (shape, numpy::dtype::<T>(py)))?;
         let mut cells = array.cast::<PyArray2<T>>()?.try_readwrite()?;
         let mut rest = cells.as_slice_mut()?;
-        self.with(py, 16 * symbols.len(), |memory| {
+        self.change(py, 16 * symbols.len(), |memory| {
             memory.trace_with(symbols, |states| {
                 let next = rest.split_off_mut(..states.len()).expect("there is a row for each");
                 next.iter_mut().zip(states).for_each(|(out, &cell)| *out = convert(cell));
@@ -133,7 +167,7 @@ impl SequenceMemory {
             }
         }
         let (symbols, _) = symbols::many(&self.book, symbols)?;
-        self.with(py, symbols.len(), |memory| memory.push(&symbols))
+        self.change(py, symbols.len(), |memory| memory.push(&symbols))
     }
 
     /// The index of the likeliest symbol ``delay`` steps ago; 0 is the newest.
@@ -142,7 +176,7 @@ impl SequenceMemory {
     #[pyo3(signature = (delay=Int(0)), text_signature = "($self, delay=0)")]
     fn recall(&self, py: Python, delay: Int) -> PyResult<usize> {
         let delay = delay.get("the delay")?;
-        self.with(py, self.book.len(), |memory| memory.recall(delay))
+        self.read(py, self.book.len(), |memory| memory.recall(delay))
     }
 
     /// ``recall`` with the symbol's score, name and chance of being right, as ``Recalled``.
@@ -154,7 +188,7 @@ impl SequenceMemory {
     ) -> PyResult<Bound<'py, PyAny>> {
         let delay = delay.get("the delay")?;
         let symbol =
-            self.with(py, self.book.len(), |memory| memory.recall_with_confidence(delay))?;
+            self.read(py, self.book.len(), |memory| memory.recall_with_confidence(delay))?;
         self.recalled(Axes::single(py), &[symbol])
     }
 
@@ -162,20 +196,20 @@ impl SequenceMemory {
     #[pyo3(signature = (delay=Int(0)), text_signature = "($self, delay=0)")]
     fn scores<'py>(&self, py: Python<'py>, delay: Int) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let delay = delay.get("the delay")?;
-        Ok(PyArray1::from_vec(py, self.with(py, self.book.len(), |memory| memory.scores(delay))?))
+        Ok(PyArray1::from_vec(py, self.read(py, self.book.len(), |memory| memory.scores(delay))?))
     }
 
     /// The last ``n`` symbols in the order that they were pushed, as ``Recalled``.
     fn last<'py>(&self, py: Python<'py>, n: Int) -> PyResult<Bound<'py, PyAny>> {
         let n: usize = n.get("n")?;
-        let symbols = self.with(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?;
+        let symbols = self.read(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?;
         self.recalled(Axes::flat(py), &symbols)
     }
 
     /// Push ``symbols``, and return the state after each: ``(n, dim)``.
     fn trace<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (symbols, batch) = symbols::many(&self.book, symbols)?;
-        let states = if self.is_narrow(py) {
+        let states = if self.is_narrow() {
             self.trace_as(py, &symbols, |cell| cell as i8)?
         } else {
             self.trace_as(py, &symbols, |cell| cell)?
@@ -203,14 +237,13 @@ impl SequenceMemory {
         let (symbols, _) = symbols::many(&self.book, symbols)?;
         let delays = arguments::numbers(delays, "a delay")?;
         let fitting = Fitting { ridge, washout: washout.get("washout")? };
-        let accuracies =
-            self.with(py, usize::MAX, |memory| memory.train(&symbols, &delays, fitting))?;
+        let accuracies = self.learn(py, |memory| memory.train(&symbols, &delays, fitting))?;
         Ok(PyArray1::from_vec(py, accuracies))
     }
 
     /// A copy of the memory that reads with the codebook.
-    fn untrained(&self, py: Python) -> Self {
-        self.lock(py).untrained().into()
+    fn untrained(&self) -> Self {
+        self.inner.peek(|memory| memory.untrained()).into()
     }
 
     /// Fit a linear readout from the state after each symbol to ``targets``, of shape ``(n,)`` or
@@ -243,20 +276,24 @@ impl SequenceMemory {
         };
         let (targets, fitting) =
             (targets.values()?, Fitting { ridge, washout: washout.get("washout")? });
-        self.with(py, usize::MAX, |memory| memory.fit(&symbols, &targets, outputs, fitting))
+        self.learn(py, |memory| memory.fit(&symbols, &targets, outputs, fitting))
     }
 
     /// Push ``symbols``, and return the fitted readout's outputs after each: ``(n, outputs)``.
     fn run<'py>(&self, py: Python<'py>, symbols: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (symbols, batch) = symbols::many(&self.book, symbols)?;
-        let (values, outputs) = self
-            .with(py, 64 * symbols.len(), |memory| Ok((memory.run(&symbols)?, memory.outputs())))?;
+        let (values, outputs) = self.change(py, 64 * symbols.len(), |memory| {
+            Ok((memory.run(&symbols)?, memory.outputs()))
+        })?;
         Axes { py, batch }.rows(values, outputs.unwrap_or(1))
     }
 
     /// Forget what was pushed, and keep what was trained or fitted.
-    fn clear(&self, py: Python) {
-        self.lock(py).clear();
+    fn clear(&self, py: Python) -> PyResult<()> {
+        self.change(py, 1, |memory| {
+            memory.clear();
+            Ok(())
+        })
     }
 
     /// The codebook, as it was when the memory was made.
@@ -273,54 +310,52 @@ impl SequenceMemory {
 
     /// The largest magnitude of a cell.
     #[getter]
-    fn clip(&self, py: Python) -> usize {
-        self.lock(py).clip()
+    fn clip(&self) -> usize {
+        self.inner.peek(|memory| memory.clip())
     }
 
     /// How many symbols were pushed.
     #[getter]
-    fn steps(&self, py: Python) -> u64 {
-        self.lock(py).steps()
+    fn steps(&self) -> u64 {
+        self.inner.peek(|memory| memory.steps())
     }
 
     /// A copy of the cells: ``int8``, or ``int16`` for a clip above 127.
     #[getter]
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        room_for(self.book.dim(), 2)?;
-        let cells = self.lock(py).state();
+        self.room_for_copy()?;
+        let cells = self.inner.peek(|memory| memory.state());
         let cells = PyArray1::from_vec(py, cells).into_any();
-        if self.is_narrow(py) { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
+        if self.is_narrow() { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
     }
 
     /// Bytes that the cells take. Each has as few bits as its range needs: four at a clip of 7.
     #[getter]
-    fn state_bytes(&self, py: Python) -> usize {
-        self.lock(py).state_bytes()
+    fn state_bytes(&self) -> usize {
+        self.inner.peek(|memory| memory.state_bytes())
     }
 
     /// The delays that ``train`` was given. There are none while the memory reads with the codebook.
     #[getter]
-    fn trained_delays(&self, py: Python) -> Vec<usize> {
-        self.lock(py).trained_delays()
+    fn trained_delays(&self) -> Vec<usize> {
+        self.inner.peek(|memory| memory.trained_delays())
     }
 
     /// Write the memory, its codebook and its readouts to one file, which ``load`` opens.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.with(py, usize::MAX, |memory| memory.save(path))
+        self.read(py, usize::MAX, |memory| memory.save(path))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        let memory = self.lock(py).clone();
-        files::reduce(py, &memory)
+        files::reduce(py, &self.snapshot()?)
     }
 
-    fn __eq__(&self, py: Python, other: &Self) -> bool {
-        let memory = self.lock(py).clone();
-        memory == *other.lock(py)
+    fn __eq__(&self, other: &Self) -> PyResult<bool> {
+        Ok(self.snapshot()? == other.snapshot()?)
     }
 
-    fn __repr__(&self, py: Python) -> String {
-        let (size, dim, clip, steps) = (self.book.len(), self.dim(), self.clip(py), self.steps(py));
+    fn __repr__(&self) -> String {
+        let (size, dim, clip, steps) = (self.book.len(), self.dim(), self.clip(), self.steps());
         format!("SequenceMemory(size={size}, dim={dim}, clip={clip}, steps={steps})")
     }
 }

@@ -145,6 +145,16 @@ impl<'a, T: Items, F: Activation> Binary<'a, T, F> {
         }
     }
 
+    /// What one iteration hands on to the next: the estimates, and the landmark for cycles.
+    pub fn state(&self) -> [&[u64]; 2] {
+        [self.estimates, self.landmark]
+    }
+
+    /// Takes up the landmark of the run whose estimates this one started from.
+    pub fn set_landmark(&mut self, landmark: &[u64]) {
+        self.landmark.copy_from_slice(landmark);
+    }
+
     /// Writes the items that are nearest the estimates, and returns the distance of their product.
     pub fn read_estimates(&mut self, items: &mut [usize]) -> u32 {
         for (factor, item) in items.iter_mut().enumerate() {

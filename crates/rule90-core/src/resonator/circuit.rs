@@ -82,9 +82,22 @@ pub fn resonate<A: Algebra>(
     close: A::Distance,
     max_iterations: u64,
     observer: &mut impl Observer<A>,
+    places: [&mut [usize]; 2],
+) -> Result<Outcome<A::Distance>, A::Error> {
+    resume(algebra, (0, A::FARTHEST), close, max_iterations, observer, places)
+}
+
+/// [`resonate`] for a run that has had some `iterations`, and whose best guess is at `distance`.
+#[inline(always)]
+pub fn resume<A: Algebra>(
+    algebra: &mut A,
+    (iterations, distance): (u64, A::Distance),
+    close: A::Distance,
+    max_iterations: u64,
+    observer: &mut impl Observer<A>,
     [guess, best]: [&mut [usize]; 2],
 ) -> Result<Outcome<A::Distance>, A::Error> {
-    let mut outcome = Outcome { distance: A::FARTHEST, iterations: 0, ending: Ending::Iterations };
+    let mut outcome = Outcome { distance, iterations, ending: Ending::Iterations };
     while outcome.iterations < max_iterations {
         if observer.time_is_up(outcome.iterations)? {
             return Ok(Outcome { ending: Ending::Time, ..outcome });

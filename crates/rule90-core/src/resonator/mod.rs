@@ -10,7 +10,7 @@ mod seeded;
 mod sparse;
 
 pub use binary::{Activation, Binary, Linear, Memory};
-pub use circuit::{Algebra, Ending, Observer, Outcome, resonate};
+pub use circuit::{Algebra, Ending, Observer, Outcome, resonate, resume};
 pub use judge::{Judge, closer};
 pub use seeded::{Factorization, Resonator};
 pub use sparse::Sparse;

@@ -1,7 +1,7 @@
 //! Runs the core's resonator loop against a clock, and keeps its trace.
 
 pub(crate) use rule90_core::resonator::Algebra;
-use rule90_core::resonator::{Observer, Outcome, resonate};
+use rule90_core::resonator::{Observer, Outcome, resume};
 
 use super::{Attempt, Deadline};
 use crate::runtime::memory;
@@ -29,10 +29,20 @@ impl<D: Copy> Circuit<D> {
     where
         A: Algebra<Distance = D, Error = Error>,
     {
-        let (mut guess, mut indices) = (vec![0; algebra.factors()], vec![0; algebra.factors()]);
-        let mut log = Log { circuit: self, trace: Vec::new() };
+        self.resume(algebra, Attempt::new(algebra.factors(), A::FARTHEST))
+    }
+
+    /// Goes on with an attempt, from the estimates that it had reached.
+    #[inline(always)]
+    pub fn resume<A>(&self, algebra: &mut A, so_far: Attempt<D>) -> Result<Attempt<D>>
+    where
+        A: Algebra<Distance = D, Error = Error>,
+    {
+        let Attempt { mut indices, distance, iterations, trace, .. } = so_far;
+        let (mut guess, mut log) = (vec![0; indices.len()], Log { circuit: self, trace });
+        let (reached, places) = ((iterations, distance), [&mut guess[..], &mut indices]);
         let Outcome { distance, iterations, ending } =
-            resonate(algebra, self.close, self.iterations, &mut log, [&mut guess, &mut indices])?;
+            resume(algebra, reached, self.close, self.iterations, &mut log, places)?;
         Ok(Attempt { indices, distance, iterations, ending, trace: log.trace })
     }
 }

@@ -1,11 +1,12 @@
 //! Resonators on a GPU. They make the same attempts as on the processor, for the same judge.
 
 use rule90_core::resonator::Sparse;
-use rule90_cuda::{Card, Gate, Network, Outcome};
+use rule90_cuda::{Card, Gate, Network, Outcome, Problem};
 
 use super::activation::Activation;
-use super::resonator::Problem;
-use super::{Attempt, Deadline, Ending, Factorizer, lazily};
+use super::judge::{Search, State};
+use super::resonator::{Place, Resonator};
+use super::{Attempt, Ending, Factorizer, lazily};
 use crate::{Hypervector, Result};
 
 /// Bytes of queries that are on the card at a time.
@@ -23,13 +24,13 @@ impl Factorizer {
         Ok(())
     }
 
+    /// Runs each search to its end. The card runs thousands at once, so they take no turns.
     pub(super) fn resonate_on_card(
         &self,
-        start: &Hypervector,
-        activation: &Activation,
-        problems: &[Problem],
-        deadline: Deadline,
-    ) -> Result<Vec<Attempt>> {
+        resonator: &Resonator,
+        searches: &mut [Search<Place>],
+    ) -> Result<()> {
+        let &Resonator { start, ref activation, deadline, queries, allowed, .. } = resonator;
         let card = Card::get()?;
         let network = lazily(&self.network, || {
             let books =
@@ -50,22 +51,21 @@ impl Factorizer {
             }
             _ => None,
         };
-        let mut attempts = Vec::with_capacity(problems.len());
-        for problems in problems.chunks(BATCH_BYTES / (8 * start.stride())) {
-            let problems: Vec<_> = problems
-                .iter()
-                .map(|&Problem { query, close, iterations }| rule90_cuda::Problem {
-                    query,
-                    close,
-                    iterations,
-                })
-                .collect();
+        for searches in searches.chunks_mut(BATCH_BYTES / (8 * start.stride())) {
+            let problem = |&Search { at, close, .. }: &Search<Place>| Problem {
+                query: queries.row(at),
+                close,
+                iterations: allowed[at],
+            };
+            let problems = Vec::from_iter(searches.iter().map(problem));
             let outcomes =
                 network.run(card, gate, &problems, &mut || deadline.passed().unwrap_or(true))?;
             deadline.passed()?;
-            attempts.extend(outcomes.into_iter().map(attempt));
+            for (search, outcome) in searches.iter_mut().zip(outcomes) {
+                search.state = State::Ended(attempt(outcome));
+            }
         }
-        Ok(attempts)
+        Ok(())
     }
 }
 

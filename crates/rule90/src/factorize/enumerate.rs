@@ -2,9 +2,10 @@
 
 use rule90_core::{bits, inlined};
 
+use super::judge::State;
 use super::schedule::too_costly;
-use super::{Attempt, Batch, Deadline, Ending, Factorizer, Method, digits};
-use crate::runtime::{level, parallel};
+use super::{Attempt, Batch, Cost, Deadline, Ending, Factorizer, Method, digits};
+use crate::runtime::level;
 use crate::search::{Wanted, pair_nanos};
 use crate::{Hypervector, Result};
 
@@ -25,17 +26,40 @@ impl Factorizer {
                 .for_each(|&at| batch.answers[at].give_up(Method::Enumerate, &too_costly(nanos)));
             return Ok(());
         }
-        self.propose(batch, open, Method::Enumerate, |asks| {
-            parallel::map(
-                asks.len(),
-                nanos,
+        // A search only looks at the clock between waves, so each turn has one at least.
+        let cost = Cost { step_nanos: 0.0, nanos };
+        self.propose(batch, open, Method::Enumerate, |searches| {
+            deadline.give_turns(
+                searches,
+                cost,
                 || Ok(()),
-                |(), at| self.try_all(queries.row(asks[at].0), asks[at].1, deadline),
+                |(), search, turn| {
+                    let (mut best, mut tried) = match std::mem::take(&mut search.state) {
+                        State::Paused(best, tried) => (best, tried),
+                        _ => (Attempt::new(self.books.len(), u32::MAX), 0),
+                    };
+                    let query = queries.row(search.at);
+                    best.ending = self.try_all(query, search.close, turn, &mut best, &mut tried)?;
+                    search.state = if deadline.pauses(best.ending)? {
+                        State::Paused(best, tried)
+                    } else {
+                        State::Ended(best)
+                    };
+                    Ok(())
+                },
             )
         })
     }
 
-    fn try_all(&self, query: &[u64], close: u32, deadline: Deadline) -> Result<Attempt> {
+    /// Improves on `best` with the combinations after the first `tried`, and counts them.
+    fn try_all(
+        &self,
+        query: &[u64],
+        close: u32,
+        deadline: Deadline,
+        best: &mut Attempt,
+        tried: &mut usize,
+    ) -> Result<Ending> {
         let (tables, largest) = (self.tables()?, self.largest());
         let radices = || {
             self.books
@@ -44,18 +68,11 @@ impl Factorizer {
                 .map(|(at, book)| if at == largest { 1 } else { book.len() })
         };
         let (count, wave) = (radices().product::<usize>(), (WAVE_BITS / self.dim()).clamp(1, 1024));
-        let indices = vec![0; tables.len()];
-        let mut best = Attempt {
-            indices,
-            distance: u32::MAX,
-            iterations: 0,
-            ending: Ending::Exhausted,
-            trace: Vec::new(),
-        };
 
-        for first in (0..count).step_by(wave) {
+        for first in (*tried..count).step_by(wave) {
             if deadline.passed()? {
-                return Ok(Attempt { ending: Ending::Time, ..best });
+                *tried = first;
+                return Ok(Ending::Time);
             }
             let unbound =
                 Hypervector::from_fn(wave.min(count - first), self.dim(), 1.0, |at, row| {
@@ -81,9 +98,9 @@ impl Factorizer {
                 (best.indices[largest], best.distance) = (nearest.index, nearest.distance);
             }
             if best.distance <= close {
-                return Ok(Attempt { ending: Ending::Close, ..best });
+                return Ok(Ending::Close);
             }
         }
-        Ok(best)
+        Ok(Ending::Exhausted)
     }
 }

@@ -17,6 +17,24 @@ pub(super) struct Judged {
     pub verdict: Verdict,
 }
 
+/// The search for one query's answer. `Place` is what it needs to go on after a pause.
+pub(super) struct Search<Place> {
+    /// The query's place in the batch.
+    pub at: usize,
+    /// It stops when its answer comes this close.
+    pub close: u32,
+    pub state: State<Place>,
+}
+
+#[derive(Default)]
+pub(super) enum State<Place> {
+    #[default]
+    New,
+    /// Its turn is over, but the call's time is not.
+    Paused(Attempt, Place),
+    Ended(Attempt),
+}
+
 impl Factorization {
     /// Takes `judged` if it is found, or the best candidate so far.
     pub(super) fn consider(&mut self, judged: Judged, method: Method) {
@@ -32,36 +50,41 @@ impl Factorization {
 }
 
 impl Factorizer {
-    /// Runs `search` on the `open` queries, and judges what comes back.
-    ///
-    /// `search` takes pairs of a query's place and a distance at which to stop.
-    pub(super) fn propose(
+    /// Searches for the `open` queries, and judges what comes back. Each call of `round` gives every
+    /// search a turn.
+    pub(super) fn propose<Place>(
         &self,
         batch: &mut Batch,
         open: &[usize],
         method: Method,
-        search: impl Fn(&[(usize, u32)]) -> Result<Vec<Attempt>>,
+        round: impl Fn(&mut [Search<Place>]) -> Result<()>,
     ) -> Result<()> {
-        let mut asks: Vec<_> = open.iter().map(|&at| (at, self.standard.limit())).collect();
-        while !asks.is_empty() {
-            let (attempts, queries) = (search(&asks)?, batch.queries);
+        let start = |at, close| Search { at, close, state: State::New };
+        let mut searches = Vec::from_iter(open.iter().map(|&at| start(at, self.standard.limit())));
+        while !searches.is_empty() {
+            round(&mut searches)?;
+            let (mut ended, queries) = (Vec::new(), batch.queries);
+            for search in std::mem::take(&mut searches) {
+                match search.state {
+                    State::Ended(attempt) => ended.push((search.at, attempt)),
+                    _ => searches.push(search),
+                }
+            }
             let judged = parallel::map(
-                asks.len(),
+                ended.len(),
                 self.iteration_nanos(None),
                 || Ok(()),
-                |(), at| {
-                    level()
-                        .vectorize(inlined!(|| self.judge(queries.row(asks[at].0), &attempts[at])))
+                |(), number| {
+                    let (at, attempt) = &ended[number];
+                    level().vectorize(inlined!(|| self.judge(queries.row(*at), attempt)))
                 },
             )?;
-            for (((at, _), attempt), judged) in
-                std::mem::take(&mut asks).into_iter().zip(attempts).zip(judged)
-            {
+            for ((at, attempt), judged) in ended.into_iter().zip(judged) {
                 let (answer, distance) =
                     (&mut batch.answers[at], attempt.distance.min(judged.distance));
                 answer.consider(judged, method);
                 match closer(attempt.ending, distance, answer.found) {
-                    Some(closer) => asks.push((at, closer)),
+                    Some(closer) => searches.push(start(at, closer)),
                     None => {
                         answer.iterations += attempt.iterations;
                         if !answer.found {

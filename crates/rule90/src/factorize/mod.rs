@@ -7,6 +7,7 @@ mod activation;
 pub(crate) mod circuit;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod deadline;
 mod enumerate;
 mod exact;
 mod judge;
@@ -18,7 +19,7 @@ mod sum;
 
 use std::sync::OnceLock;
 
-pub(crate) use options::Deadline;
+pub(crate) use deadline::{Cost, Deadline};
 pub use options::{Method, Options, Update, Weights};
 pub(crate) use rule90_core::resonator::Ending;
 pub(crate) use schedule::BUDGET_NANOS;
@@ -95,6 +96,14 @@ pub(crate) struct Attempt<D = u32> {
     pub trace: Vec<f32>,
 }
 
+impl<D> Attempt<D> {
+    /// One that has had no time yet.
+    pub fn new(factors: usize, farthest: D) -> Self {
+        let (indices, ending) = (vec![0; factors], Ending::Time);
+        Self { indices, distance: farthest, iterations: 0, ending, trace: Vec::new() }
+    }
+}
+
 impl Factorizer {
     /// Readies `books`, which all have one dimension. They are shared, not copied.
     pub fn new(books: &[Codebook]) -> Result<Self> {
@@ -135,15 +144,16 @@ impl Factorizer {
         queries: &Hypervector,
         options: &Options,
     ) -> Result<Vec<Factorization>> {
-        self.solve(queries, options, Deadline::after(options.time_limit))
+        Ok(self.solve(queries, options, Deadline::after(options.time_limit))?.0)
     }
 
+    /// The answers, and whether each query decoded to a seed that no combination makes.
     fn solve(
         &self,
         queries: &Hypervector,
         options: &Options,
         deadline: Deadline,
-    ) -> Result<Vec<Factorization>> {
+    ) -> Result<(Vec<Factorization>, Vec<bool>)> {
         self.books[0].check_queries(queries)?;
         let schedule = self.schedule(options)?;
         if options.device == Device::Cuda {
@@ -156,7 +166,6 @@ impl Factorizer {
         let distances = queries.hamming(&self.product(&first)?)?;
         let mut answers: Vec<_> =
             distances.into_iter().map(|distance| Factorization::open(&first, distance)).collect();
-        // Queries that decoded to a seed which no combination makes. Little hope is left for them.
         let mut foreign = vec![false; answers.len()];
 
         for (number, &stage) in schedule.iter().enumerate() {
@@ -174,7 +183,7 @@ impl Factorizer {
             }
         }
         self.mark_twins(&mut answers)?;
-        Ok(answers)
+        Ok((answers, foreign))
     }
 
     fn dim(&self) -> usize {

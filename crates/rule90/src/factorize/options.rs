@@ -1,6 +1,6 @@
 //! The settings of a factorization.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::{Device, Result};
 
@@ -50,8 +50,8 @@ pub struct Options {
     pub method: Method,
     /// The most resonator iterations for each query. The default follows from the sizes.
     pub max_iterations: Option<u64>,
-    /// The most time for the search of the whole batch. Above the default budget of work, it also raises that.
-    /// Results that a time limit cuts short may not repeat.
+    /// The most time for the search of the whole batch, whose queries take turns. Above the default
+    /// budget of work, it also raises that. Results that a time limit cuts short may not repeat.
     pub time_limit: Option<Duration>,
     /// Seeds the noise of the sparse resonator.
     pub seed: u64,
@@ -98,30 +98,5 @@ impl Options {
             }
             method => Ok(method),
         }
-    }
-}
-
-/// When a call has to end, if ever.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Deadline(Option<Instant>);
-
-impl Deadline {
-    pub const NEVER: Self = Self(None);
-
-    pub fn after(limit: Option<Duration>) -> Self {
-        Self(limit.and_then(|limit| Instant::now().checked_add(limit)))
-    }
-
-    /// Whether work of about `nanos`, which cannot be cut short, would end in time.
-    pub fn allows(self, nanos: f64) -> bool {
-        self.0.is_none_or(|deadline| {
-            deadline.saturating_duration_since(Instant::now()).as_nanos() as f64 >= nanos
-        })
-    }
-
-    /// Whether the time is up. Fails if the call was interrupted.
-    pub fn passed(self) -> Result<bool> {
-        crate::runtime::checkpoint()?;
-        Ok(self.0.is_some_and(|deadline| Instant::now() >= deadline))
     }
 }

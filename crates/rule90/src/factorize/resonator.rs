@@ -5,8 +5,9 @@ use rule90_core::{inlined, seeds};
 
 use super::activation::{Activation, Inverse};
 use super::circuit::Circuit;
+use super::judge::{Search, State};
 use super::schedule::{Run, too_costly};
-use super::{Attempt, Batch, Deadline, Factorizer, Method, Update, Weights, lazily};
+use super::{Attempt, Batch, Cost, Deadline, Factorizer, Method, Update, Weights, lazily};
 use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{level, parallel};
@@ -22,19 +23,16 @@ pub(super) struct Resonator<'a> {
     pub deadline: Deadline,
     /// Iterations between looks at the clock.
     pub look_every: u64,
+    pub queries: &'a Hypervector,
+    /// The most iterations for each query.
+    pub allowed: &'a [u64],
 }
 
-/// One query's share of a run.
-#[derive(Clone, Copy)]
-pub(super) struct Problem<'a> {
-    pub query: &'a [u64],
-    /// The run stops when its answer comes this close.
-    pub close: u32,
-    pub iterations: u64,
-}
+/// Where a paused run stands: see [`Binary::state`].
+pub(super) type Place = [Vec<u64>; 2];
 
 /// One thread's working memory.
-struct State {
+struct Workspace {
     vectors: Words,
     distances: Vec<u32>,
     weights: Vec<i32>,
@@ -42,9 +40,9 @@ struct State {
 }
 
 impl Resonator<'_> {
-    fn state(&self) -> Result<State> {
+    fn workspace(&self) -> Result<Workspace> {
         let items = self.tables.iter().map(Table::len).max().unwrap_or(0);
-        Ok(State {
+        Ok(Workspace {
             vectors: Words::zeros(1, Memory::words(self.start.dim(), self.tables.len()))?,
             distances: memory::zeros(items, 1)?,
             weights: memory::zeros(items, 1)?,
@@ -52,33 +50,54 @@ impl Resonator<'_> {
         })
     }
 
+    /// Runs one search until it ends, or its `turn` does.
     #[inline(always)]
-    fn run(&self, state: &mut State, problem: Problem) -> Result<Attempt> {
-        let Problem { query, close, iterations } = problem;
-        let &Self { tables, start, ref activation, update, deadline, look_every, trace, settle } =
-            self;
-        let State { vectors, distances, weights, scratch } = state;
-        let estimates = start.rows().words();
+    fn advance(
+        &self,
+        Workspace { vectors, distances, weights, scratch }: &mut Workspace,
+        search: &mut Search<Place>,
+        turn: Deadline,
+    ) -> Result<()> {
+        let &Self { tables, start, ref activation, update, look_every, trace, settle, .. } = self;
+        let (so_far, place) = match std::mem::take(&mut search.state) {
+            State::Paused(so_far, place) => (so_far, Some(place)),
+            _ => (Attempt::new(tables.len(), u32::MAX), None),
+        };
+        let estimates = place.as_ref().map_or(start.rows().words(), |[estimates, _]| estimates);
         vectors[..estimates.len()].copy_from_slice(estimates);
         let memory = Memory { vectors, distances, weights, scratch };
-        let (query, in_turn) = ((query, start.dim()), update == Update::InTurn);
-        let mut binary = Binary::new(level(), tables, activation, query, in_turn, memory);
+        let query = (self.queries.row(search.at), start.dim());
+        let mut binary =
+            Binary::new(level(), tables, activation, query, update == Update::InTurn, memory);
         binary.settles = settle;
-        let mut attempt =
-            Circuit { close, iterations, deadline, look_every, trace }.run(&mut binary)?;
-        if settle {
-            attempt.distance = binary.read_estimates(&mut attempt.indices);
+        if let Some([_, landmark]) = &place {
+            binary.set_landmark(landmark);
         }
-        Ok(attempt)
+
+        let (close, iterations) = (search.close, self.allowed[search.at]);
+        let circuit = Circuit { close, iterations, deadline: turn, look_every, trace };
+        let mut attempt = circuit.resume(&mut binary, so_far)?;
+        search.state = if self.deadline.pauses(attempt.ending)? {
+            let place = binary.state().map(|words| memory::collect(words.iter().copied()));
+            let [estimates, landmark] = place;
+            State::Paused(attempt, [estimates?, landmark?])
+        } else {
+            if settle {
+                attempt.distance = binary.read_estimates(&mut attempt.indices);
+            }
+            State::Ended(attempt)
+        };
+        Ok(())
     }
 
-    /// Runs every problem. One takes about `nanos`.
-    fn run_all(&self, problems: &[Problem], nanos: f64) -> Result<Vec<Attempt>> {
-        parallel::map(
-            problems.len(),
-            nanos,
-            || self.state(),
-            |state, at| level().vectorize(inlined!(|| self.run(state, problems[at]))),
+    fn round(&self, searches: &mut [Search<Place>], cost: Cost) -> Result<()> {
+        self.deadline.give_turns(
+            searches,
+            cost,
+            || self.workspace(),
+            |workspace, search, turn| {
+                level().vectorize(inlined!(|| self.advance(workspace, search, turn)))
+            },
         )
     }
 }
@@ -115,16 +134,6 @@ impl Factorizer {
                 })?)
             }
         };
-        let resonator = Resonator {
-            tables,
-            start: lazily(&solver.start, || solver.superpositions())?,
-            activation,
-            update: batch.options.update,
-            trace: batch.options.trace,
-            settle: batch.options.settle,
-            deadline: batch.deadline,
-            look_every: parallel::batch_size(nanos / 4.0) as u64,
-        };
         let allowed: Vec<u64> = batch
             .answers
             .iter()
@@ -136,37 +145,33 @@ impl Factorizer {
             })
             .collect();
         let open: Vec<usize> = open.iter().copied().filter(|&at| allowed[at] > 0).collect();
-
-        let queries = batch.queries;
-        #[cfg(feature = "cuda")]
-        let device = batch.options.device;
-        let search = |asks: &[(usize, u32)]| {
-            let problem = |&(at, close): &(usize, u32)| Problem {
-                query: queries.row(at),
-                close,
-                iterations: allowed[at],
-            };
-            let problems: Vec<_> = asks.iter().map(problem).collect();
-            #[cfg(feature = "cuda")]
-            if device == crate::Device::Cuda {
-                return solver.resonate_on_card(
-                    resonator.start,
-                    &resonator.activation,
-                    &problems,
-                    resonator.deadline,
-                );
-            }
-            resonator.run_all(
-                &problems,
-                nanos * solver.expected_sparse_iterations().min(run.iterations as f64),
-            )
+        let resonator = Resonator {
+            tables,
+            start: lazily(&solver.start, || solver.superpositions())?,
+            activation,
+            update: batch.options.update,
+            trace: batch.options.trace,
+            settle: batch.options.settle,
+            deadline: batch.deadline,
+            look_every: parallel::batch_size(nanos / 4.0) as u64,
+            queries: batch.queries,
+            allowed: &allowed,
         };
-        self.propose(batch, &open, method, |asks| {
-            let mut attempts = search(asks)?;
-            for attempt in attempts.iter_mut().filter(|_| run.merged) {
-                attempt.indices = self.grouping().split(&self.books, &attempt.indices);
+        let iterations = solver.expected_sparse_iterations().min(run.iterations as f64);
+        let cost = Cost { step_nanos: nanos, nanos: nanos * iterations };
+        let device = batch.options.device;
+        self.propose(batch, &open, method, |searches| {
+            match device {
+                #[cfg(feature = "cuda")]
+                crate::Device::Cuda => solver.resonate_on_card(&resonator, searches)?,
+                _ => resonator.round(searches, cost)?,
             }
-            Ok(attempts)
+            for search in searches.iter_mut().filter(|_| run.merged) {
+                if let State::Ended(attempt) = &mut search.state {
+                    attempt.indices = self.grouping().split(&self.books, &attempt.indices);
+                }
+            }
+            Ok(())
         })
     }
 

@@ -60,15 +60,27 @@ impl Factorizer {
         // The decoder is quick, and other noise can change where it ends. Resonators bring their own.
         let decodes = options.checked_method()? == Method::Auto && self.exact().decodes();
         let first_look = if decodes { 0 } else { QUICK_LOOKS };
+        // The seeds of terms that the codebooks do not make. Each took a whole search to rule out,
+        // and repeating that would use up the time of the other terms.
+        let mut foreign_seeds = Vec::new();
 
         'terms: while !fit.is_complete(false)? && found.len() < max_terms.unwrap_or(usize::MAX) {
             for look in first_look..=QUICK_LOOKS {
                 let seed =
                     seeds::stream(options.seed, found.len() as u64 * (QUICK_LOOKS + 1) + look);
                 let query = fit.query(seed, look % QUICK_LOOKS > 0)?;
+                let seeds = || self.exact().seeds_of(query.row(0));
+                let is_quick = look < QUICK_LOOKS;
+                if is_quick && !foreign_seeds.is_empty() && foreign_seeds.contains(&seeds()) {
+                    continue;
+                }
                 let quick = Options { method: Method::Exact, device: Device::Cpu, ..*options };
-                let options = Options { seed, ..if look < QUICK_LOOKS { quick } else { *options } };
-                let answer = self.solve(&query, &options, deadline)?.swap_remove(0);
+                let options = Options { seed, ..if is_quick { quick } else { *options } };
+                let (mut answers, foreign) = self.solve(&query, &options, deadline)?;
+                if foreign[0] {
+                    foreign_seeds.push(seeds());
+                }
+                let answer = answers.swap_remove(0);
                 if answer.found && fit.add(&self.product(&answer.indices)?)? {
                     found.push(answer);
                     continue 'terms;

@@ -7,8 +7,8 @@ use super::judge::Judge;
 use super::resonator::{Resonator, coarse};
 use super::{Complex32, Phasor, PhasorCodebook, kernels};
 use crate::factorize::circuit::{Circuit, record};
-use crate::factorize::{BUDGET_NANOS, Deadline, Ending, check_books};
-use crate::runtime::{level, parallel};
+use crate::factorize::{Attempt, BUDGET_NANOS, Cost, Deadline, Ending, check_books};
+use crate::runtime::{level, memory, parallel};
 use crate::{Device, Factorization, Method, Options, Result, Update, Weights, limits};
 
 /// Phases change smoothly where signs flip, so it takes this much more noise to shake them loose.
@@ -64,8 +64,19 @@ pub fn factorize(
             trace: options.trace,
         },
     };
-    let solve = |(): &mut (), at| search.solve(queries.row(at));
-    parallel::map(queries.len(), nanos * (1.0 + expected), || Ok(()), solve)
+    let open =
+        Factorization { method, ..Factorization::open(&vec![0; books.len()], f32::INFINITY) };
+    limits::check_memory(queries.len(), size_of::<Progress>() + 8 * books.len())?;
+    let begin = |query| Progress { query, answer: open.clone(), start: 0, paused: None };
+    let mut all = memory::collect((0..queries.len()).map(|at| begin(queries.row(at))))?;
+    let mut unfinished = Vec::from_iter(&mut all);
+    let cost = Cost { step_nanos: nanos, nanos: nanos * (1.0 + expected) };
+    while !unfinished.is_empty() {
+        let advance = |(): &mut (), each: &mut &mut Progress, turn| search.advance(each, turn);
+        deadline.give_turns(&mut unfinished, cost, || Ok(()), advance)?;
+        unfinished.retain(|each| each.paused.is_some());
+    }
+    Ok(all.into_iter().map(|each| each.answer).collect())
 }
 
 fn checked_method(options: &Options) -> Result<Method> {
@@ -81,6 +92,16 @@ fn checked_method(options: &Options) -> Result<Method> {
             other.name()
         )),
     }
+}
+
+/// How far the search for one query has come.
+struct Progress<'a> {
+    query: &'a [Complex32],
+    answer: Factorization<f32>,
+    /// How many times the resonator has started afresh.
+    start: u64,
+    /// The attempt that the end of a turn cut short, and its estimates.
+    paused: Option<(Attempt<f32>, Vec<Vec<Complex32>>)>,
 }
 
 struct Search<'a> {
@@ -108,25 +129,31 @@ impl Search<'_> {
         (Sparse { noise: sparse.noise.map(|noise| LOUDER * noise), ..sparse }, &self.coarse)
     }
 
-    fn solve(&self, query: &[Complex32]) -> Result<Factorization<f32>> {
+    /// Searches for one query until that ends, or its `turn` does.
+    fn advance(&self, progress: &mut Progress, turn: Deadline) -> Result<()> {
+        let Progress { query, answer, start, paused } = progress;
         let scale = kernels::norm(query) * (query.len() as f32).sqrt();
         let query: Vec<_> = query.iter().map(|each| each / scale.max(f32::MIN_POSITIVE)).collect();
-        let mut answer = Factorization::open(&vec![0; self.tables.len()], f32::INFINITY);
         let restarts = self.method == Method::Sparse;
-        for start in 0.. {
+        loop {
             let circuit = Circuit {
                 close: 1.0 - self.judge.bar,
                 iterations: self.patience.min(self.iterations - answer.iterations),
+                deadline: turn,
                 ..self.circuit
             };
-            let mut attempt = level().vectorize(inlined!(|| {
-                circuit.run(&mut Resonator::new(
-                    self.tables,
-                    &self.starts,
-                    &query,
-                    restarts.then(|| self.sparse(start)),
-                )?)
+            let sparse = restarts.then(|| self.sparse(*start));
+            let afresh = || (Attempt::new(self.tables.len(), f32::INFINITY), self.starts.clone());
+            let (mut attempt, estimates) = level().vectorize(inlined!(|| {
+                let (so_far, estimates) = paused.take().unwrap_or_else(afresh);
+                let mut resonator = Resonator::new(self.tables, estimates, &query, sparse)?;
+                circuit.resume(&mut resonator, so_far).map(|attempt| (attempt, resonator.estimates))
             }))?;
+            if self.circuit.deadline.pauses(attempt.ending)? {
+                *paused = Some((attempt, estimates));
+                return Ok(());
+            }
+            *start += 1;
             answer.iterations += attempt.iterations;
             record(&mut answer.trace, attempt.trace.into_iter())?;
 
@@ -137,7 +164,7 @@ impl Search<'_> {
             }
             let iterations = answer.iterations;
             let reason = match attempt.ending {
-                _ if answer.found => break,
+                _ if answer.found => return Ok(()),
                 _ if answer.ambiguous => "items that resemble each other fit about equally".into(),
                 Ending::Time => "the time limit passed".into(),
                 _ if iterations == self.iterations => {
@@ -147,8 +174,7 @@ impl Search<'_> {
                 _ => format!("it settled on no answer after {iterations} iterations"),
             };
             answer.give_up(self.method, &reason);
-            break;
+            return Ok(());
         }
-        Ok(Factorization { method: self.method, ..answer })
     }
 }

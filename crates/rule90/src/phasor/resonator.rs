@@ -45,7 +45,7 @@ pub(super) struct Resonator<'a> {
     query: &'a [Complex32],
     /// The sparse activation and the coarse tables. Without them, the activation is linear.
     sparse: Option<(Sparse, &'a [Vec<i8>])>,
-    estimates: Vec<Vec<Complex32>>,
+    pub estimates: Vec<Vec<Complex32>>,
     scratch: Vec<Complex32>,
     /// The weighted items.
     sum: Vec<Complex32>,
@@ -59,7 +59,7 @@ impl<'a> Resonator<'a> {
     #[inline(always)]
     pub fn new(
         tables: &'a [Phasor],
-        starts: &[Vec<Complex32>],
+        estimates: Vec<Vec<Complex32>>,
         query: &'a [Complex32],
         sparse: Option<(Sparse, &'a [Vec<i8>])>,
     ) -> Result<Self> {
@@ -67,7 +67,7 @@ impl<'a> Resonator<'a> {
         Ok(Self {
             tables,
             query,
-            estimates: starts.to_vec(),
+            estimates,
             sparse,
             scratch: memory::zeros(1, query.len())?,
             sum: memory::zeros(1, query.len())?,

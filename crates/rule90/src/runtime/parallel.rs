@@ -13,11 +13,13 @@ use crate::limits::MAX_THREADS;
 
 /// Nanoseconds of work that repay waking one more thread.
 const WORTH_A_THREAD: f64 = 100_000.0;
+/// The most calls that have helpers at one time. More would only crowd the cores.
+const MOST_POOLS: usize = 4;
 
 /// Zero until it is set or first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
-/// The helper threads, with the process that started them: a forked child has to start its own.
-static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+/// Pools of helper threads, with the process that started them: a forked child has to start its own.
+static POOLS: Mutex<(u32, Vec<Arc<ThreadPool>>)> = Mutex::new((0, Vec::new()));
 
 thread_local! {
     /// Whether this thread is inside a loop that already has the threads, and one that reports progress.
@@ -42,18 +44,22 @@ pub fn threads() -> usize {
     THREADS.load(Relaxed)
 }
 
-fn pool(helpers: usize) -> Result<Arc<ThreadPool>> {
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    match slot.take() {
-        Some((process, pool)) if process != std::process::id() => std::mem::forget(pool),
-        kept => *slot = kept.filter(|(_, pool)| pool.current_num_threads() == helpers),
+/// A pool that no other call is using, if one can be had. In a shared one, a short call would wait
+/// for the helpers of a long one.
+fn idle_pool(helpers: usize) -> Result<Option<Arc<ThreadPool>>> {
+    let (process, pools) = &mut *POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let this_process = std::process::id();
+    if std::mem::replace(process, this_process) != this_process {
+        std::mem::forget(std::mem::take(pools));
     }
-    if let Some((_, pool)) = &*slot {
-        return Ok(pool.clone());
+    pools.retain(|pool| pool.current_num_threads() == helpers);
+    let idle = pools.iter().find(|pool| Arc::strong_count(pool) == 1);
+    if idle.is_some() || pools.len() == MOST_POOLS {
+        return Ok(idle.cloned());
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(helpers).build();
     let pool = pool.map_err(|cause| invalid!("cannot start {helpers} threads: {cause}"))?;
-    Ok(slot.insert((std::process::id(), Arc::new(pool))).1.clone())
+    Ok(Some(pools.push_mut(Arc::new(pool)).clone()))
 }
 
 /// Runs `run` on every task, and returns the state of each thread that took part.
@@ -95,11 +101,10 @@ pub(crate) fn fold<T, S: Send>(
         NESTED.set(outer);
         outcome.inspect_err(|_| *queue() = None)
     };
-    if workers == 1 {
-        return Ok(vec![work()?]);
-    }
+    let pool = if workers > 1 { idle_pool(threads - 1)? } else { None };
+    let Some(pool) = pool else { return Ok(vec![work()?]) };
 
-    pool(threads - 1)?.in_place_scope(|scope| {
+    pool.in_place_scope(|scope| {
         let (sender, receiver) = channel();
         for sender in std::iter::repeat_n(sender, workers - 1) {
             let (job, work) = (job.clone(), &work);

@@ -122,6 +122,19 @@ impl SequenceMemory {
         self.state = empty_state(self.state.shape());
     }
 
+    /// The same cells, with nothing trained or fitted.
+    #[doc(hidden)]
+    pub fn without_readouts(self) -> Self {
+        Self { trained: None, fitted: None, ..self }
+    }
+
+    /// Takes whichever readouts a clone of this memory has, in place of its own.
+    #[doc(hidden)]
+    pub fn take_readouts(&mut self, clone: Self) {
+        self.trained = clone.trained.or(self.trained.take());
+        self.fitted = clone.fitted.or(self.fitted.take());
+    }
+
     /// Takes in `symbols`, the oldest first: all of them, or none.
     pub fn push(&mut self, symbols: &[impl Symbol]) -> Result<()> {
         crate::limits::check_memory(self.state_bytes(), 2)?; // A copy of the state, and an item.

@@ -259,11 +259,20 @@ impl Exact {
         Join { keys, plan: &self.plan, deadline, complete }.search(&targets)
     }
 
+    /// The seed that `query` decodes to and its complement, the lesser first.
+    pub fn seeds_of(&self, query: &[u64]) -> Option<[Vec<u64>; 2]> {
+        let mut reader = self.code.map(seed_reader)?;
+        reader.read(query)?;
+        let mut seeds = [reader.seed(), reader.twin()].map(Vec::from);
+        seeds.sort_unstable();
+        Some(seeds)
+    }
+
     /// Whether `query` decodes to the seed of the product at `indices`, or to its complement.
     pub fn decodes_to(&self, query: &[u64], indices: &[usize]) -> bool {
-        let Some(mut reader) = self.code.map(seed_reader) else { return false };
-        let product = self.product(indices);
-        reader.read(query).is_some()
-            && [reader.seed(), reader.twin()].iter().any(|seed| product.starts_with(seed))
+        self.seeds_of(query).is_some_and(|seeds| {
+            let product = self.product(indices);
+            seeds.iter().any(|seed| product.starts_with(seed))
+        })
     }
 }
