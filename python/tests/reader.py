@@ -124,16 +124,18 @@ STROKE = (
     r"\u22c5\u22ef\u23af\u23ba-\u23bd\u23e4\u2500-\u25ff\u2e3a\u2e3b\u3002\u301c\u3030\u30fb\u30fc]"
 )
 MARK = (
-    r"[\u034f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f"
-    r"\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u0730-\u074a\u08ca-\u08e1\u08e3-\u08ff\ufb1e]"
+    r"[\xad\u0301\u034f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f"
+    r"\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u0730-\u074a\u08ca-\u08e1\u08e3-\u08ff\ufb1e"
+    r"\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
 )
 LETTERS = str.maketrans("\u0131άέήίόύώΐΰ\u0671", "iαεηιουωϊϋ\u0627")  # noqa: RUF001
 
 
 def cleaned(text, n):
     text = re.sub("i\u0307+", "i", re.sub(MARK, "", text).translate(LETTERS))
-    text = re.sub(" +", " ", re.sub(f"(?:{STROKE} *){{3,}}", " ", text))
-    return re.sub(r"(.)\1+", lambda run: run[0][: max(n, 4)], text)
+    text = re.sub(f"(?:{STROKE} *){{3,}}", " ", text)
+    run = rf"(([^ ])(?: *\2){{{max(n, 4) - 1}}})((?: *\2)+)"
+    return re.sub(" +", " ", re.sub(run, lambda run: run[1] + run[3].replace(run[2], ""), text))
 
 
 def ngram_seeds(model, text):

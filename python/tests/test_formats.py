@@ -90,6 +90,7 @@ def check_scores(file, thing, scores, inputs):
 def test_text_classifiers(file, thing):
     texts = [*TEXTS, "\ufb01ne\t\u200b STRASSE e\u0301 \U0001f642!", " ".join(TEXTS) * 9]
     texts.append("the . . . cat ─┼─ s\u0131t \u0130\u0390 \u05db\u05b8 on!!!!!! - a.b -.")
+    texts.append("o o oo  o o! ★ ★ ★ ★ ★ ★★the\u200f c\xadat \u0436\u0301 i \u0307")
     check_scores(file, thing, [reader.text_scores(file, text) for text in texts], texts)
     if "ngram_seeds" in file:
         seeds = (int(seed @ 2 ** np.arange(61)) for seed in reader.ngram_seeds(file, TEXTS[1]))

@@ -126,7 +126,7 @@ def test_a_rule_counts_as_a_space(model, rule):
     assert taught.prototypes_ == model.prototypes_
 
 
-@pytest.mark.parametrize("character", "!?,;x0★🙂")
+@pytest.mark.parametrize("character", [*"!?,;x0★🙂", "★ ", "o ", "°  "])
 def test_a_long_run_of_any_character_takes_no_label_away(model, character):
     assert model.predict([f"{query} {character * 200}" for query in QUERIES]).tolist() == LABELS
 
@@ -152,6 +152,9 @@ ARABIC, HEBREW = "كَتَبَ الطَّالِبُ رِسَالَةً إِلَ�
         ("الكتاب الجميل", "\u0671لكت\u0640\u0640اب الجم\u0640يل"),
         ("ılık bir içki", "ILIK BİR İÇKİ"),  # noqa: RUF001
         ("istanbul ışığı", unicodedata.normalize("NFD", "İstanbul Işığı")),  # noqa: RUF001
+        ("желание людей", "жела\u0301ние люде\u0301й"),  # noqa: RUF001
+        (without_marks(HEBREW), f"\u200f\u202b{HEBREW}\u202c"),
+        ("silbentrennung", "Sil\xadben\xadtren\xadnung"),
         ("καλημέρα κόσμε", "ΚΑΛΗΜΕΡΑ ΚΟΣΜΕ"),
     ],
 )

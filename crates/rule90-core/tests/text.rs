@@ -125,6 +125,7 @@ fn cleaning_does_not_depend_on_where_the_text_is_cut() {
         ("to be . . . . 12 ─┼─ or\n=-=-=\nnot___", "to be 12 or not"),
         ("a - b.  - c -. ", "a - b. - c -."),
         ("no!!!!!!!!! zzzzz", "no!!!! zzzz"),
+        ("o o oo o  oo no", "o o oo no"),
         ("i\u{307}ki\u{307} sıcak", "iki sicak"),
         ("\u{5db}\u{5b8}\u{5bc}\u{5dc} \u{640}\u{640} \u{630}\u{64e}", "\u{5db}\u{5dc} \u{630}"),
     ];

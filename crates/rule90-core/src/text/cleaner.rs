@@ -1,5 +1,7 @@
 //! Takes out of a text what says nothing of its label: layout, and spelling that is optional.
 
+use core::hint::select_unpredictable;
+
 /// So many strokes with nothing but blanks between them are a rule.
 const RULE: u8 = 3;
 /// Two strokes may be held back, each with a space.
@@ -20,12 +22,14 @@ pub(super) struct Cleaner {
     held_len: usize,
 }
 
-/// The latest character that was let through, and how many times running it has come.
+/// The latest character but a space, and how many times it has come with only spaces between.
 #[derive(Clone, Copy, Debug)]
 struct Copies {
     of: char,
     count: u64,
     most: u64,
+    /// Whether a space is the latest character that was kept.
+    after_space: bool,
 }
 
 impl Copies {
@@ -33,16 +37,21 @@ impl Copies {
     #[inline(always)]
     fn admit(&mut self, character: char) -> bool {
         // A branch on each space or double letter would be mispredicted.
-        let is_copy = character == core::mem::replace(&mut self.of, character);
-        self.count = core::hint::select_unpredictable(is_copy, self.count + 1, 1);
-        !(is_copy & (character == ' ')) & (self.count <= self.most)
+        let is_space = character == ' ';
+        let count = select_unpredictable(character == self.of, self.count + 1, 1);
+        self.count = select_unpredictable(is_space, self.count, count);
+        self.of = select_unpredictable(is_space, self.of, character);
+        let is_kept = select_unpredictable(is_space, !self.after_space, count <= self.most);
+        self.after_space = is_space | (self.after_space & !is_kept);
+        is_kept
     }
 }
 
 impl Cleaner {
     /// It cuts a run of one character to `n` or four, which keeps each of the run's n-grams.
     pub const fn new(n: usize) -> Self {
-        let copies = Copies { of: ' ', count: 1, most: if n > 4 { n as u64 } else { 4 } };
+        let most = if n > 4 { n as u64 } else { 4 };
+        let copies = Copies { of: ' ', count: 0, most, after_space: true };
         Self { verbatim: false, copies, strokes: 0, held: [' '; MOST_HELD], held_len: 0 }
     }
 
@@ -69,7 +78,9 @@ impl Cleaner {
                 Some(character) if self.verbatim => character,
                 Some(character) if is_optional_mark(character) => continue,
                 // Folding leaves this of the Turkish capital İ.
-                Some('\u{307}') if copies.of == 'i' && strokes == 0 => continue,
+                Some('\u{307}') if copies.of == 'i' && !copies.after_space && strokes == 0 => {
+                    continue;
+                }
                 Some(character) => plain_letter(character),
                 None => {
                     is_exhausted = true;
@@ -136,15 +147,19 @@ fn is_stroke(character: char) -> bool {
     }
 }
 
-/// Whether a character is one that Hebrew, Arabic and Syriac are mostly written without: a vowel
-/// point, a mark for chanting, or the line that stretches a word.
+/// Whether a character is one that the same words are mostly written without.
 #[inline]
 fn is_optional_mark(character: char) -> bool {
     match character as u32 {
-        ..0x591 => character == '\u{34f}', // It keeps two Hebrew points in their order.
+        // A soft hyphen, an accent that joined no letter, as Cyrillic stress does not, and what
+        // keeps two Hebrew points in their order.
+        code @ ..0x591 => matches!(code, 0xad | 0x301 | 0x34f),
+        // Hebrew, Arabic and Syriac vowel points, marks for chanting, and the line that stretches a word.
         0x591..=0x5bd | 0x5bf | 0x5c1 | 0x5c2 | 0x5c4 | 0x5c5 | 0x5c7 => true,
         0x610..=0x61a | 0x640 | 0x64b..=0x65f | 0x670 | 0x6d6..=0x6dc | 0x6df..=0x6e8 => true,
         0x6ea..=0x6ed | 0x730..=0x74a | 0x8ca..=0x8e1 | 0x8e3..=0x8ff | 0xfb1e => true,
+        // Invisible marks of direction, and the word joiner.
+        0x61c | 0x200e | 0x200f | 0x202a..=0x202e | 0x2060 | 0x2066..=0x2069 => true,
         _ => false,
     }
 }
