@@ -82,15 +82,32 @@ def test_a_stream_in_any_order_comes_close_to_fit(name, size):
 
 @pytest.mark.parametrize("labels, step", [(2, 1), (8, 4)])
 def test_so_does_one_that_is_longer_than_the_sample(labels, step):
-    X, tests, y, truth = split(*clouds(30_000, labels, step))
+    X, tests, y, truth = split(*clouds(50_000, labels, step))
     whole = r9.TableClassifier(dim=2000).fit(X, y).score(tests, truth)
     for order, loss in [(np.arange(len(y)), 0.03), (y.argsort(), 0.1)]:
         model = stream(r9.TableClassifier(dim=2000), X[order], y[order], 100)
         assert model.score(tests, truth) > whole - loss
-        assert len(pickle.dumps(model)) < 600_000
+        assert len(pickle.dumps(model)) < 1_000_000
 
 
-@pytest.mark.parametrize("early, late", [(100, 30), (10_000, 40), (10_000, 10_000)])
+@pytest.mark.parametrize("known", [1000, 9000])
+def test_single_noisy_rows_do_not_swing_the_model(known):
+    (X, y), (tests, truth) = clouds(known + 300, 2, 1), clouds(4000, 2, 1, seed=1)
+    model = r9.TableClassifier(dim=2000).fit(X[:known], y[:known])
+    before, scores = model.score(tests, truth), []
+    for at in range(known, len(y), 20):
+        scores.append(stream(model, X[at : at + 20], y[at : at + 20], 1).score(tests, truth))
+    assert min(scores) > before - 0.03
+
+
+def test_a_few_rows_teach_a_large_model_a_new_region():
+    model = r9.TableClassifier(dim=2000).fit(*clouds(6000, 2, 6))
+    X, y = clouds(200, 1, 0, seed=1)
+    X[:, 0] += 11
+    assert model.score(X, y) < 0.5 < 0.9 < model.partial_fit(X[:100], y[:100]).score(X[100:], y[100:])
+
+
+@pytest.mark.parametrize("early, late", [(100, 30), (20_000, 40), (20_000, 20_000)])
 def test_a_late_label_is_learned_and_the_others_are_kept(early, late):
     model = r9.TableClassifier(dim=2000).fit(*clouds(early, 2, 5))
     X, y = clouds(late, 1, 0, seed=1)
@@ -101,10 +118,10 @@ def test_a_late_label_is_learned_and_the_others_are_kept(early, late):
 
 
 def test_a_long_stream_goes_on_as_if_never_saved():
-    X, y = clouds(6000, 3, 2)
-    model = r9.TableClassifier(dim=500).fit(X[:5000], y[:5000])
+    X, y = clouds(11_000, 3, 2)
+    model = r9.TableClassifier(dim=500).fit(X[:9500], y[:9500])
     twins = pickle.loads(pickle.dumps(model)), model
-    scores = (stream(each, X[5000:], y[5000:], 90).decision_function(X) for each in twins)
+    scores = (stream(each, X[9500:], y[9500:], 90).decision_function(X) for each in twins)
     assert np.array_equal(*scores)
 
 

@@ -1,6 +1,6 @@
 //! The sequence kernels against plain loops, at every SIMD level.
 
-use rule90_core::kernels::gram::{FourRows, PANEL, panel_products};
+use rule90_core::kernels::gram::{FourRows, PANEL, bit_products, panel_products};
 use rule90_core::sequence::{Shape, State};
 use rule90_core::{Level, Rows, bits, kernels, seeds};
 
@@ -69,13 +69,30 @@ fn the_widest_cells_do_not_overflow() {
 
 #[test]
 fn panel_products_are_exact() {
-    let random = |row| std::array::from_fn(|at| seeds::stream(row, at as u64) as i32 & 0x7f7f_7f7f);
+    let random = |row| -> FourRows {
+        std::array::from_fn(|at| seeds::stream(row, at as u64) as i32 & 0x7f7f_7f7f)
+    };
     let mut rows: Vec<FourRows> = (0..18).map(random).collect();
     (rows[0], rows[9]) = ([0x7f7f_7f7f; PANEL], [0x7f7f_7f7f; PANEL]);
     let (a, b) = rows.split_at(9);
+    check_products(panel_products, a, b);
+
+    // The longest panels, in which column 0 has the largest sums.
+    let panel = |mask: i32, first: u64| {
+        let row = |at| {
+            std::array::from_fn(|column| if column == 0 { mask } else { random(at)[column] & mask })
+        };
+        Vec::from_iter((first..first + 128).map(row))
+    };
+    check_products(bit_products, &panel(0x0101_0101, 0), &panel(0x7f7f_7f7f, 128));
+}
+
+type Products = fn(Level, &[FourRows], &[FourRows], &mut [[i32; PANEL]; PANEL]);
+
+fn check_products(products: Products, a: &[FourRows], b: &[FourRows]) {
     for level in Level::available() {
         let mut tile = [[7; PANEL]; PANEL];
-        panel_products(level, a, b, &mut tile);
+        products(level, a, b, &mut tile);
         for (i, j) in (0..PANEL * PANEL).map(|at| (at % PANEL, at / PANEL)) {
             let column = |rows: &[FourRows], at: usize| {
                 rows.iter().flat_map(|row| row[at].to_le_bytes().map(i32::from)).collect::<Vec<_>>()

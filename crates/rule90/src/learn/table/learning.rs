@@ -1,18 +1,11 @@
 //! Learning a batch on top of what the model knows.
-//!
-//! Prototypes hold only under the scales that they were learned on. So as long as the model
-//! remembers every row, it starts afresh each time that they have grown by an eighth. Otherwise it
-//! refines its prototypes on the batch and on some remembered rows, which speak for the labels that
-//! the batch lacks.
 
 use std::sync::Arc;
 
-use rule90_core::seeds;
-
-use super::encoder::Encoder;
 use super::format::Values;
+use super::plan::{Plan, Planner, Start};
 use super::prototypes::Weights;
-use super::sample::{self, Pool, Sample};
+use super::sample::{Pool, Sample};
 use super::schema::Schema;
 use super::training::{self, Shares};
 use super::{Form, Table, TableClassifier};
@@ -21,14 +14,6 @@ use crate::{Result, limits};
 
 /// The most working memory that a row takes in training, beside its vector and its cells.
 const BYTES_A_ROW: usize = 256;
-/// The scales are reviewed when the rows or the labels have grown by one in this many.
-const GROWTH: u64 = 8;
-/// Once rows have been forgotten, starting afresh loses them. It is worth that where the scales
-/// misplace this share of the variance.
-const MISPLACED: f64 = 0.15;
-/// The remembered rows that go with each new one, and the fewest that go with a batch.
-const REHEARSED: usize = 4;
-const FEWEST_REHEARSED: usize = 16;
 
 impl TableClassifier {
     /// Names labels ahead of their rows, which fixes their order and their type.
@@ -72,25 +57,29 @@ impl TableClassifier {
         let classes = truth.iter().map(|label| labels.add(label.as_ref()));
         let (classes, none) = (classes.collect::<Result<Vec<_>>>()?, Sample::default());
         let sample = self.sample.as_deref().unwrap_or(&none);
-        let mut pool = Pool::new(sample, (columns, &classes), labels.len(), self.settings.seed);
+        let pool = Pool::new(sample, (columns, &classes), labels.len(), self.settings.seed);
         if schema.keeps_formats {
             for (at, format) in schema.formats.iter_mut().enumerate() {
                 format.learn(pool.old().map(|row| pool.value(row, at)), &columns[at]);
             }
         }
 
-        let Plan { encoder, lesson, afresh } = self.plan(&schema, &mut pool, labels.len())?;
-        let (mut weights, mut shares) = if afresh {
-            (Weights::zeros(labels.len(), self.settings.dim)?, vec![Shares::new(); lesson.len()])
-        } else {
-            (
+        let (known, settings) = (self.columns.as_ref().map(|(_, encoder)| encoder), self.settings);
+        let remembers_all = self.sample.is_some() && pool.is_whole();
+        let planner = Planner { schema: &schema, pool: &pool, settings };
+        let Plan { encoder, lesson, limits, start, rate } = planner.plan(known, remembers_all)?;
+        let (mut weights, mut shares) = match start {
+            Start::Afresh => {
+                (Weights::zeros(labels.len(), settings.dim)?, vec![Shares::new(); lesson.len()])
+            }
+            Start::Known => (
                 self.weights()?.grown(labels.len())?,
                 lesson.iter().map(|&row| pool.shares(row)).collect(),
-            )
+            ),
         };
         let vectors = encoder.encode(&schema, &pool.gather(&lesson)?)?;
         let classes = Vec::from_iter(lesson.iter().map(|&row| pool.classes[row]));
-        training::train(&mut weights, &vectors, &classes, &mut shares, &self.settings)?;
+        training::train(&mut weights, &vectors, (&classes, &limits), &mut shares, &settings, rate)?;
         if self.sample.is_some() {
             self.sample = Some(Arc::new(pool.into_sample(&lesson, shares)?));
         }
@@ -104,81 +93,4 @@ impl TableClassifier {
         let Form::Real(weights) = &self.form else { unreachable!("it can train") };
         Ok(weights)
     }
-
-    fn plan(&self, schema: &Schema, pool: &mut Pool, labels: usize) -> Result<Plan> {
-        let fit = |pool: &Pool, rows: &[usize], columns: &[Values]| {
-            let classes = Vec::from_iter(rows.iter().map(|&row| pool.classes[row]));
-            Encoder::fit(schema, columns, (&classes, labels), self.settings)
-        };
-        let (everything, totals) = (Vec::from_iter(0..pool.classes.len()), pool.counts.totals());
-        let room = sample::capacity(schema.formats.len()) as u64;
-        let has_grown = (pool.counts.reviewed.into_iter().zip(totals))
-            .any(|(then, now)| now > then && now - then >= then.min(room) / GROWTH);
-        let known = self.columns.as_ref().map(|(_, encoder)| encoder);
-        let is_retyped = known.is_some_and(|encoder| {
-            let mut columns = encoder.scales.iter().zip(&schema.formats);
-            columns.any(|(scale, format)| scale.categorical != format.is_categorical())
-        });
-        let remembers_all = self.sample.is_some() && pool.is_whole();
-        if has_grown {
-            pool.counts.reviewed = totals;
-        }
-        let Some(known) = known.filter(|_| !(remembers_all && (has_grown || is_retyped))) else {
-            let encoder = fit(pool, &everything, &pool.gather(&everything)?)?;
-            return Ok(Plan { encoder: Arc::new(encoder), lesson: everything, afresh: true });
-        };
-
-        let (mut encoder, surging) = (known.clone(), pool.surging());
-        let may_misplace = has_grown && (is_retyped || surging.contains(&true));
-        let has_varied = |at: usize| {
-            let differs = |row| pool.value(row, at).to_bits() != pool.value(0, at).to_bits();
-            known.scales[at].is_open() && pool.batch().any(differs)
-        };
-        if may_misplace || (0..known.scales.len()).any(has_varied) && !is_retyped {
-            // A rare value in the batch may be the only one of its column.
-            let is_used =
-                |&row: &usize| pool.stays(row) || !may_misplace && row >= pool.batch().start;
-            let rows = Vec::from_iter(everything.into_iter().filter(is_used));
-            let columns = pool.gather(&rows)?;
-            let new = fit(pool, &rows, &columns)?;
-            if may_misplace && known.change(&new, schema, &columns)? > MISPLACED {
-                return Ok(Plan { encoder: Arc::new(new), lesson: rows, afresh: true });
-            }
-            Arc::make_mut(&mut encoder).complete(new);
-        }
-
-        // Only the sample can speak for the other labels, so one that surges would outvote them
-        // with all its rows. Once it has had a fair number, it is held to those in the sample.
-        let is_held =
-            |class: usize| surging[class] && pool.counts.seen[class] > room / (2 * totals[1]);
-        let new = pool.batch().filter(|&row| pool.stays(row) || !is_held(pool.classes[row]));
-        let new = Vec::from_iter(new);
-        let mut lesson =
-            rehearsal(pool, FEWEST_REHEARSED.max(REHEARSED * new.len()), self.settings.seed);
-        lesson.extend(new);
-        Ok(Plan { encoder, lesson, afresh: false })
-    }
-}
-
-/// How a batch is to be learned.
-struct Plan {
-    encoder: Arc<Encoder>,
-    /// The rows of the pool to train on, in order.
-    lesson: Vec<usize>,
-    /// Whether the prototypes start from zero.
-    afresh: bool,
-}
-
-/// About `count` of the remembered rows, drawn at random, in order.
-fn rehearsal(pool: &Pool, count: usize, seed: u64) -> Vec<usize> {
-    let len = pool.old().len();
-    if count >= len {
-        return pool.old().collect();
-    }
-    let seed = seeds::stream(!seed, pool.counts.totals()[0]);
-    let draws = (0..count as u64).map(|draw| (seeds::stream(seed, draw) % len as u64) as usize);
-    let mut rows = Vec::from_iter(draws);
-    rows.sort_unstable();
-    rows.dedup();
-    rows
 }

@@ -8,6 +8,7 @@ mod format;
 mod holdout;
 mod learning;
 mod names;
+mod plan;
 mod prototypes;
 mod sample;
 mod scaling;

@@ -1,8 +1,9 @@
 //! The rows that a model remembers, so that it can learn more without forgetting.
 //!
 //! They are a uniform sample of all that it has learned, and the first few of each label. Every row
-//! draws a number as it arrives, and those with the lowest stay.
+//! draws a number as it arrives, and at each review those with the lowest stay.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rule90_core::seeds;
@@ -14,10 +15,12 @@ use crate::runtime::memory;
 use crate::{Result, limits};
 
 /// The most rows and cells in the uniform sample.
-const MOST_ROWS: usize = 4096;
+const MOST_ROWS: usize = 8192;
 const MOST_CELLS: usize = 1 << 21;
 /// The rows of each label that are kept, however rare it is.
 const FIRST_ROWS: u64 = 8;
+/// A review is due when the rows or the labels have grown by one in this many.
+const GROWTH: u64 = 8;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Sample {
@@ -42,7 +45,7 @@ pub(super) struct Counts {
     pub seen: Vec<u64>,
     /// The same, with a row fading over the sample's length.
     pub recent: Vec<f64>,
-    /// The rows and the labels that there had been when the scales were last reviewed.
+    /// The rows and the labels that there had been at the last review.
     pub reviewed: [u64; 2],
 }
 
@@ -53,11 +56,6 @@ impl Counts {
     }
 }
 
-/// The rows that the uniform sample has room for, at `width` cells each.
-pub(super) fn capacity(width: usize) -> usize {
-    (MOST_CELLS / width).clamp(64, MOST_ROWS)
-}
-
 /// The remembered rows followed by a batch, numbered as one list.
 pub(super) struct Pool<'a> {
     old: &'a [Arc<Row>],
@@ -66,6 +64,10 @@ pub(super) struct Pool<'a> {
     draws: Vec<u64>,
     /// The counts, with the batch.
     pub counts: Counts,
+    /// The rows that the uniform sample has room for.
+    pub room: usize,
+    /// Whether a review is due.
+    pub is_due: bool,
     /// The highest draw that stays in the sample.
     highest: u64,
 }
@@ -77,8 +79,11 @@ impl<'a> Pool<'a> {
         labels: usize,
         seed: u64,
     ) -> Self {
-        let (old, mut counts, room) =
-            (&sample.rows, sample.counts.clone(), capacity(columns.len()));
+        let (old, mut counts, room) = (
+            &sample.rows,
+            sample.counts.clone(),
+            (MOST_CELLS / columns.len()).clamp(64, MOST_ROWS),
+        );
         counts.seen.resize(labels, 0);
         counts.recent.resize(labels, 0.0);
         let (window, len) = (room as f64, classes.len() as f64);
@@ -94,16 +99,29 @@ impl<'a> Pool<'a> {
         let mut drawn = Vec::from_iter(draws.iter().copied().filter(|&draw| draw > 0));
         let highest = if drawn.len() > room { *drawn.select_nth_unstable(room - 1).1 } else { !0 };
         let classes = old.iter().map(|row| row.class).chain(classes.iter().copied()).collect();
-        Self { old, columns, classes, draws, counts, highest }
+        let ([rows, labels], [rows_then, labels_then]) = (counts.totals(), counts.reviewed);
+        let size = rows_then.min(room as u64);
+        // Each of a few rows matters, and they take little time.
+        let step = (size / GROWTH).min(size * size / 4096);
+        let is_due = rows >= rows_then.saturating_add(step)
+            || labels > labels_then.saturating_add(labels_then / (GROWTH + 1));
+        if is_due {
+            counts.reviewed = counts.totals();
+        }
+        Self { old, columns, classes, draws, counts, room, is_due, highest }
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.classes.len()
     }
 
     /// The rows that were remembered.
-    pub fn old(&self) -> std::ops::Range<usize> {
+    pub fn old(&self) -> Range<usize> {
         0..self.old.len()
     }
 
     /// The rows of the batch.
-    pub fn batch(&self) -> std::ops::Range<usize> {
+    pub fn batch(&self) -> Range<usize> {
         self.old.len()..self.classes.len()
     }
 
@@ -151,14 +169,12 @@ impl<'a> Pool<'a> {
 
     /// The rows that stay, after those of a `lesson` have come to new `shares`. Both lists are sorted by row.
     pub fn into_sample(self, lesson: &[usize], shares: Vec<Shares>) -> Result<Sample> {
+        let is_kept = |row| !self.is_due || self.stays(row);
         let (width, mut learned) = (self.columns.len(), lesson.iter().zip(shares).peekable());
-        limits::check_memory(
-            lesson.iter().filter(|&&row| self.stays(row)).count(),
-            8 * width + 128,
-        )?;
+        limits::check_memory(lesson.iter().filter(|&&row| is_kept(row)).count(), 8 * width + 128)?;
         let rows = (0..self.classes.len()).filter_map(|row| {
             let shares = learned.next_if(|&(&at, _)| at == row).map(|(_, shares)| shares);
-            self.stays(row).then(|| match (self.old.get(row), shares) {
+            is_kept(row).then(|| match (self.old.get(row), shares) {
                 (Some(old), shares) if shares.as_ref().is_none_or(|new| *new == old.shares) => {
                     old.clone()
                 }

@@ -61,6 +61,10 @@ impl Scale {
         }
     }
 
+    pub fn has_weight(&self) -> bool {
+        self.weight > 0.0
+    }
+
     /// Whether there is more to learn: the column has been constant, or has only had gaps or not.
     pub fn is_open(&self) -> bool {
         self.weight == 0.0 || !self.categorical && self.unit == 0.0

@@ -42,19 +42,22 @@ fn blocks(len: usize, labels: usize, epochs: usize) -> (usize, usize) {
 }
 
 /// Makes one pass over the rows, and then more over those that are wrong or close. It goes on from
-/// the `shares` that they have in the prototypes.
+/// the `shares` that they have in the prototypes. At a `rate` below 1, it makes one pass of smaller steps.
+/// A row counts at most its share in `limits` of the cost.
 pub(super) fn train(
     weights: &mut Weights,
     vectors: &Hypervector,
-    classes: &[usize],
+    (classes, limits): (&[usize], &[f32]),
     shares: &mut [Shares],
     settings: &TableSettings,
+    rate: f32,
 ) -> Result<()> {
-    let (len, labels, epochs) = (classes.len(), weights.classes(), settings.epochs);
+    let (len, labels) = (classes.len(), weights.classes());
+    let epochs = if rate < 1.0 { 1 } else { settings.epochs };
     let (size, passes) = blocks(len, labels, epochs);
     // The next pass that each row takes part in.
     let (mut due, mut order) = (vec![0; len], Vec::from_iter(0..len));
-    let (mut visit, mut last_move) = (Visit::new(labels, settings.cost as f32), 0);
+    let (mut visit, mut last_move) = (Visit::new(labels, rate), 0);
     for first in (0..epochs).step_by(passes) {
         if first > last_move + LONGEST_REST + 1 {
             break;
@@ -76,6 +79,7 @@ pub(super) fn train(
                         if due[row] > epoch {
                             continue;
                         }
+                        visit.cost = limits[row] * settings.cost as f32;
                         if visit.run(&mut block, place, classes[row], &mut shares[row]) {
                             last_move = last_move.max(epoch);
                         }
@@ -94,6 +98,7 @@ pub(super) fn train(
 /// The work on one row, with a number for each class.
 struct Visit {
     cost: f32,
+    rate: f32,
     /// The score less its target.
     excess: Vec<f32>,
     shares: Vec<f32>,
@@ -101,9 +106,9 @@ struct Visit {
 }
 
 impl Visit {
-    fn new(labels: usize, cost: f32) -> Self {
+    fn new(labels: usize, rate: f32) -> Self {
         let zeros = vec![0.0; labels];
-        Self { cost, excess: zeros.clone(), shares: zeros.clone(), steps: zeros }
+        Self { cost: 0.0, rate, excess: zeros.clone(), shares: zeros.clone(), steps: zeros }
     }
 
     /// Moves the row at `place` between prototypes while that helps, and says whether it did.
@@ -113,7 +118,16 @@ impl Visit {
         self.steps.fill(0.0);
         self.shares.fill(0.0);
         shares.iter().for_each(|&(class, share)| self.shares[class as usize] = share);
-        let mut moved = false;
+        // A row whose cost was lowered first gives back what it holds beyond that.
+        let mut moved = self.shares[own] > 1.001 * self.cost;
+        if moved {
+            let beyond = 1.0 - self.cost / self.shares[own];
+            for &(class, share) in &*shares {
+                for numbers in [&mut self.excess, &mut self.shares, &mut self.steps] {
+                    numbers[class as usize] -= beyond * share;
+                }
+            }
+        }
         while let Some((up, down, step)) = self.best_step(own) {
             for numbers in [&mut self.excess, &mut self.shares, &mut self.steps] {
                 numbers[up] += step;
@@ -122,6 +136,10 @@ impl Visit {
             moved = true;
         }
         if moved {
+            for (share, step) in self.shares.iter_mut().zip(&mut self.steps) {
+                *share -= (1.0 - self.rate) * *step;
+                *step *= self.rate;
+            }
             block.add(place, &self.steps);
             shares.clear();
             shares.extend((0..).zip(self.shares.iter().copied()).filter(|share| share.1 != 0.0));
