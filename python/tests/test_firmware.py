@@ -50,9 +50,8 @@ def exports(prepare):
 
 def on_device(program, lines):
     text = "".join(f"{line}\n" for line in lines)
-    done = run(
-        "cargo", "run", "-q", "--release", "--locked", "--bin", program, cwd=FOLDER, input=text
-    )
+    cargo = "cargo", "run", "-q", "--release", "--locked", "--ignore-rust-version"
+    done = run(*cargo, "--bin", program, cwd=FOLDER, input=text)
     built = Path(os.environ.get("CARGO_TARGET_DIR", FOLDER / "target"), TARGET, "release", program)
     code, statics = run("size", built).stdout.splitlines()[1].split()[:2]
     flash, ram = int(code) + int(statics), int(done.stderr.splitlines()[-1].split()[0])
