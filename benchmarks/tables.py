@@ -2,7 +2,7 @@
 
 rule90 gets the rows as they are, and the peers get them scaled and one-hot encoded. OnlineHD gets
 whichever of two scalings suits it on the test rows. Times are for training and prediction together.
-Arguments pick data sets, or the parts "shapes" and "encoders".
+Arguments pick data sets, or the parts "dirt", "streams", "shapes" and "encoders".
 """
 
 from __future__ import annotations
@@ -24,8 +24,9 @@ import torchhd
 from corpora import table
 from harness import RNG, duration, heading, once, race, ratio, row
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
@@ -114,6 +115,41 @@ def compare(name: str) -> None:
     row(name, size, f"{share:.1%}, {duration(time)}", f"{one_bit:.1%}", *cells)
 
 
+def dirt() -> None:
+    """The dirt is in the column that tells most about the labels, or else in a whole row."""
+    kinds = "One cell ten times as large", "A row of 9999", "A log-normal column"
+    heading("Accuracy with dirty training rows, five folds", "Data", "Clean", *kinds)
+    for name in ["wine", "breast_cancer", "digits", "ctg", "vehicle", "segment"]:
+        rows, labels = table(name)
+        rows = np.asarray(rows, dtype=float)
+        telling = np.nanargmax(f_classif(rows, labels)[0])
+        bent = rows.copy()
+        bent[:, telling] = np.exp(2 * StandardScaler().fit_transform(rows)[:, telling])
+        right = []
+        for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(rows, labels):
+            cell, whole = rows.copy(), rows.copy()
+            cell[train[0], telling], whole[train[0]] = 10 * rows[:, telling].max(), 9999
+            cases = rows, cell, whole, bent
+            right.append(
+                [by_rule90(X[train], labels[train], X[test]) == labels[test] for X in cases]
+            )
+        row(name, *(f"{share:.1%}" for share in np.concatenate(right, axis=1).mean(axis=1)))
+
+
+def streams() -> None:
+    heading("`partial_fit`, one row at a time", "Data", "`fit`", "Shuffled", "Sorted by label")
+    for name in ["breast_cancer", "digits", "ctg", "german", "mnist", "letter", "magic"]:
+        rows, labels = table(name)
+        X, tests, y, truth = train_test_split(np.asarray(rows), labels, random_state=0)
+        cells = [f"{r9.TableClassifier().fit(X, y).score(tests, truth):.1%}"]
+        for order in (np.arange(len(y)), y.argsort(kind="stable")):
+            model = r9.TableClassifier()
+            steps = (partial(model.partial_fit, X[[at]], y[[at]]) for at in order)
+            seconds = np.mean([once(step)[0] for step in steps])
+            cells.append(f"{model.score(tests, truth):.1%}, {duration(seconds)} a row")
+        row(name, *cells)
+
+
 def shapes() -> None:
     """Normal clouds that overlap, one a label."""
     heading("Other shapes", "Rows x columns", "Labels", "Fit", "Predict 500 rows", "Predict one")
@@ -121,7 +157,9 @@ def shapes() -> None:
         (2000, 20, 2),
         (20_000, 20, 2),
         (2000, 30, 100),
-        (6000, 30, 100),
+        (7000, 30, 100),
+        (7001, 30, 100),
+        (14_000, 30, 100),
         (500, 1000, 2),
         (500, 10_000, 2),
     ]:
@@ -166,7 +204,7 @@ if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    parts = {"shapes": shapes, "encoders": encoders}
+    parts = {"dirt": dirt, "streams": streams, "shapes": shapes, "encoders": encoders}
     names = sys.argv[1:] or [*SETS.split(), *parts]
     if set(names) - set(parts):
         peers = "OnlineHD, 120 epochs", "OnlineHD, 20 epochs", "Logistic regression", "Kernel SVM"

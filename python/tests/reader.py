@@ -24,7 +24,8 @@ class File:
         blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
         assert envelope["checksum"] == xxhash.xxh3_64_hexdigest(blanked)
         version = 2 if "order" in envelope["settings"] else 1
-        assert envelope["version"] == (3 if "revision" in envelope["settings"] else version)
+        is_third = {"revision", "formats"} & set(envelope["settings"])
+        assert envelope["version"] == (3 if is_third else version)
         vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
         for name, tensor in header.items():
             numbers = data[start:][slice(*tensor["data_offsets"])]
@@ -162,7 +163,7 @@ def text_scores(model, text):
     return model["weights"].reshape(-1, model.dim) @ sum(runs) / (48 * norm)
 
 
-def category_code(text):
+def category_hash(text):
     text = " ".join(unicodedata.normalize("NFKC", text or "").split())
     if not text:
         return plain.stream(2**64 - 1, 0)
@@ -175,17 +176,47 @@ def category_code(text):
     return plain.stream(int.from_bytes(struct.pack("<d", number), "little"), 0)
 
 
-def features(scale, cell):
+def category_code(text, spellings):
+    """For blanks, plain numbers and words. Other numbers and dates are not read here."""
+    own, text = category_hash(text), " ".join((text or "").split())
+    if spellings is None:
+        return own
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    missing = folded in {"", "na", "n/a", "#n/a", "nan", "null", "?", "-"}
+    is_plain = re.fullmatch(r"|true|false|-?[\d.]+", folded)
+    key = (own if is_plain else xxhash.xxh3_64_intdigest(folded.encode())) % 2**32
+    word = key | (own >> 46 if text else 0) << 32 | missing << 50
+    if word in spellings["apart"]:
+        return plain.stream(word, 0)
+    return category_hash("") if missing and key not in spellings["literal"] else key
+
+
+def position(number, warp):
+    if warp is None:
+        return number
+    values = [value for value, _ in warp]
+    at = np.searchsorted(values[1:-1], number)
+    (low, start), (high, end) = warp[at : at + 2]
+    straight = start + (end - start) * (number - low) / (high - low)
+    past = straight - np.clip(straight, 0, 1)
+    return straight - past + past / (1 + 2 * abs(past))
+
+
+def features(model, at, cell):
+    scale = model.scales[at]
     if scale["categorical"]:
-        return signs(plain.cells(category_code(cell), 24)) * scale["weight"] / math.sqrt(24)
+        spellings = model.formats[at]["categories"] if hasattr(model, "formats") else None
+        code = category_code(cell, spellings)
+        return signs(plain.cells(code, 24)) * scale["weight"] / math.sqrt(24)
     if cell is None:
         return [0, scale["weight"]]
-    return [scale["unit"] and scale["weight"] * (cell - scale["centre"]) / scale["unit"], 0]
+    offset = position(cell, scale.get("warp")) - scale["centre"]
+    return [scale["unit"] and scale["weight"] * offset / scale["unit"], 0]
 
 
 def table_scores(model, row):
     order = getattr(model, "order", range(len(row)))
-    x = np.concatenate([features(model.scales[at], row[at]) for at in order])
+    x = np.concatenate([features(model, at, row[at]) for at in order])
     copies = max(2, math.ceil(128 / len(x)))
     terms = len(x) * copies
     g = 7 + math.ceil(math.floor(math.log2(terms)) / 2)

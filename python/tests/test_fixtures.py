@@ -95,6 +95,12 @@ REAL = {
         .shrink("one_bit")
     ),
     "table-reordered": lambda: r9.TableClassifier(dim=200).fit(ROWS, [1, 1, 2, 2, 3]),
+    "table-3-training": table_by_the_command,
+    "table-3-prediction": lambda: (
+        r9.TableClassifier(dim=200)
+        .fit([*ROWS, [9999, "Red", 2], [7, "NA", 3], [8, None, 1]], [1, 1, 2, 2, 3, 1, 2, 3])
+        .shrink("prediction")
+    ),
     "phasor": lambda: r9.Phasor.random(None, 5, seed=1),
     "phasors": lambda: r9.Phasor.random(2, 5, seed=1) + r9.Phasor.random(None, 5, seed=2),
     "phasor-codebook-stored": lambda: r9.PhasorCodebook.from_array(
@@ -185,6 +191,13 @@ def test_it_is_written_again_byte_for_byte(name, tmp_path):
     for same in [thing, pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing), *made]:
         same.save(tmp_path / "again.r9")
         assert (tmp_path / "again.r9").read_bytes() == (FIXTURES / f"{name}.r9").read_bytes()
+
+
+def test_a_table_model_of_an_earlier_format_learns_on(tmp_path):
+    model = load("table-training.r9").partial_fit([[500, "yellow", 9]] * 3, ["melon"] * 3)
+    model.save(tmp_path / "model")
+    for same in (model, r9.load(tmp_path / "model")):
+        assert same.predict([[500, "yellow", 9], ROWS[2]]).tolist() == ["melon", "cherry"]
 
 
 def test_there_is_a_file_of_every_kind():

@@ -102,8 +102,13 @@ def test_text_classifiers(file, thing):
 @each("table_classifier")
 def test_table_classifiers(file, thing):
     categories = [None, "TRUE", "-0.0", str(2**60 + 1), " \ufb01ne  gr\u00fcn"]
+    categories += ["Red", "GREEN", "NA", "null"]
     rows = [*ROWS, *([1e4, category, -3] for category in categories)]
     check_scores(file, thing, [reader.table_scores(file, row) for row in rows], rows)
+    if "sample_cells" in file:
+        numbers = file["sample_cells"].reshape(-1, 3)[: len(ROWS), 0]
+        assert numbers.tolist() == [row[0] for row in ROWS]
+        assert file["sample_rows"][2::3].sum() == len(file["shares"])
 
 
 @each("phasors", "phasor_codebook")

@@ -92,6 +92,17 @@ def test_training_settles_the_decimal_mark():
     assert predict(fit([1.4, 9], [0, 1]), ["1,500"]) == [0]
 
 
+def test_a_unit_in_every_cell_leaves_numbers():
+    numbers, labels = [at + 0.5 for at in range(12)], [0] * 6 + [1] * 6
+    expected = fit(numbers, labels).decision_function([[2.25], [9]])
+    for spelling in ("{} kg", "{}°C", "{} m/s2"):
+        model = fit(map(spelling.format, numbers), labels)
+        assert np.array_equal(model.decision_function([[spelling.format(2.25)], [9]]), expected)
+    with pytest.raises(ValueError, match='"500 g", which is not a number'):
+        model.predict([["500 g"]])
+    assert predict(fit(["4G", "5G"], [0, 1]), ["5g", "LTE"])[0] == 1
+
+
 TIMES = pd.date_range("2019-03-01 09:30", periods=120, freq="197h")
 LATE = TIMES >= "2020-06-15"
 
@@ -237,12 +248,18 @@ def test_a_frames_type_for_categories_is_followed():
         assert predict(model, [3, 1, None, 2, "other"])[:4] == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("keys", [[0, 1], [2020, 2019], ["a", 7], [("a", 1), ("a", 2)], ["a b", "a_b"]])
+@pytest.mark.parametrize(
+    "keys", [[0, 1], [2020, 2019], ["a", 7], [("a", 1), ("a", 2)], ["a b", "a_b"]]
+)
 def test_names_of_any_type_are_matched(keys):
     X = np.random.default_rng(0).normal(size=(60, 2))
     frame = pd.DataFrame(dict(zip(keys, X.T, strict=True)))
     model = r9.TableClassifier(dim=2000).fit(frame, X[:, 0] > 0)
-    for same in (frame.iloc[:, ::-1], pd.DataFrame(X), pd.concat([frame[keys[1]].rename("more"), frame], axis=1)):
+    for same in (
+        frame.iloc[:, ::-1],
+        pd.DataFrame(X),
+        pd.concat([frame[keys[1]].rename("more"), frame], axis=1),
+    ):
         assert np.array_equal(model.decision_function(same), model.decision_function(X))
 
 

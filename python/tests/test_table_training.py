@@ -104,7 +104,9 @@ def test_a_few_rows_teach_a_large_model_a_new_region():
     model = r9.TableClassifier(dim=2000).fit(*clouds(6000, 2, 6))
     X, y = clouds(200, 1, 0, seed=1)
     X[:, 0] += 11
-    assert model.score(X, y) < 0.5 < 0.9 < model.partial_fit(X[:100], y[:100]).score(X[100:], y[100:])
+    assert (
+        model.score(X, y) < 0.5 < 0.9 < model.partial_fit(X[:100], y[:100]).score(X[100:], y[100:])
+    )
 
 
 @pytest.mark.parametrize("early, late", [(100, 30), (20_000, 40), (20_000, 20_000)])

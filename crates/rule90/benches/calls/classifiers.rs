@@ -1,7 +1,7 @@
 //! Encoders and classifiers.
 
 use rule90::learn::{
-    Keep, Projection, Scalar, ScalarEncoder, Sheet, TableClassifier, TextClassifier,
+    Column, Keep, Projection, Scalar, ScalarEncoder, Sheet, Table, TableClassifier, TextClassifier,
 };
 
 use crate::{DIM, Outcome, scattered, time};
@@ -18,7 +18,13 @@ pub fn run(rows: usize, columns: usize) -> Outcome {
 
     let (sheet, model) =
         (Sheet::read("rows.csv", &["label"], None)?, saved!(TableClassifier, "table.r9"));
-    let (table, labels) = (sheet.table(&["label".into()], &[])?, sheet.labels("label", false)?);
+    // A sheet's cells are text, and Python's half of the survey is given numbers.
+    let column = |name: String| -> Outcome<_> {
+        let numbers = sheet.texts(&name)?.into_iter().map(|text| text.parse());
+        Ok(Column::Numbers(numbers.collect::<Result<_, _>>()?))
+    };
+    let columns = Sheet::names_for(&model).into_iter().map(column).collect::<Outcome<_>>()?;
+    let (table, labels) = (Table::new(columns, None)?, sheet.labels("label", false)?);
     time("TableClassifier.fit", || TableClassifier::new(model.settings())?.learn(&table, &labels))?;
     time("TableClassifier.partial_fit", || model.clone().learn(&table, &labels))?;
     time("TableClassifier.predict", || model.predict(&table))?;

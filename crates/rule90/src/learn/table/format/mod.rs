@@ -79,7 +79,9 @@ pub fn settle(formats: &mut [Format], table: &Table, places: &[usize]) -> Result
             *format = Format::of_most(column, table.len(), table.categorical[at]);
         }
         match format {
-            Format::Numbers(Notation { mark: None, .. }) => marks.push(shown_mark(table, at)?),
+            Format::Numbers(notation @ Notation { mark: None, .. }) => {
+                marks.push(shown_mark(notation, table, at)?)
+            }
             Format::Dates(first @ None) => *first = dates::settle(texts().filter_map(dates::read)),
             Format::Categories(spellings) => spellings.notice_codes(texts()),
             _ => {}
@@ -102,13 +104,13 @@ pub fn settle(formats: &mut [Format], table: &Table, places: &[usize]) -> Result
 }
 
 /// The decimal mark that was stated, or that a column shows.
-fn shown_mark(table: &Table, at: usize) -> Result<Option<Decimal>> {
+fn shown_mark(notation: &Notation, table: &Table, at: usize) -> Result<Option<Decimal>> {
     let mut mark = table.origin.as_ref().and_then(|origin| origin.decimal);
     for (row, text) in table.columns[at].texts() {
         // Only a cell with the other sign in it can show another mark.
         let other = if mark == Some(Decimal::Point) { ',' } else { '.' };
         if (mark.is_none() || text.contains(other))
-            && let Some(own) = numbers::evidence(text)
+            && let Some(own) = numbers::evidence(notation.bare(text))
             && *mark.get_or_insert(own) != own
         {
             return Err(Fault::OtherMark.at(table, row, at));
@@ -127,8 +129,12 @@ impl Format {
             }
             counts[kind as usize] += 1;
         }
+        let cells = column.texts().map(|(_, text)| text).filter(|text| !is_gap(text));
         match counts {
             [0, 0, 0] => Self::Unsettled,
+            [0, 0, _] if !categorical && let Some(unit) = numbers::shared_unit(cells) => {
+                Self::Numbers(Notation { unit: unit.into(), ..Notation::default() })
+            }
             [numbers, dates, texts] if texts > numbers + dates => {
                 Self::Categories(Spellings::default())
             }
@@ -167,11 +173,14 @@ impl Format {
                 (Self::Numbers(_), Cell::Number(value)) | (Self::Dates(_), Cell::Date(value)) => {
                     Ok(value)
                 }
-                (Self::Numbers(notation), Cell::Text(text)) => read_number(text, notation, table)
-                    .map(|(value, mark, assumed)| {
-                        marks.note(row, mark, assumed);
-                        value
-                    }),
+                (Self::Numbers(notation), Cell::Text(text)) => {
+                    read_number(notation.bare(text), notation, table).map(
+                        |(value, mark, assumed)| {
+                            marks.note(row, mark, assumed);
+                            value
+                        },
+                    )
+                }
                 (Self::Dates(first), Cell::Text(text)) => read_date(text, *first),
                 (Self::Numbers(_), _) => Err(Fault::NoNumber),
                 (Self::Dates(_), _) => Err(Fault::NoDate),

@@ -14,16 +14,40 @@ pub enum Decimal {
 named!(Decimal, "decimal mark", { Point = "point", Comma = "comma" });
 
 /// How a column wrote its numbers in training. It decides whether `1,234` has decimals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notation {
     pub mark: Option<Decimal>,
     /// Whether the mark came from a file with semicolons, or would go with one.
     pub semicolons: bool,
     /// The largest size of a number.
     pub largest: f64,
+    /// What may follow a number, such as `kg`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub unit: String,
+}
+
+/// The unit that follows the number in all of these cells. With few values, such as `4G` and `5G`,
+/// they could as well be categories.
+pub fn shared_unit<'a>(cells: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    const FEWEST_VALUES: usize = 10;
+    let (mut shared, mut values) = (None, Vec::new());
+    for cell in cells {
+        let start = cell.find(|each: char| each.is_alphabetic() || each == '°')?;
+        let (number, unit) = cell.split_at(start);
+        parse_either(number.trim_end()).filter(|_| *shared.get_or_insert(unit) == unit)?;
+        if values.len() < FEWEST_VALUES && !values.contains(&number) {
+            values.push(number);
+        }
+    }
+    shared.filter(|_| values.len() == FEWEST_VALUES)
 }
 
 impl Notation {
+    /// A cell without its unit.
+    pub fn bare<'a>(&self, cell: &'a str) -> &'a str {
+        cell.strip_suffix(&self.unit).map_or(cell, str::trim_end)
+    }
+
     /// The mark to read a cell with that could have decimals or thousands. `semicolons` says
     /// whether its file has them, if it is in a file.
     pub fn mark_for(&self, cell: &str, semicolons: Option<bool>) -> Option<Decimal> {

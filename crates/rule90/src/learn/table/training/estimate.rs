@@ -1,7 +1,7 @@
 //! Many rows' scores for many labels, from weights that are rounded to seven bits.
 //!
 //! Products of bytes are several times as fast as those of floats, and the same on every processor.
-//! The rounding moves a score by far less than training can tell.
+//! The rounding moves a score by less than training's tolerance.
 
 use rule90_core::Rows;
 use rule90_core::kernels::gram::{FourRows, PANEL, bit_products};
@@ -79,22 +79,28 @@ fn round(weights: &[f32], panel: &mut Panel, column: usize) -> (f32, i32) {
 mod tests {
     use super::*;
     use crate::Hypervector;
+    use crate::learn::table::training::TOLERANCE;
 
     #[test]
     fn estimates_are_close_to_the_exact_scores() -> Result<()> {
         let (labels, len, dim) = (37, 70, 3001);
         let (vectors, mut weights) =
             (Hypervector::random(len, dim, Some(1))?, Weights::zeros(labels, dim)?);
+        // The last label has no rows.
         for (at, vector) in vectors.rows().iter().enumerate() {
-            weights.add(at % (labels - 1), vector, 1.5);
-            weights.add(at * 7 % (labels - 1), vector, -0.4);
+            for class in (at % 3..labels - 1).step_by(3) {
+                weights.add(class, vector, ((at * 7 + class) % 19) as f32 / 9.0 - 0.8);
+            }
         }
         let (mut exact, mut estimates) = (vec![0.0; labels * len], vec![0.0; labels * len]);
         weights.score(vectors.rows(), &mut exact)?;
         score(&weights, vectors.rows(), dim, &mut estimates)?;
         assert!(exact.iter().any(|&score| score > 1.0));
         assert!(
-            exact.iter().zip(estimates).all(|(exact, estimate)| (exact - estimate).abs() < 0.003)
+            exact
+                .iter()
+                .zip(estimates)
+                .all(|(exact, estimate)| (exact - estimate).abs() < TOLERANCE / 5.0)
         );
         Ok(())
     }

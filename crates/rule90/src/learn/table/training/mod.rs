@@ -36,7 +36,7 @@ fn blocks(len: usize, labels: usize, epochs: usize) -> (usize, usize) {
         _ if len <= (500 * (labels - 1)).min(7000) => (len, epochs),
         ..MANY_LABELS => (16, 1),
         // The more that scoring costs, the more passes share it.
-        ..128 => (512, 4),
+        MANY_LABELS..128 => (512, 4),
         _ => (2048, 7),
     }
 }
