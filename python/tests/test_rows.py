@@ -27,6 +27,9 @@ SPELLINGS: dict[str, tuple[str, Callable[[NDArray[np.uint8]], str]]] = {
     "bit string": ("first", binary),
     "Verilog word": ("last", lambda bits: binary(bits[::-1])),
     "binary literal": ("last", lambda bits: f"0b{binary(bits[::-1])}"),
+    "capital literal": ("last", lambda bits: f"0B{binary(bits[::-1])}"),
+    "SQL": ("big", lambda bits: f"X'{np.packbits(bits).tobytes().hex()}'"),
+    "PostgreSQL dump": ("big", lambda bits: rf"\\x{np.packbits(bits).tobytes().hex()}"),
     "packbits": ("big", lambda bits: np.packbits(bits).tobytes().hex()),
     "capitals": ("first", lambda bits: np.packbits(bits).tobytes().hex("_", 4).upper()),
     "FAISS": ("little", lambda bits: np.packbits(bits, bitorder="little").tobytes().hex()),
@@ -69,6 +72,9 @@ def test_rows_are_refused_until_their_order_is_given(spelling, dim):
         ("# sha\n", "{word}  {id}\n"),
         ("id,fingerprint\n", "{id},{word}\n"),
         ('Compounds;\r\n;\r\n"id";"bits"\r\n', '"{id}";"{word}";\r\n;;\r\n'),
+        ("Export 2024-01-15\nid,ecfp1024,added\n", "{id},{word},today\n"),
+        ("", "{id}={word}\n"),
+        ("id,text\n", '{id},="{word}"\n'),
         ("id,mass,hash,mark\n", "{id},1.5,{word},x\n"),
         ("", "{id}: {word} // checked\r"),
     ],
@@ -86,6 +92,19 @@ def test_ids_name_the_items(spelling, above, line):
 def test_every_item_gets_a_name_of_its_own():
     book = read(f"{ROW}\n#1,{ROW}\n#1,{ROW}\n{ROW} http://a.b\n{ROW}", "--bit-order", "first")
     assert book.names == ["(item 0)", "#1", "#1 (item 2)", "http://a.b", "(item 4)"]
+
+
+def test_ids_are_kept_as_they_were_written():
+    book = read(f'"5"" bolt, long",{ROW}\n"say ""hi""","{ROW}"\nYQ==,{ROW}', "--bit-order", "last")
+    assert book.names == ['5" bolt, long', 'say "hi"', "YQ=="]
+
+
+def test_rows_of_hex_have_the_dimension_of_the_queries():
+    _, spell = SPELLINGS["packbits"]
+    Path("a.txt").write_text("\n".join(map(spell, BITS[:, :131])))
+    np.save("query.npy", BITS[2, :131])
+    found = json.loads(rule90("nearest", "query.npy", "a.txt", "--bit-order=big", "--json").stdout)
+    assert (found["indices"], found["distances"]) == ([2], [0])
 
 
 def test_fingerprints_say_their_own_order_and_size():
@@ -132,6 +151,7 @@ def test_lines_are_counted_across_the_blocks_of_a_large_file(end):
         ("a.txt", f"{'a' * 31}\n{'b' * 31} one\n{ROW[:31]}", ("names", 3)),
         ("a.txt", f"photos/{'a' * 32}.jpg\n123e4567-e89b-12d3-a456-426614174000", ("names", 2)),
         ("a.txt", f"#red\ngreen\nblue\nteal\n{'a' * 32}", ("names", 5)),
+        ("a.txt", f"Report\nof today\nid,hash\nmol,{'a' * 32}", ("codebook", 1)),
     ],
 )
 def test_rows_are_told_from_names(name, text, holds):
@@ -161,6 +181,8 @@ def test_the_kind_of_lines_can_be_given():
         ("a.csv", f"a,{ROW[1:]}x\nb,{ROW}\nc,{ROW}", "line 1 has 'x'"),
         ("a.csv", f"id,bits\nmol,\nb,{ROW}\nc,{ROW}", "line 2 has"),
         ("a.csv", f"a,{ROW}\nb,{ROW[1:]}", "line 2 has 39 digits"),
+        ("a.csv", "id,bits\n" + "mol,\n" * 9 + f"b,{ROW}", "line 2 has"),
+        ("a.txt", f"#1 {ROW}\n#2 {ROW}", "no rows"),
         ("a.csv", ",".join(ROW), "line 1 has ','"),
         ("a.csv", "mol," + ",".join(ROW), "one unbroken word"),
         ("a.txt", " ".join(f"{bit}.0e+00" for bit in ROW), "one unbroken word"),

@@ -142,7 +142,9 @@ impl Reader {
 
     /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
     pub fn books(&self, paths: &[PathBuf], dim: Option<usize>) -> Result<Vec<Codebook>> {
-        self.books_in(paths.iter().map(|path| self.open(path)), paths, dim)
+        // Rows of hex do not tell whether their last bits are padding.
+        let reading = self.opening.reading(self.dim.or(dim));
+        self.books_in(paths.iter().map(|path| rule90::io::open(path, &reading)), paths, dim)
     }
 
     /// The same, for what was read from `paths`.

@@ -7,6 +7,9 @@ use crate::io::BitZero;
 /// A word of fewer digits than this may well be a name.
 pub(super) const TELLTALE_DIGITS: usize = 32;
 
+/// What ends a cell of a table. A space does not, since it may be part of an id.
+pub(super) const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Radix {
     Binary,
@@ -24,11 +27,11 @@ pub(super) struct Word<'a> {
 
 /// Whether a character stands between two columns.
 pub(super) fn is_separator(each: char) -> bool {
-    each.is_whitespace() || matches!(each, ',' | ';' | ':' | '|' | '"')
+    each.is_whitespace() || matches!(each, ',' | ';' | ':' | '=' | '|' | '"')
 }
 
 pub(super) fn fields(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|each| is_separator(each) || matches!(each, '[' | ']' | '(' | ')'))
+    line.split(|each| is_separator(each) || matches!(each, '[' | ']' | '(' | ')' | '{' | '}'))
         .filter(|field| !field.is_empty())
 }
 
@@ -65,11 +68,11 @@ impl Radix {
         let field = field.trim_matches('\'');
         let (sized, prefixes) = match self {
             Self::Binary => ("'b", &["0b", "b'"][..]),
-            Self::Hex => ("'h", &["0x", "0X", "\\x", "b'"][..]),
+            Self::Hex => ("'h", &["0x", "x'", "b'", r"\x", r"\\x"][..]),
         };
         let after_size = field.trim_start_matches(|each: char| each.is_ascii_digit());
-        let plain = || prefixes.iter().find_map(|prefix| field.strip_prefix(prefix));
-        after_size.strip_prefix(sized).or_else(plain).unwrap_or(field)
+        let plain = || prefixes.iter().find_map(|prefix| after(prefix, field));
+        after(sized, after_size).or_else(plain).unwrap_or(field)
     }
 
     /// Packs `digits`, and says whether they were all digits. Hex that starts with bit 0 gives bytes
@@ -82,6 +85,12 @@ impl Radix {
             (Self::Hex, _) => pack_hex(digits, order == BitZero::Last, packed),
         }
     }
+}
+
+/// What follows `prefix` in `text`, whatever its letter case.
+fn after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::str::FromStr;
 
-use super::digits::{Radix, TELLTALE_DIGITS, fields};
+use super::digits::{DELIMITERS, Radix, TELLTALE_DIGITS, fields};
 use crate::io::export::SIGNATURE;
 use crate::io::{Contents, Lines, text};
 use crate::{Growth, Result, Steps, limits};
@@ -58,7 +58,9 @@ impl Form {
             }
             (_, Some(Lines::Hex)) => form.dialect = Dialect::Plain,
             (_, None) => {
-                let Some(radix) = radix_of(&sample) else { return Ok(None) };
+                // Rows that all look like comments are no names either.
+                let lines = if sample.is_empty() { &form.heading } else { &sample };
+                let Some(radix) = radix_of(lines) else { return Ok(None) };
                 form =
                     Self { dialect: Dialect::Plain, radix, least_digits: TELLTALE_DIGITS, ..form };
             }
@@ -122,7 +124,7 @@ fn start_of(contents: &Contents) -> Result<(Vec<String>, Vec<String>)> {
 /// Whether a line is a comment. In `#12,0110`, the sign is part of an id.
 pub(super) fn is_comment(line: &str) -> bool {
     let is_row = |rest: &str| {
-        let cells = rest.split_once([',', ';', '\t']);
+        let cells = rest.split_once(DELIMITERS);
         cells.is_some_and(|(id, cells)| !id.contains([' ', '=']) && radix_in(cells).is_some())
     };
     line.starts_with("//") || line.strip_prefix('#').is_some_and(|rest| !is_row(rest))
@@ -150,17 +152,15 @@ fn exported_radix(sample: &[String], bits: Option<usize>) -> Radix {
 /// What the rows in `sample` are written in, if they are rows.
 ///
 /// A third of the lines are enough, so that a faulty file is reported and not taken for names. A
-/// stray hash in a vocabulary is not, but a line of nothing but 0 and 1 is.
+/// stray hash in a vocabulary is not, but one in a table is, and so is a line of only 0 and 1.
 fn radix_of(sample: &[String]) -> Option<Radix> {
     let lines = sample.iter().map(|line| without_comment(line));
     let rows: Vec<_> = lines.filter_map(|line| Some((line, radix_in(line)?))).collect();
     let binary = rows.iter().filter(|(_, radix)| *radix == Radix::Binary).count();
-    let bare = rows.iter().any(|(line, _)| Radix::Binary.stray(line).is_none());
-    (bare || 3 * rows.len() >= sample.len().max(1)).then_some(if 2 * binary >= rows.len() {
-        Radix::Binary
-    } else {
-        Radix::Hex
-    })
+    let is_no_name = |line: &str| line.contains(DELIMITERS) || Radix::Binary.stray(line).is_none();
+    let are_rows =
+        3 * rows.len() >= sample.len().max(1) || rows.iter().any(|(line, _)| is_no_name(line));
+    are_rows.then_some(if 2 * binary >= rows.len() { Radix::Binary } else { Radix::Hex })
 }
 
 /// What the vector in a line is written in, if it holds one: in a word, or in a run of fields.

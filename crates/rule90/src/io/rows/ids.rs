@@ -1,9 +1,11 @@
 //! The ids beside rows, which become the names of their items.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use unicode_normalization::UnicodeNormalization;
 
-use super::digits::is_separator;
+use super::digits::{DELIMITERS, is_separator};
 use crate::runtime::memory;
 use crate::{Names, Result, limits};
 
@@ -62,15 +64,29 @@ impl Ids {
 }
 
 /// The first column of a line, of which these are the parts before and after the word.
-fn first_cell([before, after]: [&str; 2]) -> &str {
+fn first_cell([before, after]: [&str; 2]) -> Cow<'_, str> {
     let (side, gap) = match before.trim_end_matches(is_separator) {
         "" => (after, &after[..after.len() - after.trim_start_matches(is_separator).len()]),
         text => (before, &before[text.len()..]),
     };
     let cell = side.trim_start_matches(is_separator);
-    let is_quoted = side[..side.len() - cell.len()].ends_with('"');
-    // Spaces may be part of an id, so they end no column.
-    let end = if is_quoted { Some('"') } else { gap.chars().find(|&each| "\t,;|".contains(each)) };
-    let cell = end.and_then(|end| cell.split(end).next()).unwrap_or(cell);
-    cell.trim_end_matches(is_separator)
+    if side[..side.len() - cell.len()].ends_with('"') {
+        return unquoted(cell).into();
+    }
+    match gap.chars().find(|each| DELIMITERS.contains(each)) {
+        Some(end) => cell.split_once(end).map_or(cell, |(cell, _)| cell).trim_end().into(),
+        None => cell.trim_end_matches(is_separator).into(),
+    }
+}
+
+/// The text up to the closing quote. As in CSV, two quotes stand for one.
+fn unquoted(mut text: &str) -> String {
+    let mut id = String::new();
+    while let Some((part, rest)) = text.split_once('"') {
+        id += part;
+        let Some(rest) = rest.strip_prefix('"') else { return id };
+        id.push('"');
+        text = rest;
+    }
+    id + text
 }

@@ -6,7 +6,7 @@ mod ids;
 
 use std::ops::ControlFlow::Continue;
 
-use self::digits::{Radix, Word, fields, is_separator};
+use self::digits::{DELIMITERS, Radix, TELLTALE_DIGITS, Word, fields, is_separator};
 pub(super) use self::form::Form;
 use self::form::{Dialect, is_comment, without_comment};
 use self::ids::Ids;
@@ -73,14 +73,15 @@ impl Form {
     /// without ids go by their position, so no line before them is passed over.
     fn check_preamble(&self, lines: &[(String, usize)], first: &str, word: &Word) -> Result<()> {
         let outside = [&first[..word.place.start], &first[word.place.end..]].concat();
-        let delimiter = ['\t', ';', ',', '|', ' '].into_iter().find(|&each| outside.contains(each));
+        let delimiter = DELIMITERS.into_iter().chain([' ']).find(|&each| outside.contains(each));
         let has_id = self.dialect == Dialect::Plain && !outside.chars().all(is_separator);
+        // A column may well be named `ecfp2048`, but half a word is a faulty row.
+        let is_numeric = |field: &str| {
+            let digits = self.radix.count(field);
+            2 * digits >= word.digits.min(TELLTALE_DIGITS) && 4 * digits > 3 * field.len()
+        };
         for (at, (line, number)) in lines.iter().enumerate() {
             let cells = line.split(|each| Some(each) == delimiter).filter(|cell| !cell.is_empty());
-            let is_numeric = |field: &str| {
-                let digits = self.radix.count(field);
-                digits > "2048".len() && 4 * digits > 3 * field.len()
-            };
             if !has_id || fields(line).any(is_numeric) {
                 return Err(self.no_row((line, *number)));
             }
