@@ -97,6 +97,8 @@ def test_every_item_gets_a_name_of_its_own():
 def test_ids_are_kept_as_they_were_written():
     book = read(f'"5"" bolt, long",{ROW}\n"say ""hi""","{ROW}"\nYQ==,{ROW}', "--bit-order", "last")
     assert book.names == ['5" bolt, long', 'say "hi"', "YQ=="]
+    book = read(f"dir//a {ROW}//first\n{ROW}  file:///b // second", "--bit-order", "last")
+    assert book.names == ["dir//a", "file:///b"]
 
 
 def test_rows_of_hex_have_the_dimension_of_the_queries():

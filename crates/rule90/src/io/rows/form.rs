@@ -130,12 +130,16 @@ pub(super) fn is_comment(line: &str) -> bool {
     line.starts_with("//") || line.strip_prefix('#').is_some_and(|rest| !is_row(rest))
 }
 
-/// A line without a comment at its end. The slashes of a URL start none.
+/// A line without a comment at its end. The slashes of a path or a URL start none.
 pub(super) fn without_comment(line: &str) -> &str {
-    match line.split_once("//") {
-        Some((before, _)) if !before.ends_with(':') => before.trim_end(),
-        _ => line,
-    }
+    let is_path = |before: &str| {
+        let cells = before.rsplit(|each: char| each.is_whitespace() || DELIMITERS.contains(&each));
+        cells.take(1).any(|cell| {
+            Radix::Hex.stray(cell).is_some() && Radix::Hex.count(cell) < TELLTALE_DIGITS
+        })
+    };
+    let mut befores = line.match_indices("//").map(|(at, _)| &line[..at]);
+    befores.find(|before| !is_path(before)).map_or(line, str::trim_end)
 }
 
 /// Both images have the same heading, and a word of hex may happen to be all 0 and 1.
@@ -165,7 +169,7 @@ fn radix_of(sample: &[String]) -> Option<Radix> {
 
 /// What the vector in a line is written in, if it holds one: in a word, or in a run of fields.
 fn radix_in(line: &str) -> Option<Radix> {
-    if line.len() < TELLTALE_DIGITS {
+    if Radix::Hex.count(line) < TELLTALE_DIGITS {
         return None;
     }
     let longest = |radix: Radix| radix.words(line).map(|word| word.digits).max().unwrap_or(0);
