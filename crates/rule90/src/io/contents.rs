@@ -37,21 +37,23 @@ impl<T: Read + Seek> Stream for T {}
 impl Contents<'_> {
     pub fn of(path: &Path) -> Result<Self> {
         let failed = |cause| Error::Io { path: path.into(), cause };
-        let file = File::open(path).map_err(failed)?;
+        let mut file = File::open(path).map_err(failed)?;
         let facts = file.metadata().map_err(failed)?;
-        let mut open = OpenFile { file, path: path.into(), stamp: stamp(&facts) };
-        if facts.is_file() && facts.len() > BLOCK_BYTES as u64 {
-            return Ok(Self::Disk(open));
+        if facts.is_file() && facts.len() > 0 {
+            let disk = Self::Disk(OpenFile { file, path: path.into(), stamp: stamp(&facts) });
+            return Ok(match disk.size() {
+                size @ ..=BLOCK_BYTES => Self::Memory(disk.get(0..size)?.into_owned().into()),
+                _ => disk,
+            });
         }
         let mut bytes = Vec::new();
-        match open.file.read_to_end(&mut bytes).map(drop) {
+        match file.read_to_end(&mut bytes) {
+            Ok(_) => Ok(Self::Memory(bytes.into())),
             Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
                 Err(Error::OutOfMemory(2 * bytes.len() as u128))
             }
-            outcome if facts.is_file() => open.if_unchanged(outcome),
-            outcome => outcome.map_err(failed),
-        }?;
-        Ok(Self::Memory(bytes.into()))
+            Err(cause) => Err(failed(cause)),
+        }
     }
 
     /// The same bytes, mapped if they are on disk.

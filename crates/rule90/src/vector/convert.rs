@@ -69,8 +69,12 @@ impl Hypervector {
                 pack_row(bytes, dtype, words, seen);
             }
         })?;
-        let any = |which: fn(&Seen) -> bool| seen.iter().any(which);
-        let (zero, minus_one) = (any(|seen| seen.zero), any(|seen| seen.minus_one));
+        let (mut zero, mut minus_one, mut other) = (false, false, false);
+        for seen in seen {
+            zero |= seen.zero;
+            minus_one |= seen.minus_one;
+            other |= seen.other;
+        }
 
         let unsigned = matches!(dtype, Dtype::Bool | Dtype::Unsigned(_));
         let inferred = if minus_one {
@@ -80,7 +84,6 @@ impl Hypervector {
         };
         let coding = coding.or(inferred);
         let misfit = if coding == Some(Coding::Signs) { zero } else { minus_one };
-        let other = any(|seen| seen.other);
         if misfit || other {
             refuse_misfit(source, dtype, dim, coding, other)?;
         }

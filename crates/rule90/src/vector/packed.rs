@@ -54,10 +54,10 @@ impl Hypervector {
     ) -> Result<(Self, bool)> {
         let (len, each) = shape(source.size(), dim)?;
         let mut vectors = Self { words: Words::stale(len, bits::padded_words(dim))?, dim, len };
-        let dirty = vectors.fill_from(source, each, |bytes, words, dirty: &mut bool| {
+        let mut dirty = vectors.fill_from(source, each, |bytes, words, dirty: &mut bool| {
             *dirty |= spread(bytes, dim, order, words);
         })?;
-        Ok((vectors, dirty.contains(&true)))
+        Ok((vectors, dirty.any(|dirty| dirty)))
     }
 
     /// [`Self::to_packed_in`] the order [`BitOrder::Little`].

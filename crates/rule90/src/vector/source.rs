@@ -46,12 +46,12 @@ impl dyn Source + '_ {
 impl Hypervector {
     /// Has `fill` turn each block of `source` into the words of its vectors, of which each takes
     /// `row_bytes` there. Returns what each thread noted. The blocks are started in their order.
-    pub(super) fn fill_from<N: Default + Send>(
+    pub(super) fn fill_from<N: Default + Send, F: Fn(&[u8], &mut [u64], &mut N) + Sync>(
         &mut self,
         source: &dyn Source,
         row_bytes: usize,
-        fill: impl Fn(&[u8], &mut [u64], &mut N) + Sync,
-    ) -> Result<Vec<N>> {
+        fill: F,
+    ) -> Result<impl Iterator<Item = N> + use<N, F>> {
         let (stride, rows, size) = (self.stride(), BLOCK_BYTES.div_ceil(row_bytes), source.size());
         let states = parallel::fold(
             self.words.chunks_mut(rows * stride).enumerate(),
@@ -67,6 +67,6 @@ impl Hypervector {
                 Ok(())
             },
         )?;
-        Ok(states.into_iter().map(|(notes, _)| notes).collect())
+        Ok(states.into_iter().map(|(notes, _)| notes))
     }
 }
