@@ -22,7 +22,7 @@ class TextClassifier(Classifier):
         seed: The seed that the characters' vectors follow from.
         max_ngrams: The most n-grams that training keeps counts of. The rarest make room.
         min_score: The standard deviations that a text has to score, or it gets the label ``None``.
-            Past three labels, that rises to ``threshold_``. With ``min_score=None``, every text
+            Past four labels, that rises to ``threshold_``. With ``min_score=None``, every text
             gets a label.
 
     >>> model = TextClassifier().fit(["the cat sat", "die Katze saß"], ["en", "de"])

@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import rule90 as r9
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from tools import rule90
 
 # For each language, a text to learn and one to label.
 SAMPLES = {
@@ -31,6 +33,7 @@ SAMPLES = {
     "ja": ("天気がいいとき、子どもたちは歩いて学校へ行きます。", "子どもが行きます"),
     "ko": ("날씨가 좋으면 아이들은 걸어서 학교에 갑니다.", "학교 날씨"),
 }
+FORMAT_1 = Path(__file__).parents[2] / "tests/fixtures/text-training.r9"
 LABELS = list(SAMPLES)
 TEXTS, QUERIES = (list(each) for each in zip(*SAMPLES.values(), strict=True))
 
@@ -182,6 +185,17 @@ def test_unrelated_text_gets_a_label_no_more_often_among_many_labels():
         assert model.predict(texts[:count]).tolist() == list(range(count))
 
 
+def test_an_export_has_the_threshold_and_says_how_to_read_text(model, tmp_path):
+    model.save(tmp_path / "new.r9")
+    for path, threshold, verbatim in [(tmp_path / "new.r9", 3.7245, 0), (FORMAT_1, 3.5, 1)]:
+        rule90("export", path, "--name", "my", "-o", tmp_path / "my.h")
+        header = (tmp_path / "my.h").read_text()
+        assert float(re.search(r"MY_MIN_SCORE \(?([\d.]+)", header)[1]) == pytest.approx(
+            threshold, 1e-4
+        )
+        assert f"MY_VERBATIM {verbatim}" in header
+
+
 @pytest.mark.parametrize("max_ngrams", [2_000_000, 3000])
 def test_a_stream_of_small_batches_makes_the_file_that_fit_does(max_ngrams):
     rng = np.random.default_rng(0)
@@ -206,7 +220,7 @@ def test_a_batch_that_fails_half_way_leaves_the_model(model):
 
 
 def test_a_model_of_format_1_goes_on_as_it_was_made():
-    old = r9.load(Path(__file__).parents[2] / "tests/fixtures/text-training.r9")
+    old = r9.load(FORMAT_1)
     old.partial_fit(["-----", "_____"], ["dashes", "underscores"])
     for each in (old, pickle.loads(pickle.dumps(old)), old.shrink("one_bit")):
         assert each.predict(["------", "______"]).tolist() == ["dashes", "underscores"]

@@ -71,7 +71,7 @@ struct Settings {
     /// The most n-grams to keep counts of
     #[arg(long, value_name = "COUNT", default_value_t = TextSettings::default().max_ngrams)]
     max_ngrams: usize,
-    /// The standard deviations that a line has to score. Past three labels, that rises a little
+    /// The standard deviations that a line has to score. Past four labels, that rises a little
     /// [default: 3.5]
     #[arg(long, value_name = "SCORE")]
     min_score: Option<f64>,

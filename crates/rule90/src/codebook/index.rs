@@ -5,9 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use crate::Result;
-use crate::factorize::lazily;
 use crate::limits::MAX_ITEMS;
-use crate::runtime::{checkpoint, memory};
+use crate::runtime::{checkpoint, lazily, memory};
 
 /// Items are entered in order, and a collision takes the next free slot. So an item's slot follows
 /// from the items before it: threads that enter the same items write the same values, and need no

@@ -6,7 +6,8 @@ use rule90_cuda::{Card, Gate, Network, Outcome, Problem};
 use super::activation::Activation;
 use super::judge::{Search, State};
 use super::resonator::{Place, Resonator};
-use super::{Attempt, Ending, Factorizer, lazily};
+use super::{Attempt, Ending, Factorizer};
+use crate::runtime::lazily;
 use crate::{Hypervector, Result};
 
 /// Bytes of queries that are on the card at a time.

@@ -7,8 +7,8 @@
 use rule90_core::resonator::Sparse;
 use rule90_core::{bits, inlined};
 
-use super::{Factorizer, digits, lazily};
-use crate::runtime::level;
+use super::{Factorizer, digits};
+use crate::runtime::{lazily, level};
 use crate::{Codebook, Hypervector, Kind, Result};
 
 /// With two like factors the resonator superposes so many items that it gains no more. With more

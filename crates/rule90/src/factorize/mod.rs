@@ -31,7 +31,7 @@ use self::merge::Grouping;
 use self::schedule::Stage;
 use crate::codebook::Table;
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS, check_memory};
-use crate::runtime::parallel;
+use crate::runtime::{lazily, parallel};
 use crate::verdict::{self, Standard};
 use crate::{Codebook, Device, Hypervector, Result};
 
@@ -273,14 +273,6 @@ pub(crate) fn check_books(books: &[(usize, usize)]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The value in `cell`, which `make` provides on first use.
-pub(crate) fn lazily<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
 }
 
 /// The digits of `number` in a mixed radix, the lowest first.

@@ -7,10 +7,10 @@ use super::activation::{Activation, Inverse};
 use super::circuit::Circuit;
 use super::judge::{Search, State};
 use super::schedule::{Run, too_costly};
-use super::{Attempt, Batch, Cost, Deadline, Factorizer, Method, Update, Weights, lazily};
+use super::{Attempt, Batch, Cost, Deadline, Factorizer, Method, Update, Weights};
 use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
-use crate::runtime::{level, parallel};
+use crate::runtime::{lazily, level, parallel};
 use crate::{Hypervector, Result};
 
 pub(super) struct Resonator<'a> {

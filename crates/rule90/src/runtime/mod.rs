@@ -6,7 +6,7 @@ pub(crate) mod parallel;
 mod watch;
 mod words;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rule90_core::Level;
 
@@ -61,6 +61,15 @@ pub fn simd_level() -> Result<&'static str> {
 #[inline]
 pub(crate) fn level() -> Level {
     LEVEL.clone().unwrap_or_else(|_| Level::best())
+}
+
+/// The value in `cell`, which `make` provides on first use. Threads that come at once each make
+/// it, so that none waits for another, deaf to interruption.
+pub(crate) fn lazily<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
 }
 
 /// The given seed, or a fresh one from the operating system.

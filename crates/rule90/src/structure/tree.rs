@@ -8,9 +8,8 @@ use std::time::Duration;
 use rule90_core::{bits, inlined, seeds};
 
 use super::{bundle_of, check_vector};
-use crate::factorize::lazily;
 use crate::limits::MAX_TREE_DEPTH;
-use crate::runtime::level;
+use crate::runtime::{lazily, level};
 use crate::verdict::{self, Standard};
 use crate::{Cleanup, Codebook, Factorizer, Hypervector, Method, Options, Result, Symbol, bind};
 

@@ -21,10 +21,10 @@ use rule90_core::{Expansion, bits};
 use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
 use self::span::{Key, Span, digest, wide_step_nanos};
-use super::{Deadline, lazily};
+use super::Deadline;
 use crate::automaton::{decoding_nanos, seed_reader};
 use crate::runtime::memory::{self, Words};
-use crate::runtime::parallel;
+use crate::runtime::{lazily, parallel};
 use crate::{Codebook, Kind, Result};
 
 const KEY_BITS: usize = 128;

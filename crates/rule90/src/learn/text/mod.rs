@@ -33,7 +33,7 @@ pub struct TextSettings {
     pub seed: u64,
     /// The most n-grams that training keeps counts of, over all labels. The rarest make room.
     pub max_ngrams: usize,
-    /// The standard deviations that a text has to score in a model of up to three labels. More raise
+    /// The standard deviations that a text has to score in a model of up to four labels. More raise
     /// that to [`TextClassifier::threshold`]. With `None`, every text gets a label.
     pub min_score: Option<f64>,
 }
@@ -180,10 +180,10 @@ impl TextClassifier {
     /// The least score that gets a label, if there is one.
     ///
     /// Each label is another chance for unrelated text to score high. The threshold rises so that
-    /// all of them together are no more likely to reach it than three are to reach `min_score`.
+    /// all of them together are no more likely to reach it than four are to reach `min_score`.
     pub fn threshold(&self) -> Option<f64> {
         let labels = if self.revision == Revision::First { 1 } else { self.labels.len() };
-        let rise = (2.0 * libm::log((labels as f64 / 3.0).max(1.0))).sqrt();
+        let rise = (2.0 * libm::log((labels as f64 / 4.0).max(1.0))).sqrt();
         self.settings.min_score.map(|score| libm::hypot(score, rise))
     }
 
