@@ -48,6 +48,14 @@ def test_hopeless_phasors_leave_time_for_the_rest(threads):
     assert all("time limit" in reason for reason in answer.reason[:4])
 
 
+def test_a_term_that_no_combination_makes_is_passed_over():
+    books = [r9.Codebook.random(2000, seed=at) for at in range(4)]
+    terms, foreign = r9.bind(*(book[[3, 7]] for book in books)), r9.Codebook.random(3, seed=99)
+    totals = terms.to_signs().sum(0) + foreign[:2].to_signs()
+    for parts in r9.factorize_sum(totals, books, max_iterations=1, time_limit=5):
+        assert sorted(parts.indices.tolist()) == [[3] * 4, [7] * 4] and not parts.complete
+
+
 # Among thousands of easy queries, a turn is a few milliseconds, so the hard ones are paused.
 @pytest.mark.parametrize(
     ("method", "sizes", "easy_count"),

@@ -39,11 +39,12 @@ impl Copies {
         // A branch on each space or double letter would be mispredicted.
         let is_space = character == ' ';
         let count = select_unpredictable(character == self.of, self.count + 1, 1);
+        if count > self.most {
+            return false;
+        }
         self.count = select_unpredictable(is_space, self.count, count);
         self.of = select_unpredictable(is_space, self.of, character);
-        let is_kept = select_unpredictable(is_space, !self.after_space, count <= self.most);
-        self.after_space = is_space | (self.after_space & !is_kept);
-        is_kept
+        !(core::mem::replace(&mut self.after_space, is_space) & is_space)
     }
 }
 
@@ -70,47 +71,50 @@ impl Cleaner {
     ) -> (usize, bool) {
         // Local copies stay in registers.
         let (mut len, mut copies, mut strokes) = (0, self.copies, self.strokes);
-        let mut is_exhausted = false;
-        while len + MOST_WRITTEN <= out.len() && !is_exhausted {
-            let character = match text.next() {
-                Some(character @ '\0'..='\u{7e}') => character.max(' '),
-                Some(character) if is_blank(character) => ' ',
-                Some(character) if self.verbatim => character,
+        let is_exhausted = loop {
+            if len + MOST_WRITTEN > out.len() {
+                break false;
+            }
+            let next = match text.next() {
+                Some(character @ '\0'..='\u{7e}') => Some(character.max(' ')),
+                Some(character) if is_blank(character) => Some(' '),
+                Some(character) if self.verbatim => Some(character),
                 Some(character) if is_optional_mark(character) => continue,
                 // Folding leaves this of the Turkish capital İ.
                 Some('\u{307}') if copies.of == 'i' && !copies.after_space && strokes == 0 => {
                     continue;
                 }
-                Some(character) => plain_letter(character),
-                None => {
-                    is_exhausted = true;
-                    if is_last { ' ' } else { break }
-                }
+                Some(character) => Some(plain_letter(character)),
+                None if is_last => None,
+                None => break true,
             };
             let mut write = inlined!(|character| {
                 out[len] = character;
                 len += usize::from(copies.admit(character));
             });
-            let is_stroke = is_stroke(character) && !self.verbatim;
-            if !is_stroke && strokes == 0 {
-                write(character);
-            } else if is_stroke || (character == ' ' && !is_exhausted) {
-                strokes = RULE.min(strokes + u8::from(is_stroke));
-                if strokes == RULE {
-                    self.held_len = 0;
-                    write(' ');
-                } else if is_stroke || self.held[self.held_len - 1] != ' ' {
-                    self.held[self.held_len] = character;
-                    self.held_len += 1;
+            match next {
+                Some(character) if strokes == 0 && !is_stroke(character) => write(character),
+                Some(character) if !self.verbatim && (character == ' ' || is_stroke(character)) => {
+                    strokes = RULE.min(strokes + u8::from(character != ' '));
+                    if strokes == RULE {
+                        self.held_len = 0;
+                        write(' ');
+                    } else if character != ' ' || self.held[self.held_len - 1] != ' ' {
+                        self.held[self.held_len] = character;
+                        self.held_len += 1;
+                    }
                 }
-            } else {
-                // What was held back is no rule after all.
-                for &each in self.held[..self.held_len].iter().chain([&character]) {
-                    write(each);
+                _ => {
+                    // What was held back is no rule after all.
+                    let held = &self.held[..core::mem::take(&mut self.held_len)];
+                    held.iter().chain([&next.unwrap_or(' ')]).for_each(|&each| write(each));
+                    strokes = 0;
+                    if next.is_none() {
+                        break true;
+                    }
                 }
-                (strokes, self.held_len) = (0, 0);
             }
-        }
+        };
         (self.copies, self.strokes) = (copies, strokes);
         (len, is_exhausted)
     }
