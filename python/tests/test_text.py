@@ -152,7 +152,7 @@ ARABIC, HEBREW = "كَتَبَ الطَّالِبُ رِسَالَةً إِلَ�
         (without_marks(ARABIC), ARABIC),
         (without_marks(ARABIC), unicodedata.normalize("NFD", ARABIC)),
         (without_marks(HEBREW), HEBREW),
-        ("الكتاب الجميل", "\u0671لكت\u0640\u0640اب الجم\u0640يل"),
+        ("الكتاب الجميل", "\u0671لكت\u0640\u0640اب الجم\u0640يل"),  # noqa: RUF001
         ("ılık bir içki", "ILIK BİR İÇKİ"),  # noqa: RUF001
         ("istanbul ışığı", unicodedata.normalize("NFD", "İstanbul Işığı")),  # noqa: RUF001
         ("желание людей", "жела\u0301ние люде\u0301й"),  # noqa: RUF001
