@@ -71,11 +71,24 @@ impl Cleaner {
     ) -> (usize, bool) {
         // Local copies stay in registers.
         let (mut len, mut copies, mut strokes) = (0, self.copies, self.strokes);
+        let last_start = out.len() - MOST_WRITTEN;
         let is_exhausted = loop {
-            if len + MOST_WRITTEN > out.len() {
+            if len > last_start {
                 break false;
             }
-            let next = match text.next() {
+            let mut next = text.next();
+            if strokes == 0 {
+                // Most characters only have to be counted, which is quicker in a loop of its own.
+                while let Some(character @ ' '..='~') = next
+                    && !is_stroke(character)
+                    && len < last_start
+                {
+                    out[len] = character;
+                    len += usize::from(copies.admit(character));
+                    next = text.next();
+                }
+            }
+            let next = match next {
                 Some(character @ '\0'..='\u{7e}') => Some(character.max(' ')),
                 Some(character) if is_blank(character) => Some(' '),
                 Some(character) if self.verbatim => Some(character),
