@@ -35,7 +35,7 @@ impl Row {
     /// The cell in `column` as text, which is empty for an empty cell.
     pub fn text(&self, column: &str) -> String {
         let text = |cell: &Value| cell.as_str().map_or_else(|| cell.to_string(), String::from);
-        self.get(column).map(text).unwrap_or_default()
+        self.get(column).map_or_default(text)
     }
 }
 

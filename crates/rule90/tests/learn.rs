@@ -1,5 +1,6 @@
 //! The classifiers as Rust programs use them: streams, files, limits and interruption.
 
+use std::assert_matches;
 use std::ops::ControlFlow;
 
 use rule90::io::{Object, Save};
@@ -98,7 +99,7 @@ fn an_interrupted_lesson_leaves_the_model_as_it_was() {
     let before = model.to_bytes().unwrap();
     let endless = [("more of the same", "a"), ("and something new", "b")].into_iter().cycle();
     let outcome = watch(|_| ControlFlow::Break(()), || model.learn(endless));
-    assert!(matches!(outcome, Err(Error::Interrupted)));
+    assert_matches!(outcome, Err(Error::Interrupted));
     assert_eq!(model.to_bytes().unwrap(), before);
 }
 

@@ -1,5 +1,6 @@
 //! The sequence memory against its theory, and what Rust's interface adds to Python's.
 
+use std::assert_matches;
 use std::ops::ControlFlow;
 
 use rule90::io::{Object, Save};
@@ -70,7 +71,7 @@ fn every_kind_of_symbol_is_the_same_item() -> Result<()> {
     names.push(&["e\u{301}", "a"])?;
     letters.push(&['é', 'a'])?;
     assert!(numbers == names && names == letters && letters != empty);
-    assert!(matches!(numbers.push(&[0, -1]), Err(Error::Index { index: -1, len: 2 })));
+    assert_matches!(numbers.push(&[0, -1]), Err(Error::Index { index: -1, len: 2 }));
     assert_eq!(numbers, names);
     Ok(())
 }
@@ -81,9 +82,9 @@ fn an_interrupted_call_changes_nothing() -> Result<()> {
     memory.push(&stream(1, 50))?;
     let (before, long) = (memory.clone(), vec![3_u8; 200_000_000]);
     let stop = |_| ControlFlow::Break(());
-    assert!(matches!(rule90::watch(stop, || memory.push(&long)), Err(Error::Interrupted)));
+    assert_matches!(rule90::watch(stop, || memory.push(&long)), Err(Error::Interrupted));
     let training = rule90::watch(stop, || memory.train(&long[..100_000], &[1], Fitting::default()));
-    assert!(matches!(training, Err(Error::Interrupted)));
+    assert_matches!(training, Err(Error::Interrupted));
     assert_eq!(memory, before);
     Ok(())
 }

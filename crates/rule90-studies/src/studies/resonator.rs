@@ -96,7 +96,7 @@ pub(super) fn noisy(lab: &mut Lab) -> Result<()> {
 fn judge_noise(lab: &mut Lab, curves: &[Vec<Estimate>], lengths: &[usize]) {
     let paired =
         |a: &[Estimate], b: &[Estimate]| Vec::from_iter(a.iter().zip(b).map(|(&a, &b)| [a, b]));
-    let drops = curves.iter().flat_map(|curve| curve.windows(2).map(|pair| pair[0].minus(pair[1])));
+    let drops = curves.iter().flat_map(|curve| curve.array_windows().map(|&[a, b]| a.minus(b)));
     if let Some(steepest) = drops.max_by(|a, b| a.value.total_cmp(&b.value)) {
         let claim = "accuracy falls gradually: no flip costs half of it";
         lab.claim(Claim::new(claim, steepest.high < 0.5, steepest, "the steepest drop"));

@@ -61,7 +61,7 @@ impl Save for TableClassifier {
             labels: self.labels.clone(),
             label_column: self.label_column.clone(),
             column_names: schema.and_then(|schema| schema.names.clone()),
-            scales: encoder.map(|encoder| encoder.scales.clone()).unwrap_or_default(),
+            scales: encoder.map_or_default(|encoder| encoder.scales.clone()),
             order: encoder.map(|encoder| encoder.order.clone()).filter(|order| !order.is_sorted()),
             formats: schema.filter(|each| each.keeps_formats).map(|schema| schema.formats.clone()),
             layout: schema.and_then(|schema| schema.layout.clone()),

@@ -164,7 +164,7 @@ impl<'a> Pool<'a> {
 
     /// How much of a row is in each prototype.
     pub fn shares(&self, row: usize) -> Shares {
-        self.old.get(row).map(|old| old.shares.clone()).unwrap_or_default()
+        self.old.get(row).map_or_default(|old| old.shares.clone())
     }
 
     /// The rows that stay, after those of a `lesson` have come to new `shares`. Both lists are sorted by row.

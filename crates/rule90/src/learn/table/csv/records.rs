@@ -7,7 +7,7 @@ use crate::learn::table::data::trim;
 /// A cell without stray blanks, and without the quotes that a blank before them kept in.
 pub fn clean(cell: &str) -> &str {
     let trimmed = trim(cell);
-    let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let quoted = trimmed.strip_circumfix('"', '"');
     quoted.filter(|_| !cell.starts_with('"')).map_or(trimmed, str::trim)
 }
 

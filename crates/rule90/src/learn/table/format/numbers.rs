@@ -111,7 +111,7 @@ pub fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let text = bare(cell);
     let (text, percent) = text.strip_suffix('%').map_or((text, false), |rest| (rest, true));
     let negated = text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-'));
-    let negated = negated.or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    let negated = negated.or_else(|| text.strip_circumfix('(', ')'));
     let text = bare(negated.or(text.strip_prefix('+')).unwrap_or(text));
 
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
