@@ -76,7 +76,7 @@ pub fn bundle(
     if is_phasor(batch) {
         return phasor::sum(batch, weights)?.into_py_any(py);
     }
-    let vectors = arguments::vectors(batch, None)?;
+    let vectors = arguments::borrowed(batch)?;
     let (bundles, batch) = vectors.bundles(py, weights, |members, weights| {
         members.map(py, |all| weights.map_or_else(|| all.bundle(), |by| all.bundle_weighted(by)))
     })?;
@@ -107,7 +107,7 @@ pub fn permute(
         let shift = reduced(vectors.inner.dim())?;
         return vectors.map(py, |vectors| vectors.permute(shift))?.into_py_any(py);
     }
-    let vectors = arguments::vectors(vectors, None)?;
+    let vectors = arguments::borrowed(vectors)?;
     let shift = reduced(vectors.inner.dim())?;
     vectors.map(py, |vectors| vectors.permute(shift))?.into_py_any(py)
 }
@@ -121,8 +121,8 @@ pub fn hamming<'py>(
     a: &Bound<PyAny>,
     b: &Bound<PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (a, b) = (arguments::vectors(a, None)?, arguments::vectors(b, None)?);
-    let (distances, batch) = paired(py, (&a, &b), |a, b| {
+    let (a, b) = (arguments::borrowed(a)?, arguments::borrowed(b)?);
+    let (distances, batch) = paired(py, (&*a, &*b), |a, b| {
         run_sized(py, a.inner.nbytes() + b.inner.nbytes(), || a.inner.hamming(&b.inner))
     })?;
     Axes { py, batch }.numbers(distances.into_iter().map(i64::from))

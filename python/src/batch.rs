@@ -54,7 +54,11 @@ pub trait Batched: Clone {
     }
 
     fn array_shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, [self.axes(), vec![self.width()]].concat())
+        match self.batch() {
+            Batch::Single => PyTuple::new(py, [self.width()]),
+            Batch::Flat => PyTuple::new(py, [self.count(), self.width()]),
+            Batch::Grid(axes) => PyTuple::new(py, [axes, &[self.width()][..]].concat()),
+        }
     }
 
     /// The length of the first axis.

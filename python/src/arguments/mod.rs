@@ -3,6 +3,7 @@
 mod array;
 mod indices;
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
@@ -155,6 +156,15 @@ pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hyperv
         })?;
         Ok(Hypervector::new(inner, batch))
     })
+}
+
+/// As [`vectors`], without counting a reference to a `Hypervector`, which shows in a small call.
+#[inline]
+pub fn borrowed<'a>(object: &'a Bound<PyAny>) -> PyResult<Cow<'a, Hypervector>> {
+    match object.cast_exact::<Hypervector>() {
+        Ok(vectors) => Ok(Cow::Borrowed(vectors.get())),
+        Err(_) => vectors(object, None).map(Cow::Owned),
+    }
 }
 
 fn joined(parts: &[Hypervector]) -> PyResult<Hypervector> {
