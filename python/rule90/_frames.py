@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import datetime
+import decimal
 import importlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +26,8 @@ class Frame:
 
     width: int
     names: list[str] | None
+    #: Whether the names stand for keys that are not all text.
+    keyed: bool
     column: Callable[[int], Any]
     #: All of it, where every column is of plain numbers.
     matrix: Any = None
@@ -70,7 +73,10 @@ def as_frame(X: Any) -> Frame:
 
 
 def _named(keys: Sequence[object], column: Callable[[int], Any], matrix: Any = None) -> Frame:
-    return Frame(len(keys), [str(key) for key in keys], column, matrix)
+    names, keyed = [str(key) for key in keys], not all(isinstance(key, str) for key in keys)
+    # Frames without names that were joined repeat their keys.
+    is_usable = not keyed or len(set(names)) == len(names)
+    return Frame(len(keys), names if is_usable else None, keyed, column, matrix)
 
 
 def _from_rows(X: Any) -> Frame:
@@ -87,8 +93,8 @@ def _from_rows(X: Any) -> Frame:
         raise ValueError(
             f"expected rows and columns, not the shape {array.shape}. Reshape your data"
         )
-    names, matrix = [str(key) for key in keys] or None, array if _is_numeric(array.dtype) else None
-    return Frame(array.shape[1], names, lambda at: array[:, at], matrix)
+    frame = _named(keys, lambda at: array[:, at], array if _is_numeric(array.dtype) else None)
+    return replace(frame, width=array.shape[1], names=frame.names or None)
 
 
 def _is_numeric(dtype: object) -> bool:
@@ -138,6 +144,10 @@ def _plain(cell: Any, categorical: bool) -> str | float | None:
         return str(cell.astype("m8[us]").item())
     if isinstance(cell, np.integer):
         return int(cell)
+    if isinstance(cell, decimal.Decimal) and categorical:
+        return f"{cell:f}" if cell == cell.to_integral() else float(cell)
+    if hasattr(cell, "start_time") and not categorical:
+        return str(cell.start_time)  # pandas' Period.
     is_time = isinstance(cell, datetime.date | datetime.time | datetime.timedelta | np.datetime64)
     if is_time or isinstance(cell, str):
         return str(cell)

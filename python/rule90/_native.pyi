@@ -44,7 +44,7 @@ _Book: TypeAlias = Codebook | _Vectors
 _Symbol: TypeAlias = str | SupportsIndex
 _Symbols: TypeAlias = _Symbol | Iterable[_Symbol]
 _Column: TypeAlias = NDArray[np.float64] | tuple[NDArray[np.float64]] | list[str | float | None]
-_Table: TypeAlias = tuple[NDArray[np.float64] | list[_Column], list[str] | None, list[int]]
+_Table: TypeAlias = tuple[NDArray[np.float64] | list[_Column], list[str] | None, bool, list[int]]
 
 __version__: str
 
@@ -123,7 +123,7 @@ class _TableModel(_Model):
     ) -> _TableModel: ...
     @property
     def columns(self) -> tuple[list[str] | None, list[bool]]: ...
-    def places(self, names: list[str]) -> list[int]: ...
+    def places(self, names: list[str], keyed: bool) -> list[int]: ...
     @staticmethod
     def place_of(name: str, names: list[str]) -> int | None: ...
     def learn(

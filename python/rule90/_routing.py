@@ -38,6 +38,7 @@ class Routed:
         for name, alias in aliases.items():
             if name not in getattr(request, method).requests:
                 raise TypeError(f"{method} takes no {name!r}")
-            getattr(request, method).add_request(param=name, alias=alias)
+            if alias != importlib.import_module("sklearn.utils.metadata_routing").UNCHANGED:
+                getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request = request
         return self

@@ -86,7 +86,7 @@ class TableClassifier(Classifier):
         frame, (_, known) = as_frame(X), model.columns
         places = list(range(frame.width))
         if known and frame.names is not None:
-            places = model.places(frame.names)
+            places = model.places(frame.names, frame.keyed)
         elif known and frame.width != len(known):
             raise ValueError(
                 f"X has {frame.width} features, but {type(self).__name__} "
@@ -97,7 +97,7 @@ class TableClassifier(Classifier):
         else:
             chosen = _places(self.categorical, frame) | frame.typed_as_categories()
         names = frame.names and [frame.names[at] for at in places]
-        return frame.cells(places, chosen), names, [] if known else sorted(chosen)
+        return frame.cells(places, chosen), names, frame.keyed, [] if known else sorted(chosen)
 
     def _input_tags(self) -> dict[str, bool]:
         return {"allow_nan": True}

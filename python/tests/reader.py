@@ -199,7 +199,7 @@ def position(number, warp):
     (low, start), (high, end) = warp[at : at + 2]
     straight = start + (end - start) * (number - low) / (high - low)
     past = straight - np.clip(straight, 0, 1)
-    return straight - past + past / (1 + 2 * abs(past))
+    return straight - past + past / (1 + 8 * abs(past))
 
 
 def features(model, at, cell):

@@ -117,7 +117,9 @@ LATE = TIMES >= "2020-06-15"
         "%d/%m/%Y %H:%M",
         "%d.%m.%Y, %H:%M",
         "%d-%m-%y %H:%M",
-        "%y/%m/%d %H:%M",
+        "%d%b%Y %H:%M",
+        "%Y-%j %H:%M",
+        "%Y_%m_%d %H:%M",
         "%m/%d/%Y %I:%M %p",
         "%d-%b-%y %H:%M",
         "%A, %B %d, %Y at %I:%M%p",
@@ -158,6 +160,48 @@ def test_a_frames_dates_are_ordered_and_agree_with_their_text(column):
     assert np.array_equal(model.decision_function(texts), model.decision_function(frame))
 
 
+def test_two_digits_of_a_year_keep_a_column_together():
+    years = range(1935, 2006)
+    model = fit([f"03/20/{year % 100:02}" for year in years], [year < 1960 for year in years])
+    assert predict(model, ["03/20/40", "1940-03-20", "03/20/80", "03/20/04"]) == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2", "S", "M", "L"],
+        ["12 oz", "small", "large"],
+        ["May 2024", "June 2024", "Fall", "Spring", "Winter"],
+    ],
+)
+def test_a_streams_first_cell_does_not_settle_its_type(cells):
+    model, labels = r9.TableClassifier(dim=2000), list(range(len(cells)))
+    for cell, label in list(zip(cells, labels, strict=True)) * 8:
+        model.partial_fit([[cell]], [label])
+    whole = fit(cells * 8, labels * 8)
+    assert predict(model, cells) == predict(whole, cells) == labels
+
+
+def test_a_stream_reads_units_and_refuses_stray_text_as_fit_does():
+    weighed, stray = r9.TableClassifier(dim=2000), fit(["unknown"], [0])
+    for at in range(20):
+        weighed.partial_fit([[f"{50 + at} kg"]], [at >= 10])
+    assert predict(weighed, ["52.5 kg", "67.5kg"]) == [False, True]
+    with pytest.raises(ValueError, match="more numbers or dates than text"):
+        for at in range(20):
+            stray.partial_fit([[at]], [0])
+
+
+def test_keys_that_say_nothing_go_by_position():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    model = r9.TableClassifier(dim=2000).fit(pd.DataFrame(X, columns=["0", "b"]), X[:, 0] > 0)
+    assert model.feature_names_in_.tolist() == ["0", "b"]
+    for keys in ([1, 2], [0, 0]):
+        frame = pd.DataFrame(X, columns=keys)
+        assert np.array_equal(model.decision_function(frame), model.decision_function(X))
+        assert not hasattr(r9.TableClassifier(dim=64).fit(frame, X[:, 0] > 0), "feature_names_in_")
+
+
 def test_a_later_date_does_not_hide_the_other_columns():
     size = np.random.default_rng(0).normal(size=120)
     model = r9.TableClassifier().fit(pd.DataFrame({"at": TIMES, "size": size}), size > 0)
@@ -169,6 +213,9 @@ def test_doubtful_dates_get_a_message():
     for cells, cause in [
         (["01/02/2020", "03/04/2020"], '"01/02/2020", which could be more than one date'),
         (["13/02/2020", "02/13/2020", "01/02/2020"], "row 2.*more than one date"),
+        ([f"01/{month:02}/{month + 12}" for month in range(1, 13)], "more than one date"),
+        (["19/03/25", "19/04/01"], "more than one date"),
+        (["2020-02-28 10.00.00", "2020-02-29 11.00.00"], "write it as 2024-12-31"),
         (["2020-02-28", "2020-02-30"], '"2020-02-30", which does not read as a date'),
         (["5 janvier 2020", "6 février 2020"], "write it as 2024-12-31"),
         (["2020-01-01", "2020-01-02", "soon"], '"soon", which does not read as a date'),

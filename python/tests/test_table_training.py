@@ -63,6 +63,21 @@ def test_a_long_tail_costs_about_a_point(bend):
     assert r9.TableClassifier().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > clean - 0.012
 
 
+def test_a_few_doses_over_many_decades_stay_apart():
+    X, y = clouds(900, 6, 0)
+    X[:, 0] = 10.0**y
+    assert r9.TableClassifier().fit(X[:600], y[:600]).score(X[600:], y[600:]) > 0.98
+
+
+def test_a_stream_of_many_labels_comes_close_to_fit():
+    rng = np.random.default_rng(0)
+    y = rng.integers(100, size=4200)
+    X = rng.normal(size=(100, 10))[y] + 0.65 * rng.normal(size=(len(y), 10))
+    whole = r9.TableClassifier(dim=4000).fit(X[:2200], y[:2200]).score(X[2200:], y[2200:])
+    model = stream(r9.TableClassifier(dim=4000), X[:2200], y[:2200], 10)
+    assert model.score(X[2200:], y[2200:]) > whole - 0.03
+
+
 def test_rare_labels_far_from_the_rest_stay_apart():
     X, y = clouds(1000, 2, 6)
     X[:20, 0] += np.repeat([1000, 2000], 10)

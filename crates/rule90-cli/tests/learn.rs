@@ -252,6 +252,20 @@ fn a_file_without_a_header_is_read_whole() {
 }
 
 #[test]
+fn columns_that_are_named_by_numbers_can_be_predicted() {
+    let folder = Folder::with(&[("data.csv", "0,1,2\n0.5,0.1,0\n0.9,0.7,1\n")]);
+    folder.run("table train data.csv --label 2 -o model", 0);
+    assert_eq!(folder.json("table predict model data.csv", 0).pop().unwrap()["accuracy"], 1.0);
+}
+
+#[test]
+fn other_delimiters_inside_cells_do_not_cut_them() {
+    let folder = Folder::with(&[("data.csv", "a,0.1,1.3,x;y\nb,0.9,0.2,y;z\n")]);
+    let facts = &folder.json("table train data.csv --no-header --label 1 -o model", 0)[0];
+    assert_eq!((&facts["labels"], &facts["columns"]), (&json!(["a", "b"]), &json!(3)));
+}
+
+#[test]
 fn later_files_without_a_header_may_lack_the_labels() {
     let folder = Folder::with(&[
         ("data.csv", "a,7,1,5\na,7,1,5\nb,8,9,5\nb,9,8,5\n"),
@@ -278,6 +292,8 @@ fn a_row_of_data_is_never_the_header() {
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n7,3.2,virginica\n", "virginica"),
         ("low,red,yes\nhigh,red,no\nlow,blue,yes\n", "yes"),
         ("1,2,a\n3,4,b\n", "kind"),
+        ("0.1,0.6,rare\n0.3,0.2,a\n0.2,0.9,b\n", "rare"),
+        ("0.1,0.6,7\n0.3,0.2,1\n0.2,0.9,2\n", "7"),
     ] {
         let train = format!("table train data.csv --label {label} -o model");
         Folder::with(&[("data.csv", csv)]).refuses(&train, "give --no-header");
@@ -287,6 +303,11 @@ fn a_row_of_data_is_never_the_header() {
         ("2019,2020\n1,0\n3,1\n", "2020"),
         (",0,1,2\n0,0.5,1,0\n1,0.7,2,1\n", "2"),
         ("size,2\n5,1\n7,3\n", "2"),
+        ("colour,spam\nred,spam\nred,ham\n", "spam"),
+        ("400,450,spam\n0.1,0.3,spam\n0.2,0.1,ham\n", "spam"),
+        ("Sales,2024,final\ncls,2019,2020\na,1,2\nb,3,1\n", "cls"),
+        ("1,2,3\n0.5,0.1,0\n0.7,0.2,1\n", "3"),
+        ("0,1,2\n5,1,0\n4,2,1\n", "2 --header"),
         ("size,colour,kind\nlow,red,a\nhigh,blue,b\n", "kind"),
     ] {
         let train = format!("table train data.csv --label {label} -o model");

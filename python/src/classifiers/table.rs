@@ -19,8 +19,8 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
         (self.0.column_names().map(Vec::from), self.0.categorical())
     }
 
-    fn places(&self, names: Vec<String>) -> PyResult<Vec<usize>> {
-        self.0.places(Some(&names), names.len()).or_raise()
+    fn places(&self, names: Vec<String>, keyed: bool) -> PyResult<Vec<usize>> {
+        self.0.places(&names, keyed).or_raise()
     }
 
     #[staticmethod]
@@ -50,10 +50,11 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
     }
 });
 
-/// A matrix of numbers or a list of columns, the columns' names, and those that hold categories.
-type Columns<'py> = (Bound<'py, PyAny>, Option<Vec<String>>, Vec<usize>);
+/// A matrix of numbers or a list of columns, the columns' names, whether those stand for other
+/// keys, and the columns that hold categories.
+type Columns<'py> = (Bound<'py, PyAny>, Option<Vec<String>>, bool, Vec<usize>);
 
-fn table((cells, names, categorical): Columns) -> PyResult<Table> {
+fn table((cells, names, keyed, categorical): Columns) -> PyResult<Table> {
     let table = match cells.extract::<PyReadonlyArray2<f64>>() {
         Ok(matrix) => from_matrix(&matrix),
         Err(_) => {
@@ -61,7 +62,11 @@ fn table((cells, names, categorical): Columns) -> PyResult<Table> {
             Table::new(columns.collect::<PyResult<_>>()?, None)
         }
     };
-    table.and_then(|table| table.named(names)?.with_categorical(categorical)).or_raise()
+    let name = |table: Table| match names {
+        Some(keys) if keyed => table.keyed(keys),
+        names => table.named(names),
+    };
+    table.and_then(name).and_then(|table| table.with_categorical(categorical)).or_raise()
 }
 
 fn from_matrix(matrix: &PyReadonlyArray2<f64>) -> rule90::Result<Table> {

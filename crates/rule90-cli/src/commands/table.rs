@@ -41,6 +41,9 @@ struct Data {
     /// Take every row as data. Columns then go by number, from 1
     #[arg(long)]
     no_header: bool,
+    /// Take the first row with a wanted name as the header, even if it looks like data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
     /// The decimal mark: point or comma [default: as the numbers showed in training]
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
@@ -52,6 +55,7 @@ impl Data {
         output.map_or(Ok(()), |output| protect(&self.path, "the data", output))?;
         Ok(match self.no_header {
             true => Sheet::read_without_header(&self.path, self.decimal)?,
+            false if self.header => Sheet::read_with_header(&self.path, wanted, self.decimal)?,
             false => Sheet::read(&self.path, wanted, self.decimal)?,
         })
     }

@@ -133,6 +133,8 @@ pub(super) fn quoted(cell: &str) -> String {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub(super) names: Option<Vec<String>>,
+    /// Whether the names stand for a frame's keys that are not text, such as 0, 1 and 2.
+    pub(super) keyed: bool,
     pub(super) columns: Vec<Column>,
     /// For each column, whether it holds categories whatever they look like.
     pub(super) categorical: Vec<bool>,
@@ -167,7 +169,8 @@ impl Table {
         require!(!columns.is_empty(), "there are no columns to learn from");
         let categorical =
             columns.iter().map(|each| matches!(each, Column::Categories(_))).collect();
-        let table = Self { names: None, columns, categorical, origin: None }.named(names)?;
+        let table =
+            Self { names: None, keyed: false, columns, categorical, origin: None }.named(names)?;
         for (at, column) in table.columns.iter().enumerate() {
             require!(
                 column.len() == table.len(),
@@ -211,7 +214,13 @@ impl Table {
                 }
             }
         }
-        Ok(Self { names, ..self })
+        Ok(Self { names, keyed: false, ..self })
+    }
+
+    /// The same columns, with the text of keys that are no names, such as a frame's 0, 1 and 2. They
+    /// are matched as names are, but go by position beside names that are quite different.
+    pub fn keyed(self, keys: Vec<String>) -> Result<Self> {
+        Ok(Self { keyed: true, ..self.named(Some(keys))? })
     }
 
     /// The same table, in which the columns at `places` hold categories whatever they look like.

@@ -32,6 +32,8 @@ struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     order: Option<Vec<usize>>,
     /// These came with version 3.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    keyed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     formats: Option<Vec<Format>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +65,7 @@ impl Save for TableClassifier {
             column_names: schema.and_then(|schema| schema.names.clone()),
             scales: encoder.map_or_default(|encoder| encoder.scales.clone()),
             order: encoder.map(|encoder| encoder.order.clone()).filter(|order| !order.is_sorted()),
+            keyed: schema.is_some_and(|schema| schema.keyed),
             formats: schema.filter(|each| each.keeps_formats).map(|schema| schema.formats.clone()),
             layout: schema.and_then(|schema| schema.layout.clone()),
             counts: sample.map(|sample| sample.counts.clone()),
@@ -87,6 +90,7 @@ impl TableClassifier {
             column_names,
             scales,
             order,
+            keyed,
             formats,
             layout,
             counts,
@@ -125,6 +129,7 @@ impl TableClassifier {
         };
         let schema = Schema {
             names: column_names,
+            keyed,
             keeps_formats: formats.is_some(),
             formats: formats.unwrap_or_else(|| scales.iter().map(first_format).collect()),
             layout,

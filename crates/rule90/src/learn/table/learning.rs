@@ -1,8 +1,9 @@
 //! Learning a batch on top of what the model knows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::format::Values;
+use super::format::{FEW, Format, Values};
 use super::plan::{Plan, Planner, Start};
 use super::prototypes::Weights;
 use super::sample::{Pool, Sample};
@@ -43,7 +44,11 @@ impl TableClassifier {
         limits::check_memory(table.len(), BYTES_A_ROW + self.settings.dim / 8)?;
         let known = self.columns.as_ref().map(|(schema, _)| Schema::clone(schema));
         let mut schema = known.unwrap_or_else(|| Schema::of(table));
-        schema.settle(table)?;
+        let known = |at: usize| {
+            let rows = self.sample.iter().flat_map(|sample| &sample.rows);
+            rows.filter(|row| !f64::from_bits(row.cells[at]).is_nan()).take(FEW).count()
+        };
+        schema.settle(table, known)?;
         Ok(schema)
     }
 
@@ -56,8 +61,16 @@ impl TableClassifier {
         let mut labels = self.labels.clone();
         let classes = truth.iter().map(|label| labels.add(label.as_ref()));
         let (classes, none) = (classes.collect::<Result<Vec<_>>>()?, Sample::default());
-        let sample = self.sample.as_deref().unwrap_or(&none);
-        let pool = Pool::new(sample, (columns, &classes), labels.len(), self.settings.seed);
+        let mut sample = Cow::Borrowed(self.sample.as_deref().unwrap_or(&none));
+        for (at, (old, new)) in self.formats().zip(&schema.formats).enumerate() {
+            if matches!(old, Format::Numbers(_) | Format::Dates(_)) && new.is_categorical() {
+                for row in &mut sample.to_mut().rows {
+                    let cell = &mut Arc::make_mut(row).cells[at];
+                    *cell = old.as_category(f64::from_bits(*cell)).to_bits();
+                }
+            }
+        }
+        let pool = Pool::new(&sample, (columns, &classes), labels.len(), self.settings.seed);
         if schema.keeps_formats {
             for (at, format) in schema.formats.iter_mut().enumerate() {
                 format.learn(pool.old().map(|row| pool.value(row, at)), &columns[at]);

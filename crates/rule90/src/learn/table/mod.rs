@@ -218,13 +218,14 @@ impl TableClassifier {
 
     /// The names of the columns, if it learned from a table that had names.
     pub fn column_names(&self) -> Option<&[String]> {
-        let names = self.columns.as_ref()?.0.names.as_deref();
-        names.filter(|names| !names::are_positions(names))
+        let schema = &self.columns.as_ref()?.0;
+        schema.names.as_deref().filter(|_| !schema.keyed)
     }
 
-    /// The place of each column that it needs, among the `count` of a table with these `names`.
-    pub fn places(&self, names: Option<&[String]>, count: usize) -> Result<Vec<usize>> {
-        self.columns()?.0.places(names, count)
+    /// The place of each column that it needs, among those of a table with these `names`, which
+    /// may be [`keyed`](Table::keyed).
+    pub fn places(&self, names: &[String], keyed: bool) -> Result<Vec<usize>> {
+        self.columns()?.0.places(Some(names), keyed, names.len())
     }
 
     /// For each column, whether it holds categories.

@@ -64,26 +64,23 @@ pub(super) fn no_column(name: &str, header: &[impl AsRef<str>]) -> Error {
     invalid!("there is no column {name:?}: the header has {}", names.join(", "))
 }
 
-/// Whether `names` count up from 0, as those of a frame that was given none do.
-pub(super) fn are_positions(names: &[impl AsRef<str>]) -> bool {
-    names.iter().enumerate().all(|(at, name)| name.as_ref().parse() == Ok(at))
-}
-
-/// The places of a model's `count` columns among the `given` ones of a table.
+/// The places of a model's columns, by their `wanted` names, or `None` if they go by position.
+/// `keyed` says whether each side's names stand for keys that are not text.
 pub(super) fn places(
-    (wanted, count): (Option<&[String]>, usize),
-    (names, given): (Option<&[String]>, usize),
-) -> Result<Vec<usize>> {
-    if let (Some(wanted), Some(names)) = (wanted, names)
-        && wanted != names
-    {
+    wanted: &[String],
+    names: &[String],
+    keyed: [bool; 2],
+) -> Result<Option<Vec<usize>>> {
+    if wanted == names {
+        return Ok(None);
+    }
+    if keyed.contains(&true) && wanted.len() == names.len() {
         let found = look_up(wanted, names)?;
-        let unnamed = found.contains(&None) && are_positions(names)
-            || found.iter().all(Option::is_none) && are_positions(wanted);
-        if !unnamed || given != count {
-            return find_columns(wanted, names);
+        let are_positions =
+            keyed[1] && names.iter().enumerate().all(|(at, name)| name.parse() == Ok(at));
+        if found.iter().all(Option::is_none) || are_positions && found.contains(&None) {
+            return Ok(None);
         }
     }
-    require!(given == count, "there are {given} columns, and the model has {count}");
-    Ok((0..count).collect())
+    find_columns(wanted, names).map(Some)
 }

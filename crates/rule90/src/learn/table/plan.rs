@@ -24,8 +24,8 @@ const MISPLACED: f64 = 0.15;
 const REHEARSED: usize = 2;
 const FEWEST_REHEARSED: usize = 16;
 /// Whole steps for a few rows would let each noisy one swing the model. So they shrink from a
-/// label's sixteenth row on, down to this share.
-const WHOLE_STEPS: f32 = 16.0;
+/// label's third row on, down to this share.
+const WHOLE_STEPS: f32 = 2.0;
 const LEAST_RATE: f32 = 0.03;
 
 pub(super) struct Plan {
@@ -100,7 +100,9 @@ impl Planner<'_> {
         } else {
             let mut lesson = self.rehearsal(FEWEST_REHEARSED.max(REHEARSED * pool.batch().len()));
             lesson.extend(pool.batch());
-            let rarest = pool.batch().map(|row| seen[pool.classes[row]]).min().unwrap_or(0);
+            let mut before = seen.clone();
+            pool.batch().for_each(|row| before[pool.classes[row]] -= 1);
+            let rarest = pool.batch().map(|row| before[pool.classes[row]]).min().unwrap_or(0);
             (lesson, (WHOLE_STEPS / rarest as f32).clamp(LEAST_RATE, 1.0))
         };
         let limits = lesson.iter().map(limit).collect();

@@ -1,17 +1,19 @@
 //! The columns that a model knows, and reading a table as those.
 
 use super::data::Layout;
-use super::format::{self, Format, Values};
+use super::format::{self, FEW, Format, Values};
 use super::{Table, names};
 use crate::Result;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Schema {
     pub names: Option<Vec<String>>,
+    /// Whether the names stand for keys that are not text.
+    pub keyed: bool,
     pub formats: Vec<Format>,
     /// Where the columns lay in the file that was learned first, for later files without a header.
     pub layout: Option<Layout>,
-    /// Models of file formats 1 and 2 kept no formats, and take the decimal mark from each table.
+    /// Models of file formats 1 and 2 kept no formats, and take the decimal mark from each CSV file.
     pub keeps_formats: bool,
 }
 
@@ -20,6 +22,7 @@ impl Schema {
     pub fn of(table: &Table) -> Self {
         Self {
             names: table.names.clone(),
+            keyed: table.keyed,
             formats: vec![Format::Unsettled; table.columns.len()],
             layout: table.origin.as_ref().map(|origin| origin.layout.clone()),
             keeps_formats: true,
@@ -27,27 +30,44 @@ impl Schema {
     }
 
     /// The place of each column among the `given` ones of a table.
-    pub fn places(&self, names: Option<&[String]>, given: usize) -> Result<Vec<usize>> {
-        names::places((self.names.as_deref(), self.formats.len()), (names, given))
+    pub fn places(
+        &self,
+        names: Option<&[String]>,
+        keyed: bool,
+        given: usize,
+    ) -> Result<Vec<usize>> {
+        if let (Some(wanted), Some(names)) = (&self.names, names)
+            && let Some(places) = names::places(wanted, names, [self.keyed, keyed])?
+        {
+            return Ok(places);
+        }
+        let count = self.formats.len();
+        require!(given == count, "there are {given} columns, and the model has {count}");
+        Ok((0..count).collect())
     }
 
-    /// Settles what `table` shows and earlier ones have left open.
-    pub fn settle(&mut self, table: &Table) -> Result<()> {
-        let places = self.places(table.names.as_deref(), table.columns.len())?;
-        if self.keeps_formats { format::settle(&mut self.formats, table, &places) } else { Ok(()) }
+    /// Settles what `table` shows and earlier ones have left open. `known` gives the
+    /// number of values that each column has had, up to a few.
+    pub fn settle(&mut self, table: &Table, known: impl Fn(usize) -> usize) -> Result<()> {
+        let places = self.places(table.names.as_deref(), table.keyed, table.columns.len())?;
+        if self.keeps_formats {
+            format::settle(&mut self.formats, table, &places, known)
+        } else {
+            Ok(())
+        }
     }
 
     /// The columns of `table` that the model knows, in the model's order.
     pub fn read<'a>(&self, table: &'a Table) -> Result<Vec<Values<'a>>> {
-        let places = self.places(table.names.as_deref(), table.columns.len())?;
+        let places = self.places(table.names.as_deref(), table.keyed, table.columns.len())?;
         let read = |formats: &[Format]| {
             formats.iter().zip(&places).map(|(format, &at)| format.read(table, at)).collect()
         };
-        if self.keeps_formats {
+        if self.keeps_formats || table.origin.is_none() {
             return read(&self.formats);
         }
         let mut formats = self.formats.clone();
-        format::settle(&mut formats, table, &places)?;
+        format::settle(&mut formats, table, &places, |_| FEW)?;
         read(&formats)
     }
 }

@@ -18,6 +18,8 @@ const WIDEST_GAP: f64 = 8.0;
 const LONG_TAIL: [f64; 2] = [1.8, 2.4];
 /// Fewer distinct values say nothing of a tail.
 const FEWEST: usize = 10;
+/// Those that repeat, as doses do, count by their order alone if their gaps differ this many times.
+const UNEVEN: f64 = 30.0;
 
 /// A rising line through some knots, each a value and its position from 0 to 1.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,7 +61,7 @@ impl Warp {
                 beyond: beyond as f64 / sorted.len() as f64,
             }
         });
-        let (lengths, kept) = lengths(stretches.collect(), starts.len() >= FEWEST);
+        let (lengths, kept) = lengths(stretches.collect(), starts.len(), sorted.len());
         let (total, mut position) = (lengths.iter().sum::<f64>(), 0.0);
         let mut knots = vec![[value(0), 0.0]];
         for (at, length) in lengths.iter().enumerate() {
@@ -81,7 +83,7 @@ impl Warp {
         self.0.len() != 1 && self.0.is_sorted_by(|a, b| a[0] / 2.0 < b[0] / 2.0 && a[1] <= b[1])
     }
 
-    /// A value's position. Past the knots it goes on ever more slowly, towards -0.5 and 1.5, so
+    /// A value's position. Past the knots it goes on ever more slowly, for an eighth at most, so
     /// that one far cell, such as a later date, does not make its whole row unlike all others.
     #[inline]
     pub fn apply(&self, value: f64) -> f64 {
@@ -94,13 +96,13 @@ impl Warp {
         if past == 0.0 {
             position
         } else {
-            position.clamp(0.0, 1.0) + past / (1.0 + 2.0 * past.abs())
+            position.clamp(0.0, 1.0) + past / (1.0 + 8.0 * past.abs())
         }
     }
 }
 
 /// The new length of each stretch, and whether it is in proportion to the old one.
-fn lengths(mut stretches: Vec<Stretch>, has_tails: bool) -> (Vec<f64>, Vec<bool>) {
+fn lengths(mut stretches: Vec<Stretch>, distinct: usize, rows: usize) -> (Vec<f64>, Vec<bool>) {
     let usual = median(stretches.iter()).expect("there is a stretch").max(f64::MIN_POSITIVE);
     stretches.iter_mut().for_each(|each| each.slope = (each.slope / usual).clamp(1e-150, 1e150));
     // The outermost stretches are left out, as a few outliers make no tail.
@@ -109,7 +111,14 @@ fn lengths(mut stretches: Vec<Stretch>, has_tails: bool) -> (Vec<f64>, Vec<bool>
         |sign: f64| median(inner().filter(|each| (0.8..2.0).contains(&(sign * each.middle))));
     let tail = side(1.0).unwrap_or(1.0).max(side(-1.0).unwrap_or(1.0));
     let [short, long] = LONG_TAIL;
-    let power = if has_tails { ((long - tail) / (long - short)).clamp(0.0, 1.0) } else { 1.0 };
+    let (least, most) = stretches.iter().fold((1.0_f64, 1.0_f64), |(least, most), each| {
+        (least.min(each.slope), most.max(each.slope))
+    });
+    let power = match distinct {
+        FEWEST.. => ((long - tail) / (long - short)).clamp(0.0, 1.0),
+        _ if rows >= 3 * distinct && most > UNEVEN * least => 0.0,
+        _ => 1.0,
+    };
 
     let tamed = |each: &Stretch| match power {
         1.0 => each.slope * each.normal,

@@ -20,6 +20,9 @@ use crate::{Error, Result, limits};
 /// A longer line is no row of a table, and its cells would take many times its size.
 const MAX_LINE_BYTES: usize = 1 << 24;
 
+/// Names that the header has some of, and whether the user says that there is one.
+type Wanted<'a> = (&'a [&'a str], bool);
+
 /// The cells of a CSV file, below its header. Errors count rows as the lines of the file.
 ///
 /// The delimiter and the header are found by the names that are wanted, so a title above the header
@@ -46,7 +49,17 @@ impl Sheet {
         decimal: Option<Decimal>,
     ) -> Result<Self> {
         let wanted = Vec::from_iter(wanted.iter().map(AsRef::as_ref));
-        Self::open(path.as_ref(), Some(&wanted), decimal)
+        Self::open(path.as_ref(), Some((&wanted, false)), decimal)
+    }
+
+    /// The same, where the header is taken even if it looks like a row of data.
+    pub fn read_with_header(
+        path: impl AsRef<Path>,
+        wanted: &[impl AsRef<str>],
+        decimal: Option<Decimal>,
+    ) -> Result<Self> {
+        let wanted = Vec::from_iter(wanted.iter().map(AsRef::as_ref));
+        Self::open(path.as_ref(), Some((&wanted, true)), decimal)
     }
 
     /// Reads a file that has no header. Its columns are named by their numbers, from "1".
@@ -54,7 +67,7 @@ impl Sheet {
         Self::open(path.as_ref(), None, decimal)
     }
 
-    fn open(path: &Path, wanted: Option<&[&str]>, decimal: Option<Decimal>) -> Result<Self> {
+    fn open(path: &Path, wanted: Option<Wanted>, decimal: Option<Decimal>) -> Result<Self> {
         let (mut reader, mut text, mut line_start) = (TextReader::open(path)?, String::new(), 0);
         while let Some(piece) = reader.piece()? {
             if text.len() + piece.find('\n').unwrap_or(piece.len()) - line_start > MAX_LINE_BYTES {
@@ -70,11 +83,11 @@ impl Sheet {
     fn parse(
         text: &str,
         path: &Path,
-        wanted: Option<&[&str]>,
+        wanted: Option<Wanted>,
         decimal: Option<Decimal>,
     ) -> Result<Self> {
-        let (delimiter, skipped, names) = if let Some(wanted) = wanted {
-            let (delimiter, above) = header::find(text, wanted)?;
+        let (delimiter, skipped, names) = if let Some((wanted, is_sure)) = wanted {
+            let (delimiter, above) = header::find(text, wanted, is_sure)?;
             let (_, header) = records(text, delimiter).nth(above).expect("the header was found");
             (delimiter, above + 1, Vec::from_iter(header.iter().map(|name| clean(name).to_owned())))
         } else {

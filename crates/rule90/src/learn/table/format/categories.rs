@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
+use super::dates::Calendar;
 use super::numbers::{self, Reading};
 use super::{dates, is_missing};
 use crate::learn::fold;
@@ -41,7 +42,7 @@ impl Category {
             _ if missing => None,
             _ if plain_number(text).is_some() => return Self::pack(spelling, spelling, false),
             Some(Reading::Number(number, _)) => Some(number),
-            _ => dates::read(text).and_then(dates::only),
+            _ => Calendar::default().read(text).and_then(dates::only),
         };
         let key = number.map_or_else(|| caseless_code(text), number_code);
         Self::pack(key, spelling, missing)
@@ -81,9 +82,16 @@ pub struct Spellings {
     literal: Vec<u32>,
     /// Whether the column has had a code such as `EU`.
     has_codes: bool,
+    /// While the column has had few values: how many were numbers or dates, and how many were not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub votes: Option<[usize; 2]>,
 }
 
 impl Spellings {
+    pub fn with_votes(votes: Option<[usize; 2]>) -> Self {
+        Self { votes, ..Self::default() }
+    }
+
     /// The number that a category's features come from.
     pub fn code(&self, category: Category) -> u64 {
         if self.apart.binary_search(&category).is_ok() {

@@ -5,6 +5,9 @@ use jiff::fmt::temporal::Pieces;
 use serde::{Deserialize, Serialize};
 
 const DAY: f64 = 86_400.0;
+const DECADE: f64 = 3652.0 * DAY;
+/// Where the years of two digits may pass from this century to the last, the usual place first.
+const PIVOTS: [i8; 5] = [50, 30, 70, 10, 90];
 const MONTHS: &str =
     "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
@@ -28,25 +31,56 @@ pub fn only(readings: Readings) -> Option<f64> {
     times.next().filter(|&first| times.all(|time| time == first))
 }
 
-/// The part that comes first in all these cells, if only one can.
-pub fn settle(cells: impl Iterator<Item = Readings>) -> Option<First> {
+/// How a column wrote its dates in training.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Calendar {
+    pub first: Option<First>,
+    /// Years of two digits from this one on are before 2000. There is none until they show it.
+    pub pivot: Option<i8>,
+}
+
+impl Calendar {
+    /// Settles what is still open, as far as these cells show it.
+    pub fn settle<'a, Cells: Iterator<Item = &'a str>>(&mut self, cells: impl Fn() -> Cells) {
+        if self.first.is_none() {
+            // Days that are taken for years scatter the dates over decades, but so do monthly dates.
+            // So a long span only rules out the year, which seldom comes first.
+            let [day, month, year] = spans(cells(), PIVOTS[0]);
+            let fitting =
+                [day, month, year.filter(|&year| year < day.or(month).unwrap_or(year) + DECADE)];
+            let mut fitting = [First::Day, First::Month, First::Year]
+                .into_iter()
+                .zip(fitting)
+                .filter(|each| each.1.is_some());
+            self.first = fitting.next().filter(|_| fitting.next().is_none()).map(|each| each.0);
+        }
+        // The century changes where no dates lie.
+        let span = |pivot| spans(cells(), pivot)[self.first.map_or(0, |first| first as usize)];
+        if self.pivot.is_none() && span(PIVOTS[0]).is_some_and(|span| span > 5.0 * DECADE) {
+            self.pivot = PIVOTS
+                .into_iter()
+                .min_by_key(|&pivot| span(pivot).map_or(i64::MAX, |span| span as i64));
+        }
+    }
+
+    /// The readings of a cell that looks like a date or a time. There may be none, as for 30 February.
+    pub fn read(&self, cell: &str) -> Option<Readings> {
+        read(cell, self.pivot.unwrap_or(PIVOTS[0]))
+    }
+}
+
+/// The time from the first date to the last with each part [`First`], where all can be read so.
+fn spans<'a>(cells: impl Iterator<Item = &'a str>, pivot: i8) -> Readings {
     let mut ranges = [Some((f64::MAX, f64::MIN)); 3];
-    for readings in cells.filter(|readings| *readings != [None; 3]) {
+    for readings in cells.filter_map(|cell| read(cell, pivot)).filter(|each| *each != [None; 3]) {
         for (range, time) in ranges.iter_mut().zip(readings) {
             *range = range.zip(time).map(|((low, high), time)| (low.min(time), high.max(time)));
         }
     }
-    // Days that are taken for years scatter the dates over decades.
-    let spans = ranges.map(|range| range.map_or(f64::INFINITY, |(low, high)| high - low));
-    let longest = spans.into_iter().fold(f64::MAX, f64::min) + 3650.0 * DAY;
-    let mut fitting = [First::Day, First::Month, First::Year]
-        .into_iter()
-        .filter(|&first| spans[first as usize] <= longest);
-    fitting.next().filter(|_| fitting.next().is_none())
+    ranges.map(|range| range.map(|(low, high)| (high - low).max(0.0)))
 }
 
-/// The readings of a cell that looks like a date or a time. There may be none, as for 30 February.
-pub fn read(cell: &str) -> Option<Readings> {
+fn read(cell: &str, pivot: i8) -> Option<Readings> {
     (cell.len() <= 80 && cell.bytes().any(|byte| byte.is_ascii_digit())).then_some(())?;
     if let Ok(iso) = Pieces::parse(cell) {
         let time = iso.time().unwrap_or_default().duration_since(Time::MIN).as_secs_f64();
@@ -54,14 +88,18 @@ pub fn read(cell: &str) -> Option<Readings> {
         return Some([Some(midnight(iso.date()) - f64::from(offset) + time); 3]);
     }
     let cell = cell.to_lowercase();
-    let Some(colon) = cell.find(':') else { return days(&cell) };
+    let Some(colon) = cell.find(':') else { return days(&cell, pivot) };
     let day = cell[..colon].trim_end_matches(|each: char| each.is_ascii_digit());
     let time = clock(&cell[day.len()..]);
     if day.is_empty() {
         return Some([Some(time?); 3]);
     }
     let day = day.trim_end().trim_end_matches(" at").trim_end_matches(['t', '+', ' ']);
-    Some(days(day)?.map(|midnight| Some(midnight? + time?)))
+    // Durations are written so in Python and by pandas.
+    if let Some((count, "day" | "days")) = day.trim_end_matches(',').split_once(' ') {
+        return Some([Some(f64::from(count.parse::<i32>().ok()?) * DAY + time?); 3]);
+    }
+    Some(days(day, pivot)?.map(|midnight| Some(midnight? + time?)))
 }
 
 fn midnight(day: Date) -> f64 {
@@ -76,6 +114,8 @@ enum Part {
     Year(i16),
     Month(i8),
     Week(i8),
+    /// A day of the year.
+    Ordinal(i16),
     Word,
 }
 
@@ -90,6 +130,7 @@ fn part(word: &str) -> Option<Part> {
     match bare.unwrap_or(word) {
         digits if digits.bytes().all(|byte| byte.is_ascii_digit()) => match digits.len() {
             1 | 2 => Some(Part::Short(digits.parse().ok()?, digits.len() == 2)),
+            3 => Some(Part::Ordinal(digits.parse().ok()?)),
             4 => Some(Part::Year(digits.parse().ok()?)),
             _ => None,
         },
@@ -101,13 +142,15 @@ fn part(word: &str) -> Option<Part> {
 }
 
 /// The readings of a date in lower case, without a time.
-fn days(text: &str) -> Option<Readings> {
-    use Part::{Month, Short, Week, Word, Year};
-    // Durations are written so in Python and by pandas.
-    if let Some((count, "day" | "days")) = text.trim_end_matches(',').split_once(' ') {
-        return Some([Some(f64::from(count.parse::<i32>().ok()?) * DAY); 3]);
-    }
-    let words = text.split([' ', '\u{a0}', '/', '-', '.', ',', '年', '月', '日']);
+fn days(text: &str, pivot: i8) -> Option<Readings> {
+    use Part::{Month, Ordinal, Short, Week, Word, Year};
+    let words =
+        text.split([' ', '\u{a0}', '/', '-', '.', ',', '_', '年', '月', '日']).flat_map(|word| {
+            // The month may touch its neighbours, as in 04jan2023.
+            let (day, rest) = word.split_at(word.find(char::is_alphabetic).unwrap_or(0));
+            let (month, year) = rest.split_at(rest.find(char::is_numeric).unwrap_or(rest.len()));
+            if named(month, MONTHS).is_some() { [day, month, year] } else { [word, "", ""] }
+        });
     let words = words.filter(|word| !word.is_empty() && named(word, WEEKDAYS).is_none());
     let parts: Vec<_> = words.map(part).collect::<Option<_>>()?;
     let day = |year, month, day| Date::new(year, month, day).ok().map(midnight);
@@ -115,8 +158,7 @@ fn days(text: &str) -> Option<Readings> {
         let day = Weekday::from_monday_one_offset(day).ok()?;
         Some(midnight(ISOWeekDate::new(year, week, day).ok()?.date()))
     };
-    // As POSIX has it.
-    let century = |year: i8| i16::from(year) + if year < 69 { 2000 } else { 1900 };
+    let century = |year: i8| i16::from(year) + if year < pivot { 2000 } else { 1900 };
     let time = match parts[..] {
         [Year(y), Short(m @ ..=12, _) | Month(m), Short(d @ ..=31, _)]
         | [Short(d, _), Month(m), Year(y)]
@@ -127,6 +169,9 @@ fn days(text: &str) -> Option<Readings> {
         [Month(m), Year(y @ 1800..2200)]
         | [Year(y @ 1800..2200), Short(m @ 1..=12, _) | Month(m)]
         | [Short(m @ 1..=12, _), Year(y @ 1800..2200)] => day(y, m, 1),
+        [Year(y @ 1800..2200), Ordinal(d @ 1..=366)] => {
+            day(y, 1, 1).map(|first| first + f64::from(d - 1) * DAY)
+        }
         [Year(y), Week(w)] => week(y, w, 1),
         [Year(y), Week(w), Short(d, _)] => week(y, w, d),
         [Short(a @ ..=31, _), Short(b @ ..=31, _), Year(y)] => {
@@ -140,8 +185,9 @@ fn days(text: &str) -> Option<Readings> {
             let readings = [day(century(c), b, a), day(century(c), a, b), by_year];
             return (readings != [None; 3]).then_some(readings);
         }
-        // These have no year, or the month in another language.
-        [Short(..), Month(_)]
+        // These have no year, the month in another language, or a time that is not read here.
+        [Year(1800..2200), Short(1..=12, true), Short(1..=31, true), Short(..), ..]
+        | [Short(..), Month(_)]
         | [Month(_), Short(..)]
         | [Short(1..=31, _), Word, .., Year(1800..2200)]
         | [Word, Short(1..=31, _), Year(1800..2200)] => None,

@@ -6,14 +6,16 @@
 mod categories;
 pub mod dates;
 pub mod numbers;
+mod settling;
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
 use self::categories::{Category, Spellings};
-use self::dates::First;
+use self::dates::{Calendar, First};
 use self::numbers::{Decimal, Notation, Reading};
+pub use self::settling::{FEW, settle};
 use super::data::{Cell, Column, Table};
 use crate::runtime::{checkpoint, memory};
 use crate::{Error, Result};
@@ -29,7 +31,7 @@ pub enum Format {
     #[default]
     Unsettled,
     Numbers(Notation),
-    Dates(Option<First>),
+    Dates(Calendar),
     Categories(Spellings),
     /// Categories with their case, in a model of file format 1 or 2.
     #[serde(skip)]
@@ -53,7 +55,7 @@ impl Kind {
             Cell::Number(_) => Some(Self::Number),
             Cell::Date(_) => Some(Self::Date),
             Cell::Text(text) if numbers::parse_either(text).is_some() => Some(Self::Number),
-            Cell::Text(text) if dates::read(text).is_some() => Some(Self::Date),
+            Cell::Text(text) if Calendar::default().read(text).is_some() => Some(Self::Date),
             Cell::Text(_) => Some(Self::Text),
         }
     }
@@ -70,79 +72,7 @@ fn is_gap(cell: &str) -> bool {
     is_missing(cell) || ["none", "nat", "<na>"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-/// Settles what is still open in the `formats` of the columns at `places`.
-pub fn settle(formats: &mut [Format], table: &Table, places: &[usize]) -> Result<()> {
-    let mut marks = Vec::new();
-    for (format, &at) in formats.iter_mut().zip(places) {
-        let (column, texts) = (&table.columns[at], || table.columns[at].texts().map(|cell| cell.1));
-        if *format == Format::Unsettled {
-            *format = Format::of_most(column, table.len(), table.categorical[at]);
-        }
-        match format {
-            Format::Numbers(notation @ Notation { mark: None, .. }) => {
-                marks.push(shown_mark(notation, table, at)?)
-            }
-            Format::Dates(first @ None) => *first = dates::settle(texts().filter_map(dates::read)),
-            Format::Categories(spellings) => spellings.notice_codes(texts()),
-            _ => {}
-        }
-        checkpoint()?;
-    }
-    // A column that shows no decimal mark takes the one that the others agree on.
-    let mut shown = marks.iter().flatten().copied();
-    let common = shown.next().filter(|&first| shown.all(|mark| mark == first));
-    let open = formats.iter_mut().filter_map(|format| match format {
-        Format::Numbers(notation @ Notation { mark: None, .. }) => Some(notation),
-        _ => None,
-    });
-    for (notation, mark) in open.zip(marks) {
-        notation.mark = mark.or(common);
-        let usual = notation.mark == Some(Decimal::Comma);
-        notation.semicolons = table.origin.as_ref().map_or(usual, |origin| origin.semicolons);
-    }
-    Ok(())
-}
-
-/// The decimal mark that was stated, or that a column shows.
-fn shown_mark(notation: &Notation, table: &Table, at: usize) -> Result<Option<Decimal>> {
-    let mut mark = table.origin.as_ref().and_then(|origin| origin.decimal);
-    for (row, text) in table.columns[at].texts() {
-        // Only a cell with the other sign in it can show another mark.
-        let other = if mark == Some(Decimal::Point) { ',' } else { '.' };
-        if (mark.is_none() || text.contains(other))
-            && let Some(own) = numbers::evidence(notation.bare(text))
-            && *mark.get_or_insert(own) != own
-        {
-            return Err(Fault::OtherMark.at(table, row, at));
-        }
-    }
-    Ok(mark)
-}
-
 impl Format {
-    /// The format that most cells of a column have.
-    fn of_most(column: &Column, len: usize, categorical: bool) -> Self {
-        let mut counts = [0, 0, usize::from(categorical) * (len + 1)];
-        for kind in column.iter().filter_map(Kind::of) {
-            if counts.iter().any(|&count| 2 * count > len) {
-                break;
-            }
-            counts[kind as usize] += 1;
-        }
-        let cells = column.texts().map(|(_, text)| text).filter(|text| !is_gap(text));
-        match counts {
-            [0, 0, 0] => Self::Unsettled,
-            [0, 0, _] if !categorical && let Some(unit) = numbers::shared_unit(cells) => {
-                Self::Numbers(Notation { unit: unit.into(), ..Notation::default() })
-            }
-            [numbers, dates, texts] if texts > numbers + dates => {
-                Self::Categories(Spellings::default())
-            }
-            [numbers, dates, _] if dates > numbers => Self::Dates(None),
-            _ => Self::Numbers(Notation::default()),
-        }
-    }
-
     pub fn is_categorical(&self) -> bool {
         matches!(self, Self::Categories(_) | Self::Verbatim)
     }
@@ -181,7 +111,7 @@ impl Format {
                         },
                     )
                 }
-                (Self::Dates(first), Cell::Text(text)) => read_date(text, *first),
+                (Self::Dates(calendar), Cell::Text(text)) => read_date(text, calendar),
                 (Self::Numbers(_), _) => Err(Fault::NoNumber),
                 (Self::Dates(_), _) => Err(Fault::NoDate),
             }
@@ -205,6 +135,17 @@ impl Format {
             Self::Categories(spellings) => spellings.learn(known, new),
             _ => {}
         }
+    }
+
+    /// The category that a `value` of this format stands for, once the column proves to hold those.
+    pub fn as_category(&self, value: f64) -> f64 {
+        match self {
+            Self::Numbers(Notation { unit, .. }) if !unit.is_empty() && !value.is_nan() => {
+                Category::of(Cell::Text(&format!("{value}{unit}")))
+            }
+            _ => Category::of(Cell::Number(value)),
+        }
+        .value()
     }
 
     /// The number that the features of each category come from.
@@ -235,10 +176,10 @@ fn read_number(
     }
 }
 
-fn read_date(text: &str, first: Option<First>) -> Result<f64, Fault> {
+fn read_date(text: &str, calendar: &Calendar) -> Result<f64, Fault> {
     let readings =
-        dates::read(text).filter(|readings| *readings != [None; 3]).ok_or(Fault::NoDate)?;
-    match first {
+        calendar.read(text).filter(|readings| *readings != [None; 3]).ok_or(Fault::NoDate)?;
+    match calendar.first {
         Some(first) => readings[first as usize].ok_or(Fault::OtherOrder(first)),
         None => dates::only(readings).ok_or(Fault::DayOrMonth),
     }
@@ -270,6 +211,7 @@ impl Marks {
 /// Why a cell cannot be read.
 enum Fault {
     NoNumber,
+    Outvoted,
     Infinite,
     OtherMark,
     Doubtful,
@@ -293,6 +235,9 @@ impl Fault {
         let cause = match self {
             Self::NoNumber if is_heading => format!("is not a number: {heading}"),
             Self::NoNumber => format!("is not a number: correct it, {or_categories}"),
+            Self::Outvoted => format!(
+                "leaves the column with more numbers or dates than text: correct the text, {or_categories}"
+            ),
             Self::Infinite if in_file => "is infinite: leave a missing value blank".into(),
             Self::Infinite => "is infinite: use NaN for a missing value".into(),
             Self::OtherMark => "has another decimal mark than the rest".into(),

@@ -26,26 +26,10 @@ pub struct Notation {
     pub unit: String,
 }
 
-/// The unit that follows the number in all of these cells. With few values, such as `4G` and `5G`,
-/// they could as well be categories.
-pub fn shared_unit<'a>(cells: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    const FEWEST_VALUES: usize = 10;
-    let (mut shared, mut values) = (None, Vec::new());
-    for cell in cells {
-        let start = cell.find(|each: char| each.is_alphabetic() || each == '°')?;
-        let (number, unit) = cell.split_at(start);
-        parse_either(number.trim_end()).filter(|_| *shared.get_or_insert(unit) == unit)?;
-        if values.len() < FEWEST_VALUES && !values.contains(&number) {
-            values.push(number);
-        }
-    }
-    shared.filter(|_| values.len() == FEWEST_VALUES)
-}
-
 impl Notation {
     /// A cell without its unit.
     pub fn bare<'a>(&self, cell: &'a str) -> &'a str {
-        cell.strip_suffix(&self.unit).map_or(cell, str::trim_end)
+        cell.strip_suffix(self.unit.trim_start()).map_or(cell, str::trim_end)
     }
 
     /// The mark to read a cell with that could have decimals or thousands. `semicolons` says
