@@ -106,6 +106,9 @@ fn is_data(rows: &[&StringRecord], at: usize, named: &[usize]) -> bool {
             && !(0..cells.len())
                 .all(|each| named.contains(&each) || repeats(each) && !recurs(each));
     }
+    if at > 0 && rows[at - 1].iter().map(clean).map(kind).eq(cells.iter().copied().map(kind)) {
+        return true; // It looks just like the row above it.
+    }
     // Years or wavelengths in a header rise in whole steps, or lie far from the numbers below them.
     let fits = |&(each, number): &(usize, f64)| {
         let below = column(each, at).filter_map(numbers::parse_either);
