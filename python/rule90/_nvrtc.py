@@ -2,18 +2,31 @@
 
 import ctypes
 import functools
+import os
 import sys
 from pathlib import Path
+
+#: Where NVIDIA's packages put it: for CUDA 13 and for CUDA 12, on Linux and on Windows.
+_PATTERNS = [
+    "cu13/lib/libnvrtc*.so.*",
+    "cu13/bin/*/nvrtc*.dll",
+    "cuda_nvrtc/lib/libnvrtc*.so.*",
+    "cuda_nvrtc/bin/nvrtc*.dll",
+]
 
 
 @functools.cache
 def preload() -> None:
-    """Load the newest NVRTC from NVIDIA's packages, if there is one. A toolkit's needs no help."""
-    for pattern in ["cu1?/lib/libnvrtc*.so.*", "cu1?/bin/*/nvrtc*.dll", "cuda_nvrtc/*/*nvrtc*.*"]:
+    """Choose the newest NVRTC from NVIDIA's packages, unless there is none or the user chose."""
+    if os.environ.get("RULE90_NVRTC"):
+        return
+    for pattern in _PATTERNS:
         for folder in sys.path:
-            libraries = sorted(Path(folder, "nvidia").glob(pattern))
-            for library in libraries:
-                if library.parent.name != "include" and ".alt." not in library.name:
-                    ctypes.CDLL(str(library))
-            if libraries:
+            found = Path(folder, "nvidia").absolute().glob(pattern)
+            for library in (each for each in found if ".alt." not in each.name):
+                if "builtins" in library.name:
+                    ctypes.CDLL(str(library))  # NVRTC opens this one by its bare name.
+                else:
+                    os.environ["RULE90_NVRTC"] = str(library)
+            if os.environ.get("RULE90_NVRTC"):
                 return

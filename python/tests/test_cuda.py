@@ -2,12 +2,14 @@
 
 import os
 import signal
+import sys
 import threading
 
 import numpy as np
 import pytest
 import rule90 as r9
 from problems import assert_same, make_books, products
+from rule90 import _nvrtc
 
 
 def why_no_card():
@@ -42,6 +44,27 @@ def test_what_runs_only_on_the_processor_is_refused(option):
     books = make_books("seeded", [3, 3], 1000)
     with pytest.raises(ValueError, match="device"):
         r9.factorize(books[0][0], books, device="cuda", **option)
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        "cu13/lib/libnvrtc.so.13",
+        "cu13/bin/x86_64/nvrtc64_130_0.dll",
+        "cuda_nvrtc/lib/libnvrtc.so.12",
+        "cuda_nvrtc/bin/nvrtc64_120_0.dll",
+    ],
+)
+def test_the_nvrtc_of_pip_is_chosen_unless_the_user_chose(library, tmp_path, monkeypatch):
+    path = tmp_path / "nvidia" / library
+    path.parent.mkdir(parents=True)
+    for each in (path, path.with_name(path.name.replace(".", ".alt.", 1))):
+        each.touch()
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    for chosen, expected in [("", str(path)), ("their own", "their own")]:
+        monkeypatch.setenv("RULE90_NVRTC", chosen)
+        _nvrtc.preload.__wrapped__()
+        assert os.environ["RULE90_NVRTC"] == expected
 
 
 def check_search(book):

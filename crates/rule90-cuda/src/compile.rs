@@ -1,11 +1,8 @@
-//! Kernel source, and its compilation by NVRTC.
+//! The kernels' source, with the shapes that it is compiled for.
 
-use std::ffi::{CStr, CString};
-
-use cudarc::nvrtc::{result, sys};
 use rule90_core::{Expansion, Steps};
 
-use crate::{Error, Result};
+use crate::{Result, nvrtc};
 
 /// One of the two programs, with the shapes that it is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,34 +44,8 @@ impl Program {
     ///
     /// Machine code loads on any driver of the same CUDA generation. PTX from a newer NVRTC would not.
     pub fn compile(&self, (major, minor): (i32, i32)) -> Result<Vec<u8>> {
-        // SAFETY: this only tries to open NVIDIA's library.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(Error::NoCompiler);
-        }
-        let failed = |cause| Error::Compile(format!("{cause:?}"));
         let source = [&self.macros, include_str!("../kernels/common.cu"), self.source].concat();
-        let source = CString::new(source).expect("the source has no zero bytes");
-        let program = result::create_program(&source, None).map_err(failed)?;
-        let options = [
-            format!("--gpu-architecture=sm_{major}{minor}"),
-            "--std=c++17".into(),
-            "--device-as-default-execution-space".into(),
-        ];
-        // SAFETY: the program lives until the last call, and the buffer has the size that NVRTC gives.
-        unsafe {
-            let code = match result::compile_program(program, &options) {
-                Ok(()) => (|| {
-                    let mut size = 0;
-                    sys::nvrtcGetCUBINSize(program, &mut size).result()?;
-                    let mut code = vec![0_u8; size];
-                    sys::nvrtcGetCUBIN(program, code.as_mut_ptr().cast()).result().map(|()| code)
-                })()
-                .map_err(failed),
-                Err(_) => result::get_program_log(program).map_err(failed).and_then(|log| {
-                    Err(Error::Compile(CStr::from_ptr(log.as_ptr()).to_string_lossy().into()))
-                }),
-            };
-            result::destroy_program(program).map_err(failed).and(code)
-        }
+        let target = format!("--gpu-architecture=sm_{major}{minor}");
+        nvrtc::compile(&source, [&target, "--std=c++17", "--device-as-default-execution-space"])
     }
 }

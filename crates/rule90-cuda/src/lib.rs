@@ -8,6 +8,7 @@
 
 mod card;
 mod compile;
+mod nvrtc;
 mod resonator;
 mod search;
 
