@@ -12,11 +12,13 @@ import rule90 as r9
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 
-def run(script, **variables):
+def run(script, status=0, **variables):
     command = [sys.executable, "-c", "import rule90 as r9\n" + script]
-    return subprocess.run(
+    done = subprocess.run(
         command, env=os.environ | variables, capture_output=True, text=True, timeout=200
     )
+    assert done.returncode == status, done.stderr
+    return done
 
 
 def test_every_simd_level_gives_the_same_results():
@@ -29,7 +31,7 @@ print(r9.bundle(queries).to_packed().tolist())
 for method in ["resonator", "sparse", "exact"]:
     print(r9.factorize(queries[:4], books, method, 20))
 """
-    offered = run("r9.Codebook.random(1)", RULE90_SIMD="sse9").stderr.split("offers ")[1]
+    offered = run("r9.Codebook.random(1)", 1, RULE90_SIMD="sse9").stderr.split("offers ")[1]
     levels = offered.strip().split(", ")
     outputs = [run(script, RULE90_SIMD=level).stdout.split("\n", 1) for level in levels]
     assert [level for level, _ in outputs] == levels and "portable" in levels
