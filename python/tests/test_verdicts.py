@@ -143,6 +143,96 @@ def test_a_bias_towards_zeros_is_no_evidence(size, density):
         assert r9.Set(book, [1, 2, 3]).members() == [1, 2, 3]
 
 
+def clusters(rng, count, dim, centres):
+    """Two vectors of one cluster differ in a third of their bits."""
+    chosen = (rng.random((centres, dim)) < 0.5)[rng.integers(centres, size=count)]
+    return chosen ^ (rng.random((count, dim)) < 0.21)
+
+
+def low_rank(rng, count, dim, rank):
+    return rng.standard_normal((count, rank)) @ rng.standard_normal((rank, dim)) > 0
+
+
+def sparse(rng, count, dim, density):
+    return rng.random((count, dim)) < density * rng.lognormal(0, 0.5, (count, 1))
+
+
+SOURCES = {
+    "large clusters": lambda *shape: clusters(*shape, 5),
+    "small clusters": lambda *shape: clusters(*shape, 200),
+    "rank 8": lambda *shape: low_rank(*shape, 8),
+    "rank 24": lambda *shape: low_rank(*shape, 24),
+    "sparse": lambda *shape: sparse(*shape, 0.1),
+    "dense": lambda *shape: ~sparse(*shape, 0.1),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize(("size", "dim"), [(60, 384), (3000, 384), (500, 2000)])
+def test_copies_are_told_from_strangers_of_the_same_source(source, size, dim):
+    rng = np.random.default_rng(size)
+    vectors = SOURCES[source](rng, size + 2000, dim)
+    book, strangers = r9.Codebook.from_array(vectors[:size]), vectors[size:]
+    truth = rng.integers(size, size=1000)
+    copies = r9.flip(book[truth], 0.05, seed=1)
+    answer = book.cleanup(copies)
+    assert (answer.found & (answer.indices == truth)).mean() >= 0.95
+    assert book.cleanup(strangers).found.mean() <= 0.002
+
+    roles = make_books("stored", [3], dim)[0]
+    answer = r9.factorize(roles[1] ^ copies, [roles, book], "enumerate")
+    assert (answer.found & (answer.indices[:, 1] == truth)).mean() >= 0.95
+    assert r9.factorize(roles[1] ^ strangers, [roles, book], "enumerate").found.mean() <= 0.002
+
+
+def test_noise_is_told_from_a_stranger_that_is_closer():
+    vectors = low_rank(np.random.default_rng(0), 800, 4000, 4)
+    book = r9.Codebook.from_array(vectors[:400])
+    copies, strangers = book.cleanup(r9.flip(book[:], 0.15, seed=1)), book.cleanup(vectors[400:])
+    assert np.median(strangers.distances) < copies.distances.min()
+    assert copies.found.mean() >= 0.95 and not strangers.found.any()
+
+
+def test_a_record_of_alike_fillers_gives_them_back():
+    book = r9.Codebook.from_array(clusters(np.random.default_rng(0), 200, 1000, 200))
+    roles = make_books("stored", [5], 1000)[0]
+    record = r9.Record(roles, book, {role: 7 * role for role in range(5)})
+    assert all(record.get(role).found for role in range(5))
+
+
+def test_an_item_with_many_duplicates_among_alike_ones_is_found():
+    vectors = low_rank(np.random.default_rng(0), 200, 384, 6)
+    vectors[:30] = vectors[0]
+    answer = r9.Codebook.from_array(vectors).cleanup(r9.flip(vectors[:30], 0.04, seed=1))
+    assert answer.found.all() and answer.ambiguous.all()
+
+
+@pytest.mark.parametrize("invert", [False, True])
+def test_one_sparse_item_among_dense_ones_draws_no_sparse_strangers(invert):
+    rng = np.random.default_rng(0)
+    items = rng.random((1000, 4000)) < 0.5
+    items[7] = rng.random(4000) < 0.05
+    book = r9.Codebook.from_array(items ^ invert)
+    assert not book.cleanup((rng.random((200, 4000)) < 0.05) ^ invert).found.any()
+    # A copy may lose ones alone.
+    assert book.cleanup((items[7] & (rng.random((20, 4000)) < 0.8)) ^ invert).found.all()
+    assert book.cleanup(r9.flip(book[:], 0.3, seed=1)).found.all()
+
+
+def test_seeds_that_count_draw_no_strangers():
+    seeds = (np.arange(1, 601)[:, None] >> np.arange(107).clip(max=62) & 1).astype(bool)
+    book, strangers = r9.Codebook.from_seeds(seeds[:100]), r9.expand(seeds[100:])
+    roles = r9.Codebook.random(10, seed=1)
+    for noise in [0.0, 0.03, 0.25]:
+        answer = book.cleanup(r9.flip(book[:], noise, seed=1))
+        assert answer.found.all() and np.array_equal(answer.indices, np.arange(100))
+        noisy = r9.flip(strangers, noise, seed=1)
+        assert not book.cleanup(noisy).found.any()
+        assert not r9.factorize(roles[3] ^ noisy[:50], [roles, book]).found.any()
+    with pytest.raises(ValueError, match="less alike"):
+        r9.Set(book, [2, 4, 5])
+
+
 def test_an_absent_leaf_is_not_found_for_resembling_one_that_is_there():
     book = r9.Codebook.random(300_000, seed=2)
     tree = r9.Tree(book, {"L": 0})

@@ -57,8 +57,13 @@ impl<'a> Book<'a> {
 
     /// What [`Self::cleanup`] holds a query to. It needs [`Standard::scratch_words`].
     pub fn standard(&self, scratch: &mut [u64]) -> Standard {
-        Standard::new(self.expansion.dim, [self.len()].into_iter())
-            .allowing_for(self.expansion, scratch)
+        self.tighten(Standard::new(self.expansion.dim, [self.len()].into_iter()), scratch)
+    }
+
+    /// Makes `standard` as strict as these items demand.
+    pub(crate) fn tighten(&self, standard: Standard, scratch: &mut [u64]) -> Standard {
+        let standard = standard.allowing_for(self.expansion, scratch);
+        standard.allowing_for_seeds(self.expansion, self.seeds, scratch)
     }
 
     /// The item that `query` is a noisy copy of. It needs [`crate::cleanup::scratch_words`].

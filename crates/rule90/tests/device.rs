@@ -59,6 +59,26 @@ fn cleanup_is_the_librarys() {
 }
 
 #[test]
+fn seeds_that_count_get_the_librarys_verdicts() {
+    let counting = |numbers: std::ops::Range<u128>| {
+        let bits: Vec<_> = numbers.flat_map(|n| (0..107).map(move |at| n >> at & 1 == 1)).collect();
+        let seeds = Hypervector::from_bits(&bits, 107).unwrap();
+        (Codebook::from_seeds(&seeds, Growth::to(3000)).unwrap(), words(&seeds, 2))
+    };
+    let ((book, seeds), (more, _)) = (counting(1..41), counting(21..61));
+    let expansion = Expansion { seed_bits: 107, dim: 3000, steps: Steps::Consecutive };
+    let device = Book::new(Level::best(), expansion, &seeds);
+    let mut scratch = vec![!0; cleanup::scratch_words(expansion)];
+    let standard = device.standard(&mut scratch);
+    for at in 0..40 {
+        let query = more.item(at).unwrap().flip(0.1, Some(at as u64)).unwrap();
+        let answer = device.cleanup(&standard, &vector(&query), &mut scratch);
+        assert_eq!(answer, book.cleanup(&query).unwrap()[0]);
+        assert_eq!(answer.found, at < 20);
+    }
+}
+
+#[test]
 fn resonators_take_the_librarys_steps() {
     let parts =
         [(30, 1), (17, 2), (24, 3)].map(|(len, seed)| codebook(len, Growth::to(1501), seed, false));

@@ -64,7 +64,7 @@ impl<'a, const FACTORS: usize, const ITEMS: usize> Resonator<'a, FACTORS, ITEMS>
         for book in &books {
             assert!(book.expansion.dim == dim && book.len() <= ITEMS);
             assert!(scratch.len() >= Self::scratch_words(book.expansion));
-            standard = standard.allowing_for(book.expansion, scratch);
+            standard = book.tighten(standard, scratch);
         }
         Self { books, standard, scratch }
     }

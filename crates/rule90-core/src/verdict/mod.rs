@@ -3,11 +3,12 @@
 //! An answer has to be closer to the query than any wrong one in the search space would come, but
 //! for once in a million queries. It also has to stand out from items that resemble it.
 
+mod seeds;
 mod tails;
 
 pub use tails::{independent_limit, surprise_needed};
 
-use crate::{Expansion, Match};
+use crate::{Expansion, Match, Rows};
 
 /// The share of queries that may get a false answer marked as found.
 pub const FALSE_RATE: f64 = 1e-6;
@@ -43,7 +44,7 @@ impl Standard {
         Self { dim, limit: chance_limit, chance_limit, space }
     }
 
-    /// Words of scratch that [`Self::allowing_for`] needs.
+    /// Words of scratch that [`Self::allowing_for`] and [`Self::allowing_for_seeds`] need.
     pub const fn scratch_words(code: Expansion) -> usize {
         tails::scratch_words(code)
     }
@@ -51,6 +52,17 @@ impl Standard {
     /// The stricter standard for when some of the codebooks grow by `code`.
     pub fn allowing_for(self, code: Expansion, scratch: &mut [u64]) -> Self {
         Self { limit: self.limit.min(tails::automaton_limit(code, self.space, scratch)), ..self }
+    }
+
+    /// The stricter standard for when `seeds` that grow by `code` were chosen, and not drawn.
+    ///
+    /// If they are alike, a stranger's seed may be one bit from an item's. A query then has to be
+    /// nearer than halfway to that, or to decode to the item's seed.
+    pub fn allowing_for_seeds(self, code: Expansion, seeds: Rows, scratch: &mut [u64]) -> Self {
+        if !seeds::are_alike(seeds, code.seed_bits) {
+            return self;
+        }
+        Self { limit: self.limit.min(seeds::one_bit_apart(code, scratch) / 2), ..self }
     }
 
     /// The stricter standard for when two unrelated items lie `mean` apart, give or take `spread`.

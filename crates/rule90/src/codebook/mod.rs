@@ -24,10 +24,10 @@ pub(crate) use table::{Table, TableScratch};
 use self::index::Index;
 use self::stored::Stored;
 use crate::automaton::check_room_to_expand;
-use crate::runtime::level;
 use crate::runtime::memory::AppendOnly;
+use crate::runtime::{lazily, level};
 use crate::vector::check_indices;
-use crate::verdict::{self, Standard};
+use crate::verdict::{self, Spacing, Standard};
 use crate::{Error, Growth, Hypervector, Result};
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
@@ -78,6 +78,7 @@ struct Derived {
     code: OnceLock<Option<Expansion>>,
     pair_distances: OnceLock<(f64, f64)>,
     standard: OnceLock<Standard>,
+    spacing: OnceLock<Option<Spacing>>,
     #[cfg(feature = "cuda")]
     resident: crate::search::cuda::Resident,
 }
@@ -235,6 +236,12 @@ impl Codebook {
     pub(crate) fn pair_distances(&self) -> Option<(f64, f64)> {
         let Items::Stored(vectors) = &self.items else { return None };
         Some(*self.derived.pair_distances.get_or_init(|| character::pair_distances(vectors)))
+    }
+
+    /// How close the items come to each other, if they are the user's own and alike.
+    pub(crate) fn spacing(&self) -> Result<Option<Spacing>> {
+        let Items::Stored(vectors) = &self.items else { return Ok(None) };
+        lazily(&self.derived.spacing, || Spacing::of(self, vectors.rows())).copied()
     }
 
     /// What a query must meet to count as a copy of one item.

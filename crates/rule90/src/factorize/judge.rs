@@ -1,14 +1,14 @@
 //! Checks what the searches propose.
 
 use rule90_core::resonator::{Judge, closer};
-use rule90_core::{Contenders, inlined};
+use rule90_core::{Contenders, Match, inlined};
 
 use super::{Attempt, Batch, Ending, Factorization, Factorizer, Method};
-use crate::Result;
 use crate::codebook::{Table, TableScratch};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{level, parallel};
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, strangers};
+use crate::{Kind, Result};
 
 /// A proposal after it was bound again.
 pub(super) struct Judged {
@@ -70,7 +70,7 @@ impl Factorizer {
                     _ => searches.push(search),
                 }
             }
-            let judged = parallel::map(
+            let mut judged = parallel::map(
                 ended.len(),
                 self.iteration_nanos(None),
                 || Ok(()),
@@ -79,6 +79,7 @@ impl Factorizer {
                     level().vectorize(inlined!(|| self.judge(queries.row(*at), attempt)))
                 },
             )?;
+            self.turn_down_strangers(&mut judged, |number| queries.row(ended[number].0))?;
             for ((at, attempt), judged) in ended.into_iter().zip(judged) {
                 let (answer, distance) =
                     (&mut batch.answers[at], attempt.distance.min(judged.distance));
@@ -96,6 +97,34 @@ impl Factorizer {
                         answer.trace = attempt.trace;
                     }
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes back the verdicts in which a factor may be a stranger to its codebook.
+    fn turn_down_strangers<'a>(
+        &self,
+        judged: &mut [Judged],
+        query: impl Fn(usize) -> &'a [u64] + Sync,
+    ) -> Result<()> {
+        let stored = self.books.iter().enumerate().filter(|(_, book)| book.kind() == Kind::Stored);
+        for (factor, book) in stored {
+            let tables = self.tables()?;
+            let found: Vec<_> = (0..judged.len()).filter(|&at| judged[at].verdict.found).collect();
+            let answer = |&at: &usize| Match {
+                distance: judged[at].distance,
+                index: judged[at].indices[factor],
+            };
+            let unbound = |number: usize| {
+                let (at, mut vector) = (found[number], query(found[number]).to_vec());
+                for other in (0..tables.len()).filter(|&other| other != factor) {
+                    tables[other].bind_into(judged[at].indices[other], &mut vector);
+                }
+                vector
+            };
+            for number in strangers(book, &Vec::from_iter(found.iter().map(answer)), unbound)? {
+                judged[found[number]].verdict = Verdict::default();
             }
         }
         Ok(())

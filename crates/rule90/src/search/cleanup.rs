@@ -7,7 +7,7 @@ use super::{Cleanup, Match};
 use crate::automaton::{decoding_nanos, seed_reader};
 use crate::limits::{MAX_ITEMS, check_memory};
 use crate::runtime::parallel;
-use crate::{Codebook, Hypervector, Result, verdict};
+use crate::{Codebook, Hypervector, Kind, Result, verdict};
 
 impl Codebook {
     /// For each query, the item that it is a noisy copy of.
@@ -16,6 +16,23 @@ impl Codebook {
     /// on its size. What does not decode is scanned for, unless the codebook is too large to scan.
     /// A bundle may give any of its members: [`Self::nearest`] ranks them.
     pub fn cleanup(&self, queries: &Hypervector) -> Result<Vec<Cleanup>> {
+        let mut answers = self.cleanup_members(queries)?;
+        if self.kind() == Kind::Stored {
+            let found: Vec<_> = (0..answers.len()).filter(|&at| answers[at].found).collect();
+            let matches = found.iter().map(|&at| answers[at]);
+            let matches = matches.map(|Cleanup { distance, index, .. }| Match { distance, index });
+            let query = |number: usize| queries.row(found[number]);
+            for number in verdict::strangers(self, &Vec::from_iter(matches), query)? {
+                let answer = &mut answers[found[number]];
+                (answer.found, answer.ambiguous) = (false, false);
+            }
+        }
+        Ok(answers)
+    }
+
+    /// [`Self::cleanup`] of what is unbound from a structure. That holds no strangers, so it can take
+    /// more noise.
+    pub(crate) fn cleanup_members(&self, queries: &Hypervector) -> Result<Vec<Cleanup>> {
         self.check_queries(queries)?;
         let expansion = self.expansion().filter(|expansion| expansion.seed_bits <= expansion.dim);
         check_memory(queries.len(), 256)?;

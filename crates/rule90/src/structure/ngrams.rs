@@ -60,7 +60,7 @@ impl Ngrams {
         let length = self.n - 1;
         require!(context.len() == length, "a context has {length} symbols, not {}", context.len());
         let context = products(&self.book, context, length)?.permute(1)?;
-        Ok(self.book.cleanup(&bind(&[&self.vector, &context])?)?[0])
+        Ok(self.book.cleanup_members(&bind(&[&self.vector, &context])?)?[0])
     }
 }
 

@@ -56,13 +56,13 @@ impl Record {
     /// The filler of `role`.
     pub fn get(&self, role: impl Symbol) -> Result<Cleanup> {
         let role = self.roles.item(role.index_in(&self.roles)?)?;
-        Ok(self.book.cleanup(&bind(&[&self.vector, &role])?.permute(-1)?)?[0])
+        Ok(self.book.cleanup_members(&bind(&[&self.vector, &role])?.permute(-1)?)?[0])
     }
 
     /// The role that `filler` has.
     pub fn role_of(&self, filler: impl Symbol) -> Result<Cleanup> {
         let filler = marked(self.book.item(filler.index_in(&self.book)?)?)?;
-        Ok(self.roles.cleanup(&bind(&[&self.vector, &filler])?)?[0])
+        Ok(self.roles.cleanup_members(&bind(&[&self.vector, &filler])?)?[0])
     }
 
     /// What is to `other` as `filler` is to this record: the filler of the same role.

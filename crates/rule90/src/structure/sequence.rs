@@ -62,7 +62,7 @@ impl Sequence {
         check_indices(positions, len)?;
         for positions in batches(positions.len(), dim).map(|run| &positions[run]) {
             let back = |at: usize| (self.vector.row(0), dim - (len - 1 - positions[at]));
-            symbols.extend(self.book.cleanup(&turned(positions.len(), dim, back)?)?);
+            symbols.extend(self.book.cleanup_members(&turned(positions.len(), dim, back)?)?);
         }
         Ok(symbols)
     }

@@ -39,7 +39,8 @@ impl Set {
             set.reach = farthest;
             require!(
                 set.members()? == members,
-                "{} members are too many to tell from other items in {} bits: raise the dimension",
+                "{} members are too many to tell from other items in {} bits: raise the dimension, \
+                 or use items that are less alike",
                 members.len(),
                 book.dim()
             );

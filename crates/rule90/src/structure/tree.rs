@@ -107,7 +107,7 @@ impl Tree {
     /// The symbol at the end of `path`.
     pub fn get(&self, path: &str) -> Result<Cleanup> {
         let path = self.paths.vectors(&[parse(path)?])?;
-        Ok(self.book.cleanup(&bind(&[&self.vector, &path])?)?[0])
+        Ok(self.book.cleanup_members(&bind(&[&self.vector, &path])?)?[0])
     }
 
     /// A path to `leaf`. Unbinding the leaf leaves a noisy product of turns, which is factorized.
