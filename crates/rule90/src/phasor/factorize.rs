@@ -3,7 +3,7 @@
 use rule90_core::resonator::Sparse;
 use rule90_core::{inlined, seeds};
 
-use super::judge::Judge;
+use super::judge::{Judge, ROUNDING};
 use super::resonator::{Resonator, coarse};
 use super::{Complex32, Phasor, PhasorCodebook, kernels};
 use crate::factorize::circuit::{Circuit, record};
@@ -41,15 +41,16 @@ pub fn factorize(
     let expected = 2.0 * (books.len() - 1) as f64 + 5.0 * others / dim;
     let budget = options.time_limit.map_or(0.0, |limit| limit.as_nanos() as f64).max(BUDGET_NANOS);
     let sparse = tables.iter().filter(|_| method == Method::Sparse);
+    let sums = tables.iter().map(Phasor::bundle).collect::<Result<Vec<_>>>()?;
     let search = Search {
         tables: &tables,
         coarse: sparse.map(coarse).collect::<Result<_>>()?,
-        starts: tables
+        starts: sums
             .iter()
-            .map(|table| Ok(table.bundle()?.normalize()?.components().to_vec()))
+            .map(|sum| Ok(sum.normalize()?.components().to_vec()))
             .collect::<Result<_>>()?,
         expected,
-        judge: Judge::new(&tables),
+        judge: Judge::new(books, &tables, &sums),
         method,
         seed: options.seed,
         iterations: options
@@ -137,7 +138,8 @@ impl Search<'_> {
         let restarts = self.method == Method::Sparse;
         loop {
             let circuit = Circuit {
-                close: 1.0 - self.judge.bar,
+                // Among alike items a wrong guess can pass the bar, and the next has to beat it.
+                close: (1.0 - self.judge.bar).min(answer.distance - ROUNDING),
                 iterations: self.patience.min(self.iterations - answer.iterations),
                 deadline: turn,
                 ..self.circuit

@@ -1,34 +1,50 @@
 //! When a product of phasors counts as found.
 
-use super::{Complex32, Phasor, kernels};
+mod book;
+mod likeness;
+mod powers;
+
+use book::Book;
+pub(super) use likeness::ROUNDING;
+
+use super::{Complex32, Items, Phasor, PhasorCodebook, kernels};
 use crate::verdict::{FALSE_RATE, SURE_SIGMAS, Verdict, surprise_needed};
 
-/// What rounding can take from the similarity of a vector with itself.
-const ROUNDING: f32 = 1e-5;
 /// Components that are this close are the same.
 const SAME: f32 = 1e-3;
 
 /// What answers from some codebooks are held to.
 pub(super) struct Judge<'a> {
     tables: &'a [Phasor],
+    books: Vec<Book<'a>>,
     /// For each codebook: the real part of each item's last component, in order, with the item.
     keys: Vec<Vec<(f32, usize)>>,
+    /// The standard deviation of the similarity of unrelated vectors.
+    spread: f32,
     /// The least similarity that chance does not explain.
     pub bar: f32,
 }
 
 impl<'a> Judge<'a> {
     /// Whatever the query is, its cosine with `D` independent phases passes `t` with a chance of at
-    /// most `exp(-D t^2)`. An exact copy is an answer however short the vectors are.
-    pub fn new(tables: &'a [Phasor]) -> Self {
+    /// most `exp(-D t^2)`, or `exp(-D t^2 / 2)` if they are signs. An exact copy is an answer however
+    /// short the vectors are.
+    ///
+    /// `tables` are the phases of the `codebooks`, and `sums` the bundle of each table.
+    pub fn new(codebooks: &[PhasorCodebook], tables: &'a [Phasor], sums: &'a [Phasor]) -> Self {
         let space = tables.iter().map(|table| table.len() as f64).product();
-        let bar = (surprise_needed(space) / tables[0].dim() as f64).sqrt();
+        let realness = tables.iter().map(realness).fold(0.0, f32::max);
+        let spread = ((1.0 + realness) / (2 * tables[0].dim()) as f32).sqrt();
+        let bar = (spread * (2.0 * surprise_needed(space) as f32).sqrt()).min(1.0 - ROUNDING);
+        let books = codebooks.iter().zip(tables).zip(sums).map(|((codebook, table), sum)| {
+            Book::new(table, sum.components(), spread, matches!(codebook.0, Items::Grown(_)))
+        });
         let keys = tables.iter().map(|table| {
             let mut keys: Vec<_> = table.rows().map(|row| row[row.len() - 1].re).zip(0..).collect();
             keys.sort_by(|a, b| a.0.total_cmp(&b.0));
             keys
         });
-        Self { tables, keys: keys.collect(), bar: (bar as f32).min(1.0 - ROUNDING) }
+        Self { tables, books: books.collect(), keys: keys.collect(), spread, bar }
     }
 
     /// Improves `indices` one factor at a time while that helps, which also shows each factor's
@@ -53,7 +69,14 @@ impl<'a> Judge<'a> {
             factor = (factor + 1) % factors;
         }
 
-        let mut verdict = Verdict { found: similarity >= self.bar, ambiguous: false };
+        let mut choices = self.books.iter().zip(&*indices).zip(&rivals);
+        let fits = similarity >= self.bar
+            && choices.all(|((book, &index), rivals)| book.accepts(index, rivals));
+        if !fits {
+            return (similarity.min(1.0), Verdict::default());
+        }
+
+        let mut verdict = Verdict { found: true, ambiguous: false };
         for ((table, rivals), &index) in self.tables.iter().zip(&rivals).zip(&*indices) {
             for rival in (0..rivals.len()).filter(|&at| at != index && rivals[at] >= self.bar) {
                 let alike = kernels::cosine(table.row(index), table.row(rival));
@@ -85,14 +108,33 @@ impl<'a> Judge<'a> {
 
     /// Lowers the verdict if a rival item, which is `alike` to the answer's own, fits about as well.
     fn contest(&self, verdict: &mut Verdict, own: f32, rival: f32, alike: f32) {
-        let (lead, floats) = (own - rival, 2.0 * self.tables[0].dim() as f32);
-        let noise = (1.0 - own * own).max(ROUNDING) / floats;
+        let lead = own - rival;
+        let noise = (1.0 - own * own).max(ROUNDING) * self.spread * self.spread;
         let likelier = lead > ROUNDING && lead * own / noise >= -libm::log(FALSE_RATE) as f32;
-        if alike > 1.0 - ROUNDING || alike < SURE_SIGMAS as f32 / floats.sqrt() {
+        if alike > 1.0 - ROUNDING || alike < SURE_SIGMAS as f32 * self.spread {
             // A duplicate, or another member of a bundle: either way, the answer is right.
             verdict.ambiguous |= !likelier || lead < own / 4.0;
         } else if !likelier {
             *verdict = Verdict { found: false, ambiguous: true };
         }
     }
+}
+
+/// One if each component keeps to a line through zero, as signs do, and zero if it goes all around
+/// the circle. That is the similarity of the items' squares, which a sample shows well enough.
+fn realness(table: &Phasor) -> f32 {
+    const PAIRS: usize = 4;
+    const COMPONENTS: usize = 256;
+    let (len, used) = (table.len(), table.dim().min(COMPONENTS));
+    let pairs = (len / 2).clamp(1, PAIRS);
+    let mut sum = 0.0;
+    for pair in 0..pairs {
+        let mut ratio = table.row(pair)[..used].to_vec();
+        if len > 1 {
+            kernels::unbind(&mut ratio, table.row(len - 1 - pair));
+        }
+        sum += ratio.iter().map(|each| (each * each).re).sum::<f32>();
+    }
+    let count = (pairs * used) as f32;
+    if sum > SURE_SIGMAS as f32 * (count / 2.0).sqrt() { sum / count } else { 0.0 }
 }
