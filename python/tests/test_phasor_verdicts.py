@@ -67,6 +67,22 @@ def test_a_product_with_a_stranger_for_a_factor_is_not_found(sigma):
     assert answers.indices.tolist() == [[1, 2, at] for at in range(10)]
 
 
+def test_the_search_goes_on_past_a_wrong_guess_that_is_close():
+    rng = np.random.default_rng(0)
+    books = [np.exp(1j * np.angle(phases(rng, 20, 4) @ phases(rng, 4, DIM))) for _ in range(3)]
+    truth = rng.integers(20, size=(100, 3))
+    products = np.prod([book[indices] for book, indices in zip(books, truth.T, strict=True)], 0)
+    answers = r9.factorize(blurred(rng, products, 0.4), books)
+    assert answers.found.mean() >= 0.95
+    assert np.array_equal(answers.indices[answers.found], truth[answers.found])
+
+
+def test_strangers_are_not_found_where_the_rank_is_just_low_enough_to_matter():
+    rng = np.random.default_rng(0)
+    vectors = signs(rng.standard_normal((1060, 300)) @ rng.standard_normal((300, 4000)))
+    assert r9.factorize(vectors[60:], [vectors[:60]]).found.sum() <= 2
+
+
 def test_a_copy_is_found_under_more_noise_than_sets_the_items_apart():
     rng = np.random.default_rng(0)
     book = clusters(rng, 60, 1, 0.7)
@@ -111,6 +127,7 @@ GRIDS = {
     "shuffled": np.random.default_rng(0).permutation(np.arange(0, 30, 0.5)),
     "narrow": np.arange(0, 0.3, 0.05),
     "three": np.array([0, 0.5, 1]),
+    "two": np.array([3, 3.5]),
 }
 
 
@@ -131,3 +148,9 @@ def test_powers_are_found_near_the_grid_and_never_far_from_it(grid, dim):
         answers = r9.factorize(queries, books)
         assert answers.found.all()
         assert answers.indices.tolist() == [[1, at] for at in range(len(places))]
+
+
+def test_repeated_powers_are_still_powers():
+    x = r9.Phasor.random(None, DIM, seed=1)
+    answer = r9.factorize(x**3.15, [x ** np.repeat(np.arange(0, 10, 0.5), 2)])
+    assert answer.found and answer.ambiguous and answer.indices[0] in (12, 13)

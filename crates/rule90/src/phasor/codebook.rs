@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rule90_core::{bits, inlined};
 
+use super::judge::Survey;
 use super::{Complex32, PHASE_BITS, Phasor, bits_for, kernels, write};
 use crate::codebook::{IntoNames, Names, check_len};
 use crate::runtime::memory;
@@ -19,7 +20,12 @@ pub struct PhasorCodebook(pub(crate) Items);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Items {
-    Stored { vectors: Arc<Phasor>, norms: Arc<Vec<f32>>, names: Option<Arc<Names>> },
+    Stored {
+        vectors: Arc<Phasor>,
+        norms: Arc<Vec<f32>>,
+        names: Option<Arc<Names>>,
+        survey: Arc<Survey>,
+    },
     Grown(Codebook),
 }
 
@@ -49,7 +55,12 @@ impl PhasorCodebook {
         let vectors: Arc<Phasor> = vectors.into();
         check_len(vectors.len())?;
         let norms = memory::collect(vectors.rows().map(kernels::norm))?;
-        Ok(Self(Items::Stored { vectors, norms: norms.into(), names: None }))
+        Ok(Self(Items::Stored {
+            vectors,
+            norms: norms.into(),
+            names: None,
+            survey: Arc::default(),
+        }))
     }
 
     pub(crate) fn from_bits(book: Codebook) -> Result<Self> {
@@ -61,10 +72,10 @@ impl PhasorCodebook {
     pub fn with_names(&self, names: impl IntoNames) -> Result<Self> {
         Ok(Self(match self.0.clone() {
             Items::Grown(book) => Items::Grown(book.with_names(names)?),
-            Items::Stored { vectors, norms, .. } => {
+            Items::Stored { vectors, norms, survey, .. } => {
                 let (names, len) = (names.into_names()?, vectors.len());
                 require!(names.len() == len, "there are {} names for {len} items", names.len());
-                Items::Stored { vectors, norms, names: Some(Arc::new(names)) }
+                Items::Stored { vectors, norms, names: Some(Arc::new(names)), survey }
             }
         }))
     }
@@ -101,7 +112,7 @@ impl PhasorCodebook {
     /// Bytes of main memory held: seeds or vectors, and names.
     pub fn nbytes(&self) -> usize {
         match &self.0 {
-            Items::Stored { vectors, norms, names } => {
+            Items::Stored { vectors, norms, names, .. } => {
                 let names = names.as_ref().map_or(0, |names| names.nbytes());
                 size_of_val(vectors.components()) + size_of_val(&norms[..]) + names
             }
@@ -159,6 +170,14 @@ impl PhasorCodebook {
         match &self.0 {
             Items::Stored { vectors, .. } => vectors.normalize(),
             Items::Grown(_) => self.select(&memory::collect(0..self.len())?),
+        }
+    }
+
+    /// What verdicts have learned of the items. Grown ones are independent, and need no survey.
+    pub(super) fn survey(&self) -> Option<&Survey> {
+        match &self.0 {
+            Items::Stored { survey, .. } => Some(survey),
+            Items::Grown(_) => None,
         }
     }
 

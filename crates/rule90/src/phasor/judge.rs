@@ -5,9 +5,10 @@ mod likeness;
 mod powers;
 
 use book::Book;
+pub(crate) use book::Survey;
 pub(super) use likeness::ROUNDING;
 
-use super::{Complex32, Items, Phasor, PhasorCodebook, kernels};
+use super::{Complex32, Phasor, PhasorCodebook, kernels};
 use crate::verdict::{FALSE_RATE, SURE_SIGMAS, Verdict, surprise_needed};
 
 /// Components that are this close are the same.
@@ -31,20 +32,20 @@ impl<'a> Judge<'a> {
     /// short the vectors are.
     ///
     /// `tables` are the phases of the `codebooks`, and `sums` the bundle of each table.
-    pub fn new(codebooks: &[PhasorCodebook], tables: &'a [Phasor], sums: &'a [Phasor]) -> Self {
+    pub fn new(codebooks: &'a [PhasorCodebook], tables: &'a [Phasor], sums: &'a [Phasor]) -> Self {
         let space = tables.iter().map(|table| table.len() as f64).product();
-        let realness = tables.iter().map(realness).fold(0.0, f32::max);
-        let spread = ((1.0 + realness) / (2 * tables[0].dim()) as f32).sqrt();
+        let books = codebooks.iter().zip(tables).zip(sums);
+        let books: Vec<_> = books
+            .map(|((codebook, table), sum)| Book::new(table, sum.components(), codebook.survey()))
+            .collect();
+        let spread = books.iter().map(|book| book.spread).fold(0.0, f32::max);
         let bar = (spread * (2.0 * surprise_needed(space) as f32).sqrt()).min(1.0 - ROUNDING);
-        let books = codebooks.iter().zip(tables).zip(sums).map(|((codebook, table), sum)| {
-            Book::new(table, sum.components(), spread, matches!(codebook.0, Items::Grown(_)))
-        });
         let keys = tables.iter().map(|table| {
             let mut keys: Vec<_> = table.rows().map(|row| row[row.len() - 1].re).zip(0..).collect();
             keys.sort_by(|a, b| a.0.total_cmp(&b.0));
             keys
         });
-        Self { tables, books: books.collect(), keys: keys.collect(), spread, bar }
+        Self { tables, books, keys: keys.collect(), spread, bar }
     }
 
     /// Improves `indices` one factor at a time while that helps, which also shows each factor's
@@ -118,23 +119,4 @@ impl<'a> Judge<'a> {
             *verdict = Verdict { found: false, ambiguous: true };
         }
     }
-}
-
-/// One if each component keeps to a line through zero, as signs do, and zero if it goes all around
-/// the circle. That is the similarity of the items' squares, which a sample shows well enough.
-fn realness(table: &Phasor) -> f32 {
-    const PAIRS: usize = 4;
-    const COMPONENTS: usize = 256;
-    let (len, used) = (table.len(), table.dim().min(COMPONENTS));
-    let pairs = (len / 2).clamp(1, PAIRS);
-    let mut sum = 0.0;
-    for pair in 0..pairs {
-        let mut ratio = table.row(pair)[..used].to_vec();
-        if len > 1 {
-            kernels::unbind(&mut ratio, table.row(len - 1 - pair));
-        }
-        sum += ratio.iter().map(|each| (each * each).re).sum::<f32>();
-    }
-    let count = (pairs * used) as f32;
-    if sum > SURE_SIGMAS as f32 * (count / 2.0).sqrt() { sum / count } else { 0.0 }
 }

@@ -15,31 +15,34 @@ const CLOSE: f32 = 0.8;
 /// The components on which items are compared with each other, to save time.
 const COMPONENTS: usize = 1024;
 
-pub struct Book<'a> {
-    /// The phases of the items.
-    table: &'a Phasor,
-    /// The standard deviation of the similarity of unrelated vectors.
-    spread: f32,
-    /// The sum of the items, if they have something in common.
-    centre: Option<&'a [Complex32]>,
-    /// These take time, and most verdicts need neither.
+/// What takes time to learn about a codebook. Most verdicts need none of it, and it is kept between
+/// calls.
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
     stranger_similarity: OnceLock<Option<f32>>,
     are_powers: OnceLock<bool>,
 }
 
+pub struct Book<'a> {
+    /// The phases of the items.
+    table: &'a Phasor,
+    /// The standard deviation of the similarity of unrelated vectors.
+    pub spread: f32,
+    /// The sum of the items, if they have something in common.
+    centre: Option<&'a [Complex32]>,
+    /// `None` if the items are known to be independent.
+    survey: Option<&'a Survey>,
+}
+
 impl<'a> Book<'a> {
-    pub fn new(table: &'a Phasor, sum: &'a [Complex32], spread: f32, grown: bool) -> Self {
-        // The square of the sum is the sum of the similarities of all pairs.
+    pub fn new(table: &'a Phasor, sum: &'a [Complex32], survey: Option<&'a Survey>) -> Self {
         let (len, dim) = (table.len() as f32, table.dim() as f32);
+        let spread = ((1.0 + realness(table)) / (2.0 * dim)).sqrt();
+        // The square of the sum is the sum of the similarities of all pairs. Their mean has to be
+        // more than chance, and enough to matter.
         let mean_alike = (kernels::dot(sum, sum) / dim - len) / (len * (len - 1.0)).max(1.0);
         let has_centre = mean_alike > spread * (2.0 * SURE / len).max(0.5);
-        Self {
-            table,
-            spread,
-            centre: has_centre.then_some(sum),
-            stranger_similarity: if grown { None.into() } else { OnceLock::new() },
-            are_powers: if grown { false.into() } else { OnceLock::new() },
-        }
+        Self { table, spread, centre: has_centre.then_some(sum), survey }
     }
 
     /// Whether a query with these `similarities` to the items stands for the one at `index`.
@@ -48,12 +51,13 @@ impl<'a> Book<'a> {
         let passes_side_lobes = similarities[index] > SIDE_LOBE + SURE * self.spread;
         // A power between two items is no copy, yet it stands for the nearer one. A far power can
         // pass for a very noisy copy, yet it stands for none.
-        if is_copy != passes_side_lobes && *self.are_powers.get_or_init(|| are_powers(self.table)) {
+        if is_copy != passes_side_lobes && self.holds_powers() {
             return passes_side_lobes;
         }
         is_copy
     }
 
+    /// Whether the query is that item plus noise, and not a stranger that resembles it.
     fn is_copy(&self, index: usize, similarities: &[f32]) -> bool {
         let (own, item, dim) = (similarities[index], self.table.row(index), self.table.dim());
         if let Some(sum) = self.centre {
@@ -82,16 +86,39 @@ impl<'a> Book<'a> {
             confirmed |= claim.is_confirmed_by(rival);
         }
         // An item may have no neighbour to tell on a stranger, though the other items do.
-        confirmed || self.stranger_similarity().is_none_or(|usual| own > usual + SURE * self.spread)
+        confirmed || self.stranger_similarity().is_none_or(|most| own > most)
+    }
+
+    fn holds_powers(&self) -> bool {
+        self.survey.is_some_and(|survey| *survey.are_powers.get_or_init(|| are_powers(self.table)))
     }
 
     fn stranger_similarity(&self) -> Option<f32> {
-        *self.stranger_similarity.get_or_init(|| {
+        *self.survey?.stranger_similarity.get_or_init(|| {
             let (dim, used) = (self.table.dim(), self.table.dim().min(COMPONENTS));
             let item = |at: usize| &self.table.row(at)[..used];
-            let spread = self.spread * (dim as f32 / used as f32).sqrt();
-            let similarity = |a, b| kernels::dot(item(a), item(b)) / used as f32;
-            stranger_similarity(self.table.len(), spread, similarity)
+            let estimate = |a, b| kernels::dot(item(a), item(b)) / used as f32;
+            let rough_spread = self.spread * (dim as f32 / used as f32).sqrt();
+            stranger_similarity(self.table.len(), self.spread, estimate, rough_spread)
         })
     }
+}
+
+/// One if each component keeps to a line through zero, as signs do, and zero if it goes all around
+/// the circle. That is the similarity of the items' squares, which a sample shows well enough.
+fn realness(table: &Phasor) -> f32 {
+    const PAIRS: usize = 4;
+    const SAMPLE: usize = 256;
+    let (len, used) = (table.len(), table.dim().min(SAMPLE));
+    let pairs = (len / 2).clamp(1, PAIRS);
+    let mut sum = 0.0;
+    for pair in 0..pairs {
+        let mut ratio = table.row(pair)[..used].to_vec();
+        if len > 1 {
+            kernels::unbind(&mut ratio, table.row(len - 1 - pair));
+        }
+        sum += ratio.iter().map(|each| (each * each).re).sum::<f32>();
+    }
+    let count = (pairs * used) as f32;
+    if sum > SURE * (count / 2.0).sqrt() { sum / count } else { 0.0 }
 }

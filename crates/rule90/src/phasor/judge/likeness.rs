@@ -5,10 +5,16 @@
 //! is `own`, its similarity to any vector that is `alike` to the item is therefore `own * alike`. A
 //! stranger from the same source shares more than that with the item's neighbours.
 
+use crate::verdict::SURE_SIGMAS;
+
 /// What rounding can take from the similarity of a vector with itself.
 pub const ROUNDING: f32 = 1e-5;
 /// The share of noisy copies that may be taken for strangers.
 const MISS_RATE: f32 = 0.01;
+/// The share of strangers that may come closer than expected.
+const STRANGER_RATE: f32 = 1e-4;
+/// The share of independent items that may seem to have a neighbour.
+const NEIGHBOUR_RATE: f32 = 0.1;
 /// A copy may be this share of the way from its item to a tie with a rival.
 const DRIFT: f32 = 0.2;
 /// The items whose nearest neighbours are looked up.
@@ -36,8 +42,8 @@ pub struct Claim {
 impl Claim {
     /// A claim that is to be tested on so many `rivals`, with noise in `dim` independent components.
     pub fn new(own: f32, dim: usize, rivals: usize) -> Self {
-        let sigmas_squared = 2.0 * libm::logf(rivals as f32 / MISS_RATE);
-        Self { own, noise: (sigmas_squared * (1.0 - own * own).max(ROUNDING) / dim as f32).sqrt() }
+        let variance = (1.0 - own * own).max(ROUNDING) / dim as f32;
+        Self { own, noise: sigmas(rivals, MISS_RATE) * variance.sqrt() }
     }
 
     /// Noise counts only in the part of the rival that differs from the answer.
@@ -58,34 +64,49 @@ impl Claim {
     }
 }
 
-/// How close strangers come to `len` items, judged by how close the items come to each other.
+/// The greatest similarity that a stranger is likely to have to one of `len` items, judged by their
+/// similarities to each other. `None` if they seem independent.
 ///
-/// `None` if chance explains that. `spread` is the standard deviation of an unrelated pair's
-/// `similarity`.
+/// `spread` is the standard deviation of an unrelated pair's similarity. The `estimate` of a pair's
+/// similarity may be rough: for an unrelated pair, its standard deviation is `rough_spread`.
 pub fn stranger_similarity(
     len: usize,
     spread: f32,
-    similarity: impl Fn(usize, usize) -> f32,
+    estimate: impl Fn(usize, usize) -> f32,
+    rough_spread: f32,
 ) -> Option<f32> {
     let probes = len.min(PROBES);
-    // For each probe, its greatest similarity to another item, and its most negative one, negated.
-    let (mut nearest, mut farthest) = (vec![0.0_f32; probes], vec![0.0_f32; probes]);
+    let mut nearest = vec![0.0_f32; probes];
+    let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
     for item in 0..len {
-        for probe in 0..probes {
-            let alike = similarity(probe * len / probes, item);
+        for (probe, nearest) in nearest.iter_mut().enumerate() {
+            let alike = estimate(probe * len / probes, item);
             // The probe itself, its duplicates and its opposites say nothing about strangers.
             if alike.abs() < 1.0 - ROUNDING {
-                nearest[probe] = nearest[probe].max(alike);
-                farthest[probe] = farthest[probe].max(-alike);
+                *nearest = nearest.max(alike);
+                let alike = f64::from(alike);
+                (count, sum, squares) = (count + 1.0, sum + alike, squares + alike * alike);
             }
         }
     }
+    let [mean, mean_square] = [sum, squares].map(|total| (total / f64::max(count, 1.0)) as f32);
     // The highest two are passed over, so that one pair of near duplicates does not speak for all.
-    let [nearest, farthest] = [nearest, farthest].map(|mut values| {
-        values.sort_by(|a, b| b.total_cmp(a));
-        values[(probes / 3).min(2)]
-    });
-    let chance = spread * (2.0 * libm::logf(10.0 * len as f32)).sqrt().max(LEAST_SIGMAS);
-    // Where similarities scatter to both sides, as at low rank, a lucky stranger beats the probes.
-    (nearest.max(farthest) > chance).then_some(nearest + farthest)
+    nearest.sort_by(|a, b| b.total_cmp(a));
+    let nearest = nearest[(probes / 3).min(2)];
+
+    // Clusters show in the nearest neighbours. A low rank shows in the scatter of all pairs, which
+    // for independent items is chi-squared. A pair of probes is met twice.
+    let chance = rough_spread * sigmas(len, NEIGHBOUR_RATE).max(LEAST_SIGMAS);
+    let slack = LEAST_SIGMAS * LEAST_SIGMAS / count as f32;
+    let scatter = rough_spread.powi(2) * (1.0 + 2.0 * (slack.sqrt() + slack));
+    (nearest > chance || mean_square > scatter).then(|| {
+        let excess = (mean_square - mean * mean - rough_spread.powi(2)).max(0.0);
+        let luckiest = mean + sigmas(len, STRANGER_RATE) * (spread * spread + excess).sqrt();
+        luckiest.max(nearest + SURE_SIGMAS as f32 * spread)
+    })
+}
+
+/// The greatest of `count` normal deviates passes this with a chance below `rate`.
+fn sigmas(count: usize, rate: f32) -> f32 {
+    (2.0 * libm::logf(count as f32 / rate)).sqrt()
 }

@@ -4,12 +4,13 @@
 //! of every power follows from one phase of the base. So two components that agree in one item tend
 //! to agree in all, far more often than in independent items.
 
+use super::ROUNDING;
 use crate::phasor::{Complex32, Phasor, kernels};
 
 /// The greatest similarity of two powers whose exponents differ by two or more: `sinc(2.459)`.
 pub const SIDE_LOBE: f32 = 0.1284;
 
-/// The pairs of consecutive items that are looked at. Each fills a byte of a component's key.
+/// The steps from item to item that are looked at. Each fills a byte of a component's key.
 const STEPS: usize = 8;
 /// The components that are looked at.
 const COMPONENTS: usize = 2048;
@@ -20,11 +21,28 @@ const FEW_VALUES: f64 = 1.0 / 16.0;
 
 /// Whether the items are powers of one vector, which may all be bound to another.
 pub fn are_powers(table: &Phasor) -> bool {
-    let mut keys = vec![0_u64; table.dim().min(COMPONENTS)];
-    let pairs = (keys.len() * (keys.len() - 1) / 2) as f64;
-    let mut by_chance = pairs;
-    for (from, to) in table.rows().zip(table.rows().skip(1)).take(STEPS) {
-        let bins = binned_step(&from[..keys.len()], to);
+    let used = table.dim().min(COMPONENTS);
+    let items = || table.rows().map(|row| &row[..used]);
+    let one = vec![Complex32::ONE; used];
+    // Short steps agree most often. They lie between neighbours: in order, or else by similarity.
+    let by_similarity = || {
+        let first = &table.row(0)[..used];
+        let mut alike: Vec<_> = items().map(|item| (kernels::dot(first, item), item)).collect();
+        alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+        alike.into_iter().map(|(_, item)| item)
+    };
+    // Two items make only one step, so a path through them starts at the zeroth power.
+    let start = (table.len() == 2).then_some(&one[..]);
+    steps_agree(start.into_iter().chain(items()), used) || steps_agree(by_similarity(), used)
+}
+
+/// Whether more pairs of components agree in all the first steps along `path` than chance explains.
+fn steps_agree<'a>(path: impl Iterator<Item = &'a [Complex32]>, dim: usize) -> bool {
+    let mut from = None;
+    let steps = path.filter_map(|to| binned_step(from.replace(to)?, to));
+    let pairs = (dim * (dim - 1) / 2) as f64;
+    let (mut keys, mut by_chance) = (vec![0_u64; dim], pairs);
+    for bins in steps.take(STEPS) {
         keys.iter_mut().zip(&bins).for_each(|(key, bin)| *key = *key << 8 | bin);
         let share = equal_pairs(bins) / pairs;
         if share > FEW_VALUES {
@@ -35,13 +53,15 @@ pub fn are_powers(table: &Phasor) -> bool {
     equal_pairs(keys) > 8.0 * by_chance + 5.0
 }
 
-/// The bin of each phase of `to / from`. They are stretched to fill the bins, however small the step.
-fn binned_step(from: &[Complex32], to: &[Complex32]) -> Vec<u64> {
-    let mut step = to[..from.len()].to_vec();
+/// The bin of each phase of `to / from`, unless they are duplicates. The phases are stretched to fill
+/// the bins, however small the step.
+fn binned_step(from: &[Complex32], to: &[Complex32]) -> Option<Vec<u64>> {
+    let mut step = to.to_vec();
     kernels::unbind(&mut step, from);
     let turns = kernels::turns(&step);
-    let widest = turns.iter().fold(f64::MIN_POSITIVE, |most, turn| most.max(turn.abs()));
-    turns.iter().map(|turn| ((turn / widest + 1.0) * BINS / 2.0).round() as u64).collect()
+    let widest = turns.iter().fold(0.0, |most, turn| turn.abs().max(most));
+    let bins = turns.iter().map(|turn| ((turn / widest + 1.0) * BINS / 2.0).round() as u64);
+    (widest > ROUNDING.into()).then(|| bins.collect())
 }
 
 fn equal_pairs(mut values: Vec<u64>) -> f64 {
