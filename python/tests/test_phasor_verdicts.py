@@ -85,8 +85,8 @@ def test_strangers_are_not_found_where_the_rank_is_just_low_enough_to_matter():
 
 def test_a_copy_is_found_under_more_noise_than_sets_the_items_apart():
     rng = np.random.default_rng(0)
-    book = clusters(rng, 60, 1, 0.7)
-    answers = r9.factorize(blurred(rng, book, 1.2), [book])
+    book = clusters(rng, 60, 1, 0.5)
+    answers = r9.factorize(blurred(rng, book, 0.9), [book])
     assert answers.found.all() and answers.indices[:, 0].tolist() == list(range(60))
 
 

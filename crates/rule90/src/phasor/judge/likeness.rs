@@ -60,7 +60,9 @@ impl Claim {
     /// Whether a stranger would be clearly closer to the rival than the query is, and than a copy
     /// would be. Where clusters nest, a stranger's similarity is the lesser of `own` and `alike`.
     pub fn is_confirmed_by(&self, Rival { similarity, alike }: Rival) -> bool {
-        self.own.min(alike) - similarity.max(self.own * alike) > self.noise_toward(alike)
+        // One rival of many can side with a stranger by luck, so a weaker claim needs more.
+        let needed = self.noise_toward(alike) / self.own.max(0.5);
+        self.own.min(alike) - similarity.max(self.own * alike) > needed
     }
 }
 
