@@ -42,10 +42,11 @@ pub struct Calendar {
 impl Calendar {
     /// Settles what is still open, as far as these cells show it.
     pub fn settle<'a, Cells: Iterator<Item = &'a str>>(&mut self, cells: impl Fn() -> Cells) {
+        let usual = spans(cells(), PIVOTS[0]);
         if self.first.is_none() {
             // Days that are taken for years scatter the dates over decades, but so do monthly dates.
             // So a long span only rules out the year, which seldom comes first.
-            let [day, month, year] = spans(cells(), PIVOTS[0]);
+            let [day, month, year] = usual;
             let fitting =
                 [day, month, year.filter(|&year| year < day.or(month).unwrap_or(year) + DECADE)];
             let mut fitting = [First::Day, First::Month, First::Year]
@@ -55,8 +56,9 @@ impl Calendar {
             self.first = fitting.next().filter(|_| fitting.next().is_none()).map(|each| each.0);
         }
         // The century changes where no dates lie.
-        let span = |pivot| spans(cells(), pivot)[self.first.map_or(0, |first| first as usize)];
-        if self.pivot.is_none() && span(PIVOTS[0]).is_some_and(|span| span > 5.0 * DECADE) {
+        let reading = self.first.map_or(0, |first| first as usize);
+        if self.pivot.is_none() && usual[reading].is_some_and(|span| span > 5.0 * DECADE) {
+            let span = |pivot| spans(cells(), pivot)[reading];
             self.pivot = PIVOTS
                 .into_iter()
                 .min_by_key(|&pivot| span(pivot).map_or(i64::MAX, |span| span as i64));
