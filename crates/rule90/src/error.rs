@@ -12,6 +12,58 @@ pub enum Error {
     /// A value that the call cannot take.
     #[error("{0}")]
     Invalid(String),
+    /// Vectors or codebooks that have to be of one dimension, and are not.
+    #[error("the dimensions differ: {expected} and {found}")]
+    Dimension {
+        /// That of the codebook, or of the first vector.
+        expected: usize,
+        /// That of the other.
+        found: usize,
+    },
+    /// Two lists that have to be of one length, and are not.
+    #[error("there are {found} {what} for {expected} {of}")]
+    Count {
+        /// What was given, such as "weights".
+        what: &'static str,
+        /// How many were given.
+        found: usize,
+        /// What they are for, such as "vectors".
+        of: &'static str,
+        /// How many of those there are.
+        expected: usize,
+    },
+    /// A size outside its limits, most of which are in [`limits`](crate::limits).
+    #[error("{what} must be from {least} to {most}, not {found}")]
+    Limit {
+        /// What was measured, such as "the dimension".
+        what: &'static str,
+        /// Its size.
+        found: usize,
+        /// The least that is allowed.
+        least: usize,
+        /// The most that is allowed.
+        most: usize,
+    },
+    /// A NaN or an infinity where a number is needed.
+    #[error("{what} {index} is {value}, which is not finite")]
+    NotFinite {
+        /// What the number is, such as "weight".
+        what: &'static str,
+        /// Its place among those.
+        index: usize,
+        /// The number.
+        value: f64,
+    },
+    /// A name that two items would share.
+    #[error("the name {name:?} is given twice, for items {first} and {second}")]
+    DuplicateName {
+        /// The name.
+        name: String,
+        /// The item that has it first.
+        first: usize,
+        /// The other item.
+        second: usize,
+    },
     /// An index past the end.
     #[error("index {index} is out of range for {len} items")]
     Index {
@@ -46,12 +98,51 @@ impl Error {
     /// Says that this error came from the contents of the file at `path`.
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::Invalid(reason) => {
-                let cause = std::io::Error::new(std::io::ErrorKind::InvalidData, reason);
+            Self::Io { .. } | Self::OutOfMemory(_) | Self::Device(_) | Self::Interrupted => self,
+            fault => {
+                let cause = std::io::Error::new(std::io::ErrorKind::InvalidData, fault);
                 Self::Io { path: path.into(), cause }
             }
-            other => other,
         }
+    }
+}
+
+#[inline]
+pub(crate) fn check_same_dim(expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Dimension { expected, found }) }
+}
+
+/// Fails unless there are as many of `what` as of what they are for.
+#[inline]
+pub(crate) fn check_count(
+    (found, what): (usize, &'static str),
+    (expected, of): (usize, &'static str),
+) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Count { what, found, of, expected }) }
+}
+
+#[inline]
+pub(crate) fn check_range(
+    what: &'static str,
+    found: usize,
+    allowed: std::ops::RangeInclusive<usize>,
+) -> Result<()> {
+    let (least, most) = (*allowed.start(), *allowed.end());
+    if allowed.contains(&found) { Ok(()) } else { Err(Error::Limit { what, found, least, most }) }
+}
+
+pub(crate) fn check_finite(what: &'static str, values: &[f64]) -> Result<()> {
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(index) => Err(Error::NotFinite { what, index, value: values[index] }),
+        None => Ok(()),
+    }
+}
+
+#[inline]
+pub(crate) fn check_indices(indices: &[usize], len: usize) -> Result<()> {
+    match indices.iter().find(|&&index| index >= len) {
+        Some(&index) => Err(Error::Index { index: index as i128, len }),
+        None => Ok(()),
     }
 }
 
@@ -74,6 +165,20 @@ macro_rules! require {
         if !holds {
             return Err(invalid!($($message)*));
         }
+    };
+}
+
+/// Gives a struct of settings a method for each field, which returns it with that field changed.
+macro_rules! setters {
+    ($type:ty { $($setter:ident: $field:ident = $value:ty),+ $(,)? }) => {
+        impl $type {$(
+            #[doc = concat!("The same settings with another [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
+            #[must_use]
+            pub fn $setter(mut self, $field: $value) -> Self {
+                self.$field = $field.into();
+                self
+            }
+        )+}
     };
 }
 

@@ -20,19 +20,21 @@
 #[macro_use]
 mod error;
 
+mod any;
 pub mod automaton;
 mod codebook;
 mod factorize;
+mod file;
 pub mod io;
 pub mod learn;
 pub mod limits;
+mod model;
 pub mod phasor;
 mod runtime;
 pub mod scene;
 mod search;
 mod sequence;
 pub mod structure;
-mod vector;
 mod verdict;
 
 pub use automaton::{Growth, Steps};
@@ -43,11 +45,11 @@ pub use factorize::{
 };
 pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
 // For the studies and the bindings.
+pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
 #[doc(hidden)]
 pub use runtime::{checkpoint, in_parallel, seed_or_fresh};
 pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
-pub use vector::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
 
 #[cfg(target_endian = "big")]
 compile_error!("rule90 reads packed bytes as little-endian words");

@@ -28,8 +28,7 @@ pub const MAX_LABELS: usize = 10_000;
 pub const MAX_THREADS: usize = 1024;
 
 pub(crate) fn check_dim(dim: usize) -> Result<()> {
-    require!((1..=MAX_DIM).contains(&dim), "the dimension must be from 1 to {MAX_DIM}, not {dim}");
-    Ok(())
+    crate::error::check_range("the dimension", dim, 1..=MAX_DIM)
 }
 
 /// Fails unless the system would grant `count` times `each` bytes now.

@@ -1,13 +1,13 @@
 //! From a noisy vector back to its seed.
 
 use rule90_core::cleanup::{self, SeedReader};
-use rule90_core::{Expansion, bits};
+use rule90_core::{Expansion, bits, verdict};
 
 use super::Growth;
 use crate::limits::check_memory;
 use crate::runtime::memory::Words;
-use crate::runtime::{level, parallel, threads};
-use crate::{Hypervector, Result, verdict};
+use crate::runtime::{cost, level, parallel, threads};
+use crate::{Hypervector, Result};
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
 ///
@@ -26,7 +26,7 @@ pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, V
     let chance = verdict::independent_limit(vectors.dim(), 1.0);
     check_memory(threads(), 8 * cleanup::scratch_words(expansion))?;
     let start = || Ok(seed_reader(expansion));
-    let read = parallel::map(vectors.len(), decoding_nanos(expansion), start, |reader, index| {
+    let read = parallel::map(vectors.len(), cost::decoding(expansion), start, |reader, index| {
         let found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);
         Ok((reader.seed().to_vec(), found))
     })?;
@@ -39,9 +39,4 @@ pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, V
 /// A decoder with working memory of its own.
 pub(crate) fn seed_reader(expansion: Expansion) -> SeedReader<Words> {
     SeedReader::new(level(), expansion, Words::on_heap(cleanup::scratch_words(expansion)))
-}
-
-/// About how long a noisy vector takes to decode.
-pub(crate) fn decoding_nanos(expansion: Expansion) -> f64 {
-    0.5 * expansion.dim.min(128 * expansion.seed_bits) as f64
 }

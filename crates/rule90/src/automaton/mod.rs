@@ -12,7 +12,7 @@ mod period;
 use rule90_core::{automaton, bits, kernels};
 
 pub use decode::decode;
-pub(crate) use decode::{decoding_nanos, seed_reader};
+pub(crate) use decode::seed_reader;
 pub use evolve::{Boundary, Wiring, evolve};
 pub(crate) use growth::check_name_collisions;
 pub use growth::{Growth, Plan, Steps, plan};

@@ -3,7 +3,7 @@
 mod build;
 mod character;
 mod expanded;
-mod index;
+pub(crate) mod file;
 mod lookup;
 mod names;
 mod stored;
@@ -21,12 +21,12 @@ pub use names::{IntoNames, Names};
 pub use symbol::Symbol;
 pub(crate) use table::{Table, TableScratch};
 
-use self::index::Index;
 use self::stored::Stored;
 use crate::automaton::check_room_to_expand;
+use crate::error::check_indices;
+use crate::runtime::index::Index;
 use crate::runtime::memory::AppendOnly;
 use crate::runtime::{lazily, level};
-use crate::vector::check_indices;
 use crate::verdict::{self, Spacing, Standard};
 use crate::{Error, Growth, Hypervector, Result};
 

@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::index::Index;
 use crate::limits::{MAX_ITEMS, MAX_NAME_BYTES};
+use crate::runtime::index::Index;
 use crate::runtime::memory::{self, AppendOnly, refused};
 use crate::{Error, Result};
 

@@ -70,6 +70,18 @@ pub struct Options {
     pub device: Device,
 }
 
+setters!(Options {
+    with_method: method = Method,
+    with_max_iterations: max_iterations = impl Into<Option<u64>>,
+    with_time_limit: time_limit = impl Into<Option<Duration>>,
+    with_seed: seed = u64,
+    with_weights: weights = Weights,
+    with_update: update = Update,
+    with_trace: trace = bool,
+    with_settle: settle = bool,
+    with_device: device = Device,
+});
+
 impl Options {
     /// The method that these settings ask for.
     pub(crate) fn checked_method(&self) -> Result<Method> {

@@ -8,10 +8,10 @@ use safetensors::Dtype as Stored;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::array::Layout;
-use super::container::Header;
 use super::{Array, Contents, npy};
+use crate::file::Header;
+use crate::file::{BLOCK_BYTES, Source};
 use crate::runtime::memory;
-use crate::vector::{BLOCK_BYTES, Source};
 use crate::{Dtype, Result};
 
 pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";

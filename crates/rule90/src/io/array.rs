@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::contents::{Contents, room};
+use crate::file::Source;
+use crate::file::{Contents, room};
 use crate::limits::MAX_DIM;
 use crate::runtime::memory::{self, Words};
-use crate::vector::Source;
 use crate::{BitOrder, Coding, Dtype, Hypervector, Result, limits};
 
 /// How a file lays out an array.

@@ -2,38 +2,22 @@
 
 mod archive;
 mod array;
-mod bulk;
-mod checksum;
-mod codebook;
-pub(crate) mod container;
-mod contents;
 mod export;
 mod npy;
-mod objects;
-mod output;
-mod phasors;
 mod reading;
 mod rows;
-mod sequence;
-mod shaped;
-mod structures;
-mod tensor;
 mod text;
 
 use std::path::Path;
 
 pub use array::Array;
-pub use container::FORMAT_VERSION;
 pub use export::{Format, Image};
 pub use npy::save_npy;
-pub use objects::{Object, Save};
-pub use output::write_atomically;
 pub use reading::{BitZero, Lines, Reading};
-pub use shaped::Shaped;
 
-use self::container::{Header, Opened};
-use self::contents::Contents;
-use crate::vector::Source;
+pub use crate::any::{Object, Shaped};
+use crate::file::{self, Contents, Header, Opened, Source};
+pub use crate::file::{FORMAT_VERSION, Save, write_atomically};
 use crate::{Growth, Hypervector, Names, Result};
 
 /// What a file holds.
@@ -91,7 +75,7 @@ fn identify(file: &Path, member: Option<&str>, path: &Path, reading: &Reading) -
         return archive::from_npz(contents, member, path).map(Input::Array);
     }
     let is_npy = start.starts_with(npy::MAGIC);
-    let has_header = container::looks_like(&start) || ending == "r9" || ending == "safetensors";
+    let has_header = file::looks_like(&start) || ending == "r9" || ending == "safetensors";
     match (has_header && !is_npy).then(|| Header::read(&contents)).transpose()? {
         Some(header) if header.envelope().is_none() && ending != "r9" => {
             archive::from_safetensors(contents, header, member, path).map(Input::Array)

@@ -7,7 +7,7 @@ use py_literal::Value;
 use rule90_core::kernels;
 
 use super::array::Layout;
-use super::output::{write_atomically, write_rows};
+use crate::file::{write_atomically, write_rows};
 use crate::runtime::level;
 use crate::{Dtype, Error, Hypervector, Result};
 

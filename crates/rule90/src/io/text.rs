@@ -9,8 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Contents;
 use crate::codebook::Names;
+use crate::file::{BLOCK_BYTES, Source};
 use crate::limits::{self, MAX_NAME_BYTES};
-use crate::vector::{BLOCK_BYTES, Source};
 use crate::{Error, Result};
 
 /// What a name takes besides its text, in the search for repeats.

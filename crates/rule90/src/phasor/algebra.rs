@@ -5,9 +5,9 @@ use rule90_core::inlined;
 
 use super::{Complex32, Phasor, kernels, write, write_rows};
 use crate::Result;
+use crate::model::binary::paired_len;
 use crate::runtime::memory::Words;
 use crate::runtime::{checkpoint, memory, parallel};
-use crate::vector::paired_len;
 
 /// The floats of a bundle that are summed at a time. Their sums stay in the cache.
 const STRIP: usize = 1 << 12;

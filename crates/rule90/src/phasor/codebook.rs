@@ -7,8 +7,8 @@ use rule90_core::{bits, inlined};
 use super::judge::Survey;
 use super::{Complex32, PHASE_BITS, Phasor, bits_for, kernels, write};
 use crate::codebook::{IntoNames, Names, check_len};
+use crate::error::check_indices;
 use crate::runtime::memory;
-use crate::vector::check_indices;
 use crate::{Codebook, Error, Growth, Hypervector, Result};
 
 /// Phasor vectors that stand for symbols, by index and optionally by name. Cloning is cheap.

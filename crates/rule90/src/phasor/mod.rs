@@ -21,6 +21,7 @@
 mod algebra;
 mod codebook;
 mod factorize;
+pub(crate) mod file;
 mod judge;
 pub(crate) mod kernels;
 mod resonator;
@@ -37,9 +38,9 @@ pub use num_complex::Complex32;
 pub(crate) use resonator::uniform;
 pub use search::Similar;
 
+use crate::error::check_indices;
 use crate::runtime::memory::Words;
 use crate::runtime::{level, parallel};
-use crate::vector::check_indices;
 use crate::{Hypervector, Result, limits};
 
 /// The bits that one phase is made from. Powers of such vectors repeat after `2^16`.

@@ -1,6 +1,9 @@
 //! What every operation shares: the SIMD level, threads, memory, interruption and the device.
 
 mod append_only;
+pub(crate) mod cost;
+pub(crate) mod gram;
+pub(crate) mod index;
 pub(crate) mod memory;
 pub(crate) mod parallel;
 mod watch;

@@ -7,12 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::ThreadPool;
 
+use super::cost::WORTH_A_THREAD;
 use super::{memory, watch};
 use crate::Result;
 use crate::limits::MAX_THREADS;
 
-/// Nanoseconds of work that repay waking one more thread.
-const WORTH_A_THREAD: f64 = 100_000.0;
 /// The most calls that have helpers at one time. More would only crowd the cores.
 const MOST_POOLS: usize = 4;
 

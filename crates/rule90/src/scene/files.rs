@@ -10,7 +10,7 @@ use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageRe
 use super::MAX_TEMPLATES;
 use super::grid::{self, Color, Grid, Image, Template};
 use crate::codebook::Names;
-use crate::io::write_atomically;
+use crate::file::write_atomically;
 use crate::runtime::checkpoint;
 use crate::{Error, Result, limits};
 

@@ -20,6 +20,7 @@
 
 mod attention;
 mod canvas;
+mod file;
 mod files;
 mod grid;
 mod picture;

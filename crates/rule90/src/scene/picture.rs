@@ -2,7 +2,7 @@
 
 use super::grid::{self, Color, Image};
 use super::{Placement, Scene, SceneModel, check_color};
-use crate::vector::check_indices;
+use crate::error::check_indices;
 use crate::{Result, limits};
 
 /// Small scenes are enlarged until a panel is about this many pixels on its longer side.

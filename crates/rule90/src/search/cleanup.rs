@@ -4,7 +4,7 @@ use rule90_core::Expansion;
 use rule90_core::cleanup::{Lookup, SCANNED_FIRST};
 
 use super::{Cleanup, Match};
-use crate::automaton::{decoding_nanos, seed_reader};
+use crate::automaton::seed_reader;
 use crate::limits::{MAX_ITEMS, check_memory};
 use crate::runtime::parallel;
 use crate::{Codebook, Hypervector, Kind, Result, verdict};
@@ -75,7 +75,7 @@ impl Codebook {
         self.prepare_lookup()?;
         let decoded = parallel::map(
             open.len(),
-            decoding_nanos(expansion),
+            crate::runtime::cost::decoding(expansion),
             || Ok(seed_reader(expansion)),
             |reader, at| {
                 Ok(reader.clean_up(&ByLookup(self), self.standard(), queries.row(open[at])))

@@ -1,6 +1,7 @@
 //! A fading memory of a stream of symbols: the integer echo state network.
 
 mod alphabet;
+mod file;
 mod gram;
 mod matrix;
 mod recall;

@@ -4,6 +4,7 @@
 //! one term and cleans up what is left, so its answer says whether it was found. None changes once
 //! it is made. To save one, convert it to a [`Structure`].
 
+pub(crate) mod file;
 mod ngrams;
 mod record;
 mod sequence;

@@ -3,8 +3,8 @@
 use rule90_core::{bits, inlined};
 
 use super::{batches, bundle_of, check_vector};
+use crate::error::check_indices;
 use crate::runtime::level;
-use crate::vector::check_indices;
 use crate::{Cleanup, Codebook, Hypervector, Result, Symbol};
 
 /// A fixed run of symbols. For the latest part of a stream, see

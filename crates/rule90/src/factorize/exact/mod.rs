@@ -22,7 +22,7 @@ use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
 use self::span::{Key, Span, digest, wide_step_nanos};
 use super::Deadline;
-use crate::automaton::{decoding_nanos, seed_reader};
+use crate::automaton::seed_reader;
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{lazily, parallel};
 use crate::{Codebook, Kind, Result};
@@ -137,7 +137,9 @@ impl Exact {
 
     /// About how long one query takes, if it has to be searched to the end.
     pub fn nanos(&self) -> f64 {
-        self.preparation_nanos + self.plan.nanos + self.code.map_or(0.0, decoding_nanos)
+        self.preparation_nanos
+            + self.plan.nanos
+            + self.code.map_or(0.0, crate::runtime::cost::decoding)
     }
 
     fn padded(&self, word: &[u64]) -> Words {

@@ -2,7 +2,7 @@
 
 use super::join::Outcome;
 use crate::Result;
-use crate::automaton::{decoding_nanos, seed_reader};
+use crate::automaton::seed_reader;
 use crate::factorize::judge::Judged;
 use crate::factorize::schedule::too_costly;
 use crate::factorize::{Batch, Factorizer, Method};
@@ -31,7 +31,7 @@ impl Factorizer {
         let start = || Ok(exact.code.map(seed_reader));
         let readings = parallel::map(
             open.len(),
-            exact.code.map_or(100.0, decoding_nanos),
+            exact.code.map_or(100.0, crate::runtime::cost::decoding),
             start,
             |reader, at| {
                 let query = queries.row(open[at]);

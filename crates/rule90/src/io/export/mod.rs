@@ -8,7 +8,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::npy;
-use super::output::write_rows;
+use crate::file::write_rows;
 use crate::learn::{Labels, TableClassifier, TextClassifier, TextSettings};
 use crate::limits::MAX_ITEMS;
 use crate::{Codebook, Hypervector, Result, Steps};

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::counts::{Kept, Listed};
 use super::weights::Weights;
 use super::{Form, Revision, TextClassifier, TextSettings};
-use crate::io::Save;
-use crate::io::container::{Opened, Parcel, Tensor};
+use crate::file::Save;
+use crate::file::{Opened, Parcel, Tensor};
 use crate::learn::Labels;
 use crate::{Hypervector, Result, limits};
 

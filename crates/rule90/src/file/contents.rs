@@ -11,27 +11,27 @@ use std::time::SystemTime;
 
 use memmap2::Mmap;
 
+use crate::file::{BLOCK_BYTES, Source};
 use crate::runtime::memory;
-use crate::vector::{BLOCK_BYTES, Source};
 use crate::{Error, Result};
 
 /// The bytes of a file, or of a pipe. Those of a large file stay there until they are asked for.
 #[derive(Debug)]
-pub(super) enum Contents<'a> {
+pub(crate) enum Contents<'a> {
     Memory(Cow<'a, [u8]>),
     Mapped(Mmap),
     Disk(OpenFile),
 }
 
 #[derive(Debug)]
-pub(super) struct OpenFile {
+pub(crate) struct OpenFile {
     file: File,
     path: PathBuf,
     /// Its size and its time of change when it was opened.
     stamp: (u64, Option<SystemTime>),
 }
 
-pub(super) trait Stream: Read + Seek {}
+pub(crate) trait Stream: Read + Seek {}
 impl<T: Read + Seek> Stream for T {}
 
 impl Contents<'_> {
@@ -117,7 +117,7 @@ impl Source for Contents<'_> {
 }
 
 /// The first `size` bytes of `scratch`, which grows if it has to.
-pub(super) fn room(scratch: &mut Vec<u8>, size: usize) -> Result<&mut [u8]> {
+pub(crate) fn room(scratch: &mut Vec<u8>, size: usize) -> Result<&mut [u8]> {
     if scratch.len() < size {
         drop(std::mem::take(scratch));
         *scratch = memory::zeros(size, 1)?;

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rule90_core::bits;
 
-use super::{Hypervector, Source};
+use super::Hypervector;
+use crate::file::{Opened, Source};
 use crate::runtime::memory::{self, Words};
 use crate::{Result, limits};
 
@@ -54,10 +55,20 @@ impl Hypervector {
     ) -> Result<(Self, bool)> {
         let (len, each) = shape(source.size(), dim)?;
         let mut vectors = Self { words: Words::stale(len, bits::padded_words(dim))?, dim, len };
-        let mut dirty = vectors.fill_from(source, each, |bytes, words, dirty: &mut bool| {
-            *dirty |= spread(bytes, dim, order, words);
-        })?;
+        let mut dirty = source.fill_rows(
+            (&mut vectors.words, bits::padded_words(dim)),
+            each,
+            |bytes, words, dirty: &mut bool| {
+                *dirty |= spread(bytes, dim, order, words);
+            },
+        )?;
         Ok((vectors, dirty.any(|dirty| dirty)))
+    }
+
+    /// Takes the vectors of `dim` bits out of a saved file.
+    pub(crate) fn saved_in(file: &Opened, dim: usize) -> Result<Self> {
+        let words = file.take_vectors(dim)?;
+        Ok(Self { len: words.len() / bits::padded_words(dim), words, dim })
     }
 
     /// [`Self::to_packed_in`] the order [`BitOrder::Little`].

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::container::{Opened, Parcel, Tensor};
-use super::{Save, codebook};
-use crate::sequence::{Calibration, Linear, Trained};
+use super::{Calibration, Linear, Trained};
+use crate::Codebook;
+use crate::file::Save;
+use crate::file::{Opened, Parcel, Tensor};
 use crate::{Result, SequenceMemory, limits};
 
 const TRAINED: [&str; 2] = ["trained_weights", "trained_bias"];
@@ -29,7 +30,7 @@ impl Save for SequenceMemory {
         } else {
             Tensor::list("state", Dtype::I16, cells.flat_map(i16::to_le_bytes).collect::<Vec<_>>())
         };
-        let mut tensors = vec![state, codebook::nest("codebook", self.book())?];
+        let mut tensors = vec![state, self.book().nested("codebook")?];
         if let Some(trained) = &self.trained {
             let numbers =
                 trained.delays.iter().flat_map(|each| [each.floor, each.noise, each.signal]);
@@ -44,36 +45,38 @@ impl Save for SequenceMemory {
     }
 }
 
-pub(super) fn open(file: &Opened) -> Result<SequenceMemory> {
-    let Settings { clip, steps, delays } = file.settings()?;
-    let book = codebook::open_nested(file, "codebook")?;
-    limits::check_memory(book.dim(), 6)?;
-    let cells = if fits_a_byte(clip) {
-        file.list::<i8>("state")?.into_iter().map(i16::from).collect()
-    } else {
-        file.list("state")?
-    };
-    let mut memory = SequenceMemory::resume(&book, clip, &cells, steps)?;
-    if !delays.is_empty() {
-        let linear = open_linear(file, TRAINED, book.dim())?;
-        let numbers = file.list::<[f64; 3]>("calibration")?;
-        require!(
-            numbers.len() == delays.len() && linear.bias.len() == delays.len() * book.len(),
-            "its trained readout does not fit its settings"
-        );
-        let delays = delays.into_iter().zip(numbers);
-        let delays = delays.map(|(delay, [floor, noise, signal])| Calibration {
-            delay,
-            floor,
-            noise,
-            signal,
-        });
-        memory.trained = Some(Arc::new(Trained { linear, delays: delays.collect() }));
+impl SequenceMemory {
+    pub(crate) fn open(file: &Opened) -> Result<Self> {
+        let Settings { clip, steps, delays } = file.settings()?;
+        let book = Codebook::open_nested(file, "codebook")?;
+        limits::check_memory(book.dim(), 6)?;
+        let cells = if fits_a_byte(clip) {
+            file.list::<i8>("state")?.into_iter().map(i16::from).collect()
+        } else {
+            file.list("state")?
+        };
+        let mut memory = SequenceMemory::resume(&book, clip, &cells, steps)?;
+        if !delays.is_empty() {
+            let linear = open_linear(file, TRAINED, book.dim())?;
+            let numbers = file.list::<[f64; 3]>("calibration")?;
+            require!(
+                numbers.len() == delays.len() && linear.bias.len() == delays.len() * book.len(),
+                "its trained readout does not fit its settings"
+            );
+            let delays = delays.into_iter().zip(numbers);
+            let delays = delays.map(|(delay, [floor, noise, signal])| Calibration {
+                delay,
+                floor,
+                noise,
+                signal,
+            });
+            memory.trained = Some(Arc::new(Trained { linear, delays: delays.collect() }));
+        }
+        if file.has(FITTED[0]) {
+            memory.fitted = Some(Arc::new(open_linear(file, FITTED, book.dim())?));
+        }
+        Ok(memory)
     }
-    if file.has(FITTED[0]) {
-        memory.fitted = Some(Arc::new(open_linear(file, FITTED, book.dim())?));
-    }
-    Ok(memory)
 }
 
 fn fits_a_byte(clip: usize) -> bool {

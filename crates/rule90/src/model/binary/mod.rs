@@ -7,7 +7,6 @@ mod convert;
 mod dtype;
 mod packed;
 mod random;
-mod source;
 
 use std::ops::Range;
 
@@ -19,11 +18,11 @@ pub(crate) use algebra::paired_len;
 pub use convert::Coding;
 pub use dtype::Dtype;
 pub use packed::BitOrder;
-pub(crate) use source::{BLOCK_BYTES, Source};
 
+use crate::error::check_indices;
 use crate::runtime::memory::Words;
 use crate::runtime::parallel;
-use crate::{Error, Result, limits};
+use crate::{Result, limits};
 
 /// A batch of binary vectors of one dimension. A single vector is a batch of one.
 ///
@@ -185,13 +184,6 @@ impl Hypervector {
     fn check_same_dim(&self, other: &Self) -> Result<()> {
         require!(self.dim == other.dim, "the dimensions differ: {} and {}", self.dim, other.dim);
         Ok(())
-    }
-}
-
-pub(crate) fn check_indices(indices: &[usize], len: usize) -> Result<()> {
-    match indices.iter().find(|&&index| index >= len) {
-        Some(&index) => Err(Error::Index { index: index as i128, len }),
-        None => Ok(()),
     }
 }
 

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::container::Opened;
-use super::{Contents, Object};
+use super::Object;
 use crate::Result;
+use crate::file::Contents;
+use crate::file::Opened;
 
 /// Vectors to save, with the lengths of their batch axes.
 #[doc(hidden)]
 pub struct Shaped<'a, V>(pub &'a V, pub &'a [usize]);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct VectorSettings {
+pub(crate) struct VectorSettings {
     pub dim: usize,
     /// Whether there is one vector, without a batch axis.
     pub single: bool,
@@ -36,7 +37,7 @@ impl VectorSettings {
 type WithAxes = (Object, Option<Vec<usize>>);
 
 impl Object {
-    /// As [`load`](super::load).
+    /// As [`load`](crate::io::load).
     #[doc(hidden)]
     pub fn load_with_axes(path: &Path) -> Result<WithAxes> {
         with_axes(&Contents::of(path)?).map_err(|error| error.in_file(path))

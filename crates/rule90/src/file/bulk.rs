@@ -4,13 +4,14 @@
 use rule90_core::bits;
 use serde_json::Value;
 
+use crate::Result;
+use crate::file::Source;
 use crate::limits::{MAX_DIM, MAX_SEED_BITS};
-use crate::runtime::memory;
-use crate::vector::Source;
-use crate::{BitOrder, Hypervector, Result};
+use crate::runtime::memory::{self, Words};
 
 pub(super) enum Bulk {
-    Vectors(Hypervector),
+    /// In whole blocks.
+    Vectors(Words),
     /// In whole words.
     Seeds(Vec<u64>),
 }
@@ -29,7 +30,7 @@ impl Bulk {
         };
         Ok(match name {
             "vectors" if let Some(dim) = fitting(&settings["dim"], MAX_DIM) => {
-                Some(Self::Vectors(Hypervector::read_packed(source, dim, BitOrder::Little)?.0))
+                Some(Self::Vectors(read_vectors(source, dim)?))
             }
             "seeds"
                 if let Some(bits) = fitting(&settings["growth"]["seed_bits"], MAX_SEED_BITS) =>
@@ -39,6 +40,19 @@ impl Bulk {
             _ => None,
         })
     }
+}
+
+fn read_vectors(source: &dyn Source, dim: usize) -> Result<Words> {
+    let (each, stride) = (dim.div_ceil(8), bits::padded_words(dim));
+    let mut words = Words::stale(source.size() / each, stride)?;
+    let copy = |packed: &[u8], rows: &mut [u64], (): &mut ()| {
+        for (row, bytes) in rows.chunks_exact_mut(stride).zip(packed.chunks_exact(each)) {
+            bytemuck::cast_slice_mut(row)[..each].copy_from_slice(bytes);
+            bits::truncate(row, dim);
+        }
+    };
+    source.fill_rows((&mut words, stride), each, copy).map(drop)?;
+    Ok(words)
 }
 
 fn read_seeds(source: &dyn Source, seed_bits: usize) -> Result<Vec<u64>> {

@@ -1,15 +1,16 @@
 //! What each kind of object puts in its file.
 
-use std::path::Path;
-
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::container::{Opened, Parcel, Tensor};
+use super::Shaped;
 use super::shaped::VectorSettings;
-use super::{Shaped, codebook, phasors, sequence, structures, write_atomically};
+use crate::codebook::file as codebook;
+use crate::file::Save;
+use crate::file::{Opened, Parcel, Tensor};
 use crate::learn::{TableClassifier, TextClassifier};
-use crate::runtime::memory;
+use crate::phasor::file as phasors;
+use crate::structure::file as structures;
 use crate::{Accumulator, Codebook, Hypervector, Result};
 
 /// Anything that a saved file can hold.
@@ -39,34 +40,13 @@ pub enum Object {
     TableClassifier(TableClassifier),
 }
 
-/// Objects that can be saved. The same object always gives the same bytes.
-pub trait Save {
-    /// The file, ready to be written. Python writes it straight into a pickle.
-    #[doc(hidden)]
-    fn parcel(&self) -> Result<Parcel<'_>>;
-
-    /// Writes one safetensors file. An existing file is replaced only once the new one is whole.
-    fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let parcel = self.parcel()?;
-        write_atomically(path.as_ref(), |stream| parcel.write(stream))
-    }
-
-    /// The bytes that [`Self::save`] writes.
-    fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (parcel, mut bytes) = (self.parcel()?, Vec::new());
-        memory::reserve(&mut bytes, parcel.size())?;
-        parcel.write(&mut bytes).expect("memory is reserved");
-        Ok(bytes)
-    }
-}
-
 impl Object {
     /// Reads the bytes of a saved file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Ok(Self::from_bytes_with_axes(bytes)?.0)
     }
 
-    pub(super) fn open(file: &Opened) -> Result<Self> {
+    pub(crate) fn open(file: &Opened) -> Result<Self> {
         match file.object.as_str() {
             "vectors" => open_vectors(file),
             "codebook" => codebook::open(file).map(Self::Codebook),
@@ -74,11 +54,11 @@ impl Object {
                 let AccumulatorSettings { count } = file.settings()?;
                 Accumulator::resume(&file.numbers("sums")?, count).map(Self::Accumulator)
             }
-            "sequence_memory" => sequence::open(file).map(Self::SequenceMemory),
+            "sequence_memory" => crate::SequenceMemory::open(file).map(Self::SequenceMemory),
             "structure" => structures::open(file).map(Self::Structure),
             "phasors" => phasors::open_vectors(file),
             "phasor_codebook" => phasors::open_codebook(file).map(Self::PhasorCodebook),
-            "scene_model" => phasors::open_scene_model(file).map(Self::SceneModel),
+            "scene_model" => crate::scene::SceneModel::open(file).map(Self::SceneModel),
             "text_classifier" => TextClassifier::open(file).map(Self::TextClassifier),
             "table_classifier" => TableClassifier::open(file).map(Self::TableClassifier),
             other => Err(invalid!(
@@ -126,7 +106,7 @@ impl Save for Shaped<'_, Hypervector> {
 
 fn open_vectors(file: &Opened) -> Result<Object> {
     let VectorSettings { dim, single, .. } = file.settings()?;
-    let vectors = file.take_vectors(dim)?;
+    let vectors = Hypervector::saved_in(file, dim)?;
     Ok(if single && vectors.len() == 1 {
         Object::Vector(vectors)
     } else {

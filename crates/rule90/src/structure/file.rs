@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::container::{Opened, Parcel, Tensor};
-use super::{Save, codebook};
+use crate::Codebook;
+use crate::file::Save;
+use crate::file::{Opened, Parcel, Tensor};
 use crate::structure::{Ngrams, Record, Sequence, Set, Structure, Tree};
 use crate::{Hypervector, Result};
 
@@ -20,11 +21,11 @@ enum Settings {
 impl Save for Structure {
     fn parcel(&self) -> Result<Parcel<'_>> {
         let vector = Tensor::packed("vector", self.vector().rows(), self.vector().dim());
-        let mut tensors = vec![vector, codebook::nest("codebook", self.book())?];
+        let mut tensors = vec![vector, self.book().nested("codebook")?];
         let settings = match self {
             Self::Set(set) => Settings::Set { reach: set.reach },
             Self::Record(record) => {
-                tensors.push(codebook::nest("roles", record.roles())?);
+                tensors.push(record.roles().nested("roles")?);
                 Settings::Record
             }
             Self::Sequence(sequence) => Settings::Sequence { length: sequence.length() },
@@ -35,8 +36,8 @@ impl Save for Structure {
     }
 }
 
-pub(super) fn open(file: &Opened) -> Result<Structure> {
-    let book = &codebook::open_nested(file, "codebook")?;
+pub(crate) fn open(file: &Opened) -> Result<Structure> {
+    let book = &Codebook::open_nested(file, "codebook")?;
     let vector = Hypervector::from_packed(file.bytes("vector")?, book.dim())?;
     Ok(match file.settings()? {
         Settings::Set { reach } => {
@@ -45,7 +46,7 @@ pub(super) fn open(file: &Opened) -> Result<Structure> {
             set.into()
         }
         Settings::Record => {
-            Record::from_vector(&codebook::open_nested(file, "roles")?, book, vector)?.into()
+            Record::from_vector(&Codebook::open_nested(file, "roles")?, book, vector)?.into()
         }
         Settings::Sequence { length } => Sequence::from_vector(book, vector, length)?.into(),
         Settings::Ngrams { n } => Ngrams::from_vector(book, vector, n)?.into(),

@@ -1,8 +1,7 @@
-//! Bytes that become vectors a block at a time, so that a file is never in memory whole.
+//! Bytes that are read a block at a time, so that a file is never in memory whole.
 
 use std::ops::Range;
 
-use super::Hypervector;
 use crate::Result;
 use crate::runtime::parallel;
 
@@ -41,29 +40,23 @@ impl dyn Source + '_ {
             crate::checkpoint()
         })
     }
-}
 
-impl Hypervector {
-    /// Has `fill` turn each block of `source` into the words of its vectors, of which each takes
-    /// `row_bytes` there. Returns what each thread noted. The blocks are started in their order.
-    pub(super) fn fill_from<N: Default + Send, F: Fn(&[u8], &mut [u64], &mut N) + Sync>(
-        &mut self,
-        source: &dyn Source,
+    /// Has `fill` turn each block into rows of `words`. A row takes `row_bytes` here and `stride`
+    /// words there. Returns what each thread noted. The blocks are started in their order.
+    pub fn fill_rows<N: Default + Send, F: Fn(&[u8], &mut [u64], &mut N) + Sync>(
+        &self,
+        (words, stride): (&mut [u64], usize),
         row_bytes: usize,
         fill: F,
     ) -> Result<impl Iterator<Item = N> + use<N, F>> {
-        let (stride, rows, size) = (self.stride(), BLOCK_BYTES.div_ceil(row_bytes), source.size());
+        let (rows, size) = (BLOCK_BYTES.div_ceil(row_bytes), self.size());
         let states = parallel::fold(
-            self.words.chunks_mut(rows * stride).enumerate(),
+            words.chunks_mut(rows * stride).enumerate(),
             size as f64 / 16.0,
             || Ok((N::default(), Vec::new())),
             |(notes, scratch), (at, words)| {
                 let start = at * rows * row_bytes;
-                fill(
-                    source.read(start..size.min(start + rows * row_bytes), scratch)?,
-                    words,
-                    notes,
-                );
+                fill(self.read(start..size.min(start + rows * row_bytes), scratch)?, words, notes);
                 Ok(())
             },
         )?;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rule90_core::Rows;
 use tempfile::NamedTempFile;
 
-use crate::vector::BLOCK_BYTES;
+use crate::file::BLOCK_BYTES;
 use crate::{Error, Result};
 
 /// Writes a file whole or not at all: to a temporary file beside it, which is synced and renamed.
@@ -119,7 +119,7 @@ fn check_interruption() -> io::Result<()> {
 }
 
 /// Writes the bytes that `spell` adds to a block for each row.
-pub(super) fn write_rows(
+pub(crate) fn write_rows(
     rows: Rows,
     out: &mut dyn Write,
     mut spell: impl FnMut(&[u64], &mut Vec<u8>),

@@ -4,9 +4,9 @@ use rule90_core::Rows;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::container::{Opened, Parcel, Tensor};
-use super::{Contents, Save};
 use crate::codebook::{Items, Names, Origin};
+use crate::file::{Contents, Save};
+use crate::file::{Opened, Parcel, Tensor};
 use crate::runtime::memory;
 use crate::{Codebook, Growth, Kind, Result};
 
@@ -32,7 +32,7 @@ impl Save for Codebook {
     }
 }
 
-pub(super) fn parcel<'a>(object: &str, book: &'a Codebook) -> Result<Parcel<'a>> {
+pub(crate) fn parcel<'a>(object: &str, book: &'a Codebook) -> Result<Parcel<'a>> {
     let mut tensors = match book.items() {
         Items::Stored(vectors) => vec![Tensor::packed("vectors", vectors.rows(), book.dim())],
         Items::Grown { origin: Origin::Procedural(_), .. } => Vec::new(),
@@ -61,7 +61,7 @@ pub(super) fn parcel<'a>(object: &str, book: &'a Codebook) -> Result<Parcel<'a>>
 }
 
 /// The tensors that hold names, if there are any.
-pub(super) fn name_tensors<'a>(
+pub(crate) fn name_tensors<'a>(
     names: Option<impl Iterator<Item = &'a str>>,
 ) -> Result<Vec<Tensor<'a>>> {
     let Some(names) = names else { return Ok(Vec::new()) };
@@ -78,12 +78,12 @@ pub(super) fn name_tensors<'a>(
     ])
 }
 
-pub(super) fn open(file: &Opened) -> Result<Codebook> {
+pub(crate) fn open(file: &Opened) -> Result<Codebook> {
     let Settings { kind, len, dim, growth, seed } = file.settings()?;
     let names = file.has("names").then(|| open_names(file)).transpose()?;
     let (growth, origin) = match (kind.parse()?, growth, seed) {
         (Kind::Stored, ..) => {
-            let vectors = file.take_vectors(dim)?;
+            let vectors = crate::Hypervector::saved_in(file, dim)?;
             require!(vectors.len() == len, "there are {} vectors for {len} items", vectors.len());
             return Codebook::restore(Items::Stored(vectors.into()), names);
         }
@@ -109,15 +109,17 @@ pub(super) fn open(file: &Opened) -> Result<Codebook> {
 }
 
 /// A tensor that holds the whole file of `book`, for an object that is built on it.
-pub(super) fn nest<'a>(name: &'static str, book: &'a Codebook) -> Result<Tensor<'a>> {
-    Ok(Tensor::nested(name, book.parcel()?))
+impl Codebook {
+    pub(crate) fn nested(&self, name: &'static str) -> Result<Tensor<'_>> {
+        Ok(Tensor::nested(name, self.parcel()?))
+    }
+
+    pub(crate) fn open_nested(file: &Opened, name: &str) -> Result<Self> {
+        open(&Opened::new(&Contents::Memory(file.bytes(name)?.into()))?)
+    }
 }
 
-pub(super) fn open_nested(file: &Opened, name: &str) -> Result<Codebook> {
-    open(&Opened::new(&Contents::Memory(file.bytes(name)?.into()))?)
-}
-
-pub(super) fn open_names(file: &Opened) -> Result<Names> {
+pub(crate) fn open_names(file: &Opened) -> Result<Names> {
     let text =
         str::from_utf8(file.bytes("names")?).map_err(|_| invalid!("its names are not UTF-8"))?;
     let lengths = file.numbers::<u32>("name_lengths")?;

@@ -7,13 +7,13 @@ use rule90_core::Rows;
 use safetensors::Dtype;
 
 use super::container::Parcel;
-use crate::vector::BLOCK_BYTES;
+use crate::file::BLOCK_BYTES;
 
 /// A tensor to write.
 pub struct Tensor<'a> {
-    pub(super) name: &'static str,
-    pub(super) dtype: Dtype,
-    pub(super) shape: Vec<usize>,
+    pub(crate) name: &'static str,
+    pub(crate) dtype: Dtype,
+    pub(crate) shape: Vec<usize>,
     data: Data<'a>,
 }
 
@@ -39,16 +39,16 @@ impl<'a> Tensor<'a> {
     }
 
     /// The whole file of another object.
-    pub(super) fn nested(name: &'static str, file: Parcel<'a>) -> Self {
+    pub(crate) fn nested(name: &'static str, file: Parcel<'a>) -> Self {
         Self { name, dtype: Dtype::U8, shape: vec![file.size()], data: Data::File(file) }
     }
 
     /// Bytes in the file.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.shape.iter().product::<usize>() * (self.dtype.bitsize() / 8)
     }
 
-    pub(super) fn write(&self, stream: &mut dyn Write) -> Result<()> {
+    pub(crate) fn write(&self, stream: &mut dyn Write) -> Result<()> {
         match self.data {
             Data::Bytes(ref bytes) => stream.write_all(bytes),
             Data::Rows(rows, each) => write_starts(rows, each, stream),

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Contents;
+use super::Tensor;
 use super::bulk::Bulk;
 use super::checksum::{self, BLANK, Checksum, Summed};
-pub use super::tensor::Tensor;
+use crate::file::Source;
 use crate::runtime::memory;
-use crate::vector::Source;
-use crate::{Hypervector, Result, limits};
+use crate::{Result, limits};
 
 /// The newest version of the file format. This release reads every earlier one too, and writes the
 /// earliest that can hold an object.
@@ -106,12 +106,12 @@ impl<'a> Parcel<'a> {
 }
 
 /// Whether `bytes` start as a safetensors file does: with a length, and a brace.
-pub(super) fn looks_like(bytes: &[u8]) -> bool {
+pub(crate) fn looks_like(bytes: &[u8]) -> bool {
     bytes.get(4..9) == Some(b"\0\0\0\0{")
 }
 
 /// What a safetensors file says of itself.
-pub(super) struct Header {
+pub(crate) struct Header {
     /// All that comes before the tensors.
     pub bytes: Vec<u8>,
     pub metadata: Metadata,
@@ -161,12 +161,12 @@ pub(crate) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    pub(super) fn new(contents: &'a Contents) -> Result<Self> {
+    pub(crate) fn new(contents: &'a Contents) -> Result<Self> {
         Self::under(Header::read(contents)?, contents)
     }
 
     /// The file of `contents`, whose header is read already.
-    pub(super) fn under(header: Header, contents: &'a Contents) -> Result<Self> {
+    pub(crate) fn under(header: Header, contents: &'a Contents) -> Result<Self> {
         let envelope = header
             .envelope()
             .ok_or_else(|| invalid!("it is a safetensors file, but not one that rule90 saved"))?;
@@ -232,7 +232,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Hands over the tensor `vectors`, whose rows have `dim` bits.
-    pub(super) fn take_vectors(&self, dim: usize) -> Result<Hypervector> {
+    pub(crate) fn take_vectors(&self, dim: usize) -> Result<memory::Words> {
         let Some(Bulk::Vectors(vectors)) = self.bulk.take() else {
             return Err(invalid!("its vectors are missing, or do not have {dim} bits"));
         };
@@ -240,7 +240,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Hands over the tensor `seeds`, in whole words.
-    pub(super) fn take_seeds(&self, seed_bits: usize) -> Result<Vec<u64>> {
+    pub(crate) fn take_seeds(&self, seed_bits: usize) -> Result<Vec<u64>> {
         let Some(Bulk::Seeds(seeds)) = self.bulk.take() else {
             return Err(invalid!("its seeds are missing, or do not have {seed_bits} bits"));
         };

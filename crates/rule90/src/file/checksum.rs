@@ -9,7 +9,7 @@ use twox_hash::XxHash3_64;
 
 use super::Contents;
 use crate::Result;
-use crate::vector::Source;
+use crate::file::Source;
 
 /// Stands for the checksum while the checksum is computed.
 pub(super) const BLANK: &str = "0000000000000000";

@@ -3,7 +3,8 @@
 use rule90_core::kernels::{self, Seen};
 use rule90_core::{bits, inlined};
 
-use super::{Dtype, Hypervector, Source};
+use super::{Dtype, Hypervector};
+use crate::file::Source;
 use crate::runtime::{level, memory, parallel};
 use crate::{Result, limits};
 
@@ -63,12 +64,17 @@ impl Hypervector {
         );
         let mut vectors = Self::zeros(size / row_bytes, dim)?;
         let stride = vectors.stride();
-        let seen = vectors.fill_from(source, row_bytes, |bytes, words, seen| {
-            for (bytes, words) in bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
-            {
-                pack_row(bytes, dtype, words, seen);
-            }
-        })?;
+        let seen = source.fill_rows(
+            (&mut vectors.words, bits::padded_words(dim)),
+            row_bytes,
+            |bytes, words, seen| {
+                for (bytes, words) in
+                    bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
+                {
+                    pack_row(bytes, dtype, words, seen);
+                }
+            },
+        )?;
         let (mut zero, mut minus_one, mut other) = (false, false, false);
         for seen in seen {
             zero |= seen.zero;

@@ -1,0 +1,7 @@
+//! Everything that a file can hold.
+
+mod object;
+pub(crate) mod shaped;
+
+pub use object::Object;
+pub use shaped::Shaped;

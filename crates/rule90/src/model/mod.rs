@@ -1,0 +1,3 @@
+//! Vector models.
+
+pub(crate) mod binary;

@@ -1,0 +1,44 @@
+//! Functions of a Gram matrix, such as its inverse, by way of its eigenvalues.
+
+use faer::linalg::solvers::SelfAdjointEigen;
+use faer::{Mat, Side};
+
+use crate::Result;
+use crate::limits::check_memory;
+
+/// The dot products of some vectors with each other, decomposed.
+pub(crate) struct Gram(SelfAdjointEigen<f64>);
+
+impl Gram {
+    /// That of `len` vectors. `dot` gives the product of two.
+    pub fn new(len: usize, dot: impl FnMut(usize, usize) -> f64) -> Result<Self> {
+        check_memory(len * len, 8 * size_of::<f64>())?;
+        let eigen = Mat::from_fn(len, len, dot).self_adjoint_eigen(Side::Lower);
+        eigen.map(Self).map_err(|cause| invalid!("the items have no eigenvalues: {cause:?}"))
+    }
+
+    /// The matrix with the same eigenvectors, and `change` applied to each eigenvalue.
+    pub fn map(&self, change: impl Fn(f64) -> f64) -> Mat<f64> {
+        let (basis, values) = (self.0.U(), self.0.S().column_vector());
+        let values = Vec::from_iter(values.iter().map(|&value| change(value)));
+        Mat::from_fn(values.len(), values.len(), |a, b| basis[(a, b)] * values[b])
+            * basis.transpose()
+    }
+
+    /// The inverse, where directions that the vectors do not span count as zero.
+    pub fn pseudo_inverse(&self) -> Mat<f64> {
+        let least = 1e-11 * self.0.S().column_vector().iter().copied().fold(0.0, f64::max);
+        self.map(|value| if value > least { value.recip() } else { 0.0 })
+    }
+}
+
+/// The product of a square `matrix` and a `vector`. Its rounding is the same on every processor.
+#[inline(always)]
+pub(crate) fn times(matrix: &Mat<f64>, vector: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut product = vec![0.0; matrix.nrows()];
+    for (column, weight) in vector.enumerate() {
+        let entries = matrix.col_as_slice(column);
+        product.iter_mut().zip(entries).for_each(|(sum, entry)| *sum += weight * entry);
+    }
+    product
+}
