@@ -43,7 +43,7 @@ fn exercise(object: Object) -> Result<()> {
             let query = book.item(0)?;
             let _ = (book.nearest(&query, 2), book.cleanup(&query));
             Image::of_codebook(&book, false)?.write(Format::C, "", &mut Vec::new()).unwrap();
-            let options = Options { max_iterations: Some(2), ..Options::default() };
+            let options = Options::default().with_max_iterations(2);
             rule90::factorize(&query, &[book], &options)?;
         }
         Object::Accumulator(mut sum) => {

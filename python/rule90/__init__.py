@@ -11,9 +11,11 @@
 from . import studies
 from ._encoders import CircularEncoder, LevelEncoder, ProjectionEncoder, ThermometerEncoder
 from ._native import (
+    HRR,
     Accumulator,
     Codebook,
     Factorizer,
+    HRRCodebook,
     Hypervector,
     Ngrams,
     Phasor,
@@ -53,6 +55,7 @@ from ._native import (
 )
 from ._results import (
     Cleanup,
+    CosineMatches,
     Decomposition,
     Factorization,
     FoundPath,
@@ -68,14 +71,17 @@ from ._tables import TableClassifier
 from ._text import TextClassifier
 
 __all__ = [
+    "HRR",
     "Accumulator",
     "CircularEncoder",
     "Cleanup",
     "Codebook",
+    "CosineMatches",
     "Decomposition",
     "Factorization",
     "Factorizer",
     "FoundPath",
+    "HRRCodebook",
     "Hypervector",
     "LevelEncoder",
     "Matches",

@@ -40,7 +40,7 @@ class Cleanup(Portable):
     indices: Any
     """The best candidate seen. Only ``found`` vouches for it."""
     distances: Any
-    """Its Hamming distance from the query."""
+    """Its distance from the query: in bits, or else one minus the cosine."""
     names: Any
     """Its name, or ``None`` where nothing was found or the codebook has no names."""
 
@@ -56,7 +56,7 @@ class Factorization(Portable):
     indices: NDArray[np.int64]
     """The best candidate seen, ``(n, F)``. Only ``found`` vouches for it."""
     distances: Any
-    """The Hamming distance from the query to its product. For phasors, one minus the cosine."""
+    """The distance from the query to its product: in bits, or else one minus the cosine."""
     iterations: Any
     """The resonator iterations that were spent."""
     names: Any
@@ -76,7 +76,7 @@ class Decomposition(Factorization):
     weights: NDArray[np.float64]
     """How many times each is in the sum, by least squares."""
     complete: bool
-    """Whether they account for the whole sum: they add up to it, or it is their majority."""
+    """Whether they account for the whole sum: they add up to it, or to its signs or phases."""
     residual: float
     """The share of the sum's energy that they do not explain."""
 
@@ -138,8 +138,8 @@ class FoundPath:
 
 
 @dataclass(frozen=True, eq=False)
-class PhasorMatches(Portable):
-    """Phasors similar to each query, the most similar first."""
+class CosineMatches(Portable):
+    """Phasors or HRR vectors similar to each query, the most similar first."""
 
     indices: NDArray[np.int64]
     """The items, ``(n, k)``."""
@@ -147,6 +147,14 @@ class PhasorMatches(Portable):
     """Their cosine similarities, ``(n, k)``."""
     names: list[Any] | None
     """Their names in the same shape, if the codebook has names."""
+
+    @property
+    def distances(self) -> Any:
+        """One minus the similarities."""
+        return 1 - self.similarities
+
+
+PhasorMatches = CosineMatches
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ use crate::arguments::{self, Array, Int};
 use crate::batch::{Batch, broadcast};
 use crate::call::{OrRaise, collect, room_for, run};
 use crate::files;
+use crate::models::binary::Hypervector;
 use crate::shared::Shared;
-use crate::vector::Hypervector;
 
 /// A running sum of signs, for bundling a stream of vectors. It is exact at any count.
 #[pyclass(module = "rule90", frozen)]

@@ -6,8 +6,8 @@ use rule90::automaton;
 
 use crate::arguments::{self, Int};
 use crate::call::{OrRaise, run};
+use crate::models::binary::Hypervector;
 use crate::results;
-use crate::vector::Hypervector;
 
 /// A row of cells and its next ``steps`` states, as bits of shape ``(steps + 1, N)``.
 ///

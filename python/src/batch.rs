@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
-use crate::arguments::{self, Array};
-use crate::call::{collect, room_for};
+use crate::arguments::Array;
+use crate::call::run_sized;
+use crate::models::PyModel;
+use crate::vectors::Vectors;
 
 /// How the vectors of a batch are arranged.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,81 +38,6 @@ impl Batch {
             Self::Flat => vec![len],
             Self::Grid(axes) => axes.to_vec(),
         }
-    }
-}
-
-/// Vectors with batch axes.
-pub trait Batched: Clone {
-    fn batch(&self) -> &Batch;
-    /// How many vectors there are, on all axes.
-    fn count(&self) -> usize;
-    fn width(&self) -> usize;
-    /// The vectors at flat `indices`, arranged as `batch`.
-    fn select(&self, py: Python, indices: &[usize], batch: Batch) -> PyResult<Self>;
-
-    fn axes(&self) -> Vec<usize> {
-        self.batch().axes(self.count())
-    }
-
-    fn array_shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        match self.batch() {
-            Batch::Single => PyTuple::new(py, [self.width()]),
-            Batch::Flat => PyTuple::new(py, [self.count(), self.width()]),
-            Batch::Grid(axes) => PyTuple::new(py, [axes, &[self.width()][..]].concat()),
-        }
-    }
-
-    /// The length of the first axis.
-    fn length(&self) -> usize {
-        if let Batch::Grid(axes) = self.batch() { axes[0] } else { self.count() }
-    }
-
-    /// What `key` picks along the first axis.
-    fn pick(&self, key: &Bound<PyAny>) -> PyResult<Self> {
-        let (indices, picked) = arguments::indices(key, self.length())?;
-        let Batch::Grid(axes) = self.batch() else {
-            return self.select(key.py(), &indices, picked);
-        };
-        let each: usize = axes[1..].iter().product();
-        let batch = Batch::of(&[&picked.axes(indices.len()), &axes[1..]].concat());
-        room_for(indices.len(), each.saturating_mul(size_of::<usize>()))?;
-        let all = indices.iter().flat_map(|index| index * each..(index + 1) * each);
-        self.select(key.py(), &Vec::from_iter(all), batch)
-    }
-
-    /// The vectors repeated so that they pair with a batch of `axes`, as NumPy broadcasts.
-    fn spread_over(&self, py: Python, axes: &[usize]) -> PyResult<Self> {
-        if self.count() == 1 || self.axes() == axes {
-            return Ok(self.clone());
-        }
-        let places = py.import("numpy")?.call_method1("arange", (self.count(),))?;
-        let places = broadcast(&places.call_method1("reshape", (self.axes(),))?, axes)?;
-        self.select(py, &places.values()?, Batch::Flat)
-    }
-
-    /// What `bundle` makes of each batch along the last batch axis, with its share of the
-    /// `weights`, and how those are arranged.
-    fn bundles(
-        &self,
-        py: Python,
-        weights: Option<&Bound<PyAny>>,
-        bundle: impl Fn(&Self, Option<&[f64]>) -> PyResult<Self>,
-    ) -> PyResult<(Vec<Self>, Batch)> {
-        let Batch::Grid(axes) = self.batch() else {
-            let weights =
-                weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?;
-            return Ok((vec![bundle(self, weights.as_deref())?], Batch::Single));
-        };
-        let weights =
-            weights.map(|weights| broadcast(weights, axes)?.values::<f64>()).transpose()?;
-        let (&each, outer) = axes.split_last().expect("a grid has axes");
-        let bundles = (0..outer.iter().product()).map(|at: usize| {
-            py.check_signals()?;
-            let run = at * each..(at + 1) * each;
-            let members = self.select(py, &Vec::from_iter(run.clone()), Batch::Flat)?;
-            bundle(&members, weights.as_ref().map(|weights| &weights[run]))
-        });
-        Ok((collect(bundles)?, Batch::of(outer)))
     }
 }
 
@@ -145,20 +71,21 @@ fn mismatch(a: &[usize], b: &[usize]) -> PyErr {
 /// Calls `work` on two batches whose vectors pair up one by one, or of which one has one vector.
 /// Returns the arrangement of the pairs too.
 #[inline]
-pub fn paired<V: Batched, T>(
+pub fn paired<M: PyModel, T: Send>(
     py: Python,
-    (a, b): (&V, &V),
-    work: impl FnOnce(&V, &V) -> PyResult<T>,
+    (a, b): (&Vectors<M>, &Vectors<M>),
+    work: impl FnOnce(&M, &M) -> rule90::Result<T> + Send,
 ) -> PyResult<(T, Batch)> {
-    match (a.batch(), b.batch()) {
-        (Batch::Single, Batch::Single) => Ok((work(a, b)?, Batch::Single)),
+    let run = |a: &M, b: &M| run_sized(py, a.nbytes() + b.nbytes(), || work(a, b));
+    match (&a.batch, &b.batch) {
+        (Batch::Single, Batch::Single) => Ok((run(&a.inner, &b.inner)?, Batch::Single)),
         (Batch::Single | Batch::Flat, Batch::Single | Batch::Flat) => {
-            Ok((work(a, b)?, Batch::Flat))
+            Ok((run(&a.inner, &b.inner)?, Batch::Flat))
         }
         _ => {
             let axes = common_axes(&a.axes(), &b.axes())?;
             let (a, b) = (a.spread_over(py, &axes)?, b.spread_over(py, &axes)?);
-            Ok((work(&a, &b)?, Batch::of(&axes)))
+            Ok((run(&a.inner, &b.inner)?, Batch::of(&axes)))
         }
     }
 }

@@ -13,7 +13,7 @@ use rule90::learn::{Labels, Predictions, TextClassifier, TextSettings};
 
 use crate::arguments::{Int, numbers, seed_or_fresh};
 use crate::call::{OrRaise, room_for, run};
-use crate::vector::Hypervector;
+use crate::models::binary::Hypervector;
 
 /// Bytes of a stream's texts that are held at a time.
 const BATCH_BYTES: usize = 1 << 22;

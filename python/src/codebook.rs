@@ -1,87 +1,99 @@
-//! The class `Codebook`.
+//! The class that the codebooks of every model inherit from.
 
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyList, PySlice};
+use pyo3::types::{PyIterator, PyList, PySlice, PyType};
+use rule90::any::ModelName;
 use rule90::io::Save;
-use rule90::{Device, IntoNames, Kind};
+use rule90::{CodebookOf, Device, IntoNames, Kind, with_model};
 
 use crate::arguments::{self, Int, growth, optional};
 use crate::batch::Batch;
 use crate::call::{OrRaise, run, run_sized};
-use crate::matches::{cleanups, matches, ragged_matches};
+use crate::matches::{Measure, cleanups, matches, ragged_matches};
+use crate::models::binary::Hypervector;
+use crate::models::{Classes, PyModel, model_of_class};
 use crate::shared::Shared;
+use crate::vectors::{Vectors, each_item};
 use crate::{files, results};
 
-use crate::vector::{Hypervector, each_item};
+/// A codebook on its way to Python.
+pub struct Book<M: PyModel>(pub CodebookOf<M>);
+
+impl<'py, M: PyModel> IntoPyObject<'py> for Book<M> {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> Object<'py> {
+        M::new_book(py, self.0)
+    }
+}
+
+/// A codebook as it is now, or a codebook of the vectors in anything else.
+pub fn of<M: PyModel>(object: &Bound<PyAny>) -> PyResult<CodebookOf<M>> {
+    match M::book_in(object) {
+        Some(book) => Ok(book.snapshot()),
+        None => CodebookOf::from_vectors(Vectors::<M>::from_array(object)?.inner).or_raise(),
+    }
+}
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
 ///
 /// Make one with ``random``, ``from_names``, ``from_seeds``, ``from_array`` or ``procedural``.
 /// ``book[i]``, ``book["name"]``, ``book[a:b]`` and ``book[indices_or_names]`` give the vectors.
-#[pyclass(module = "rule90", frozen)]
-pub struct Codebook(Shared<rule90::Codebook>);
+#[pyclass(module = "rule90", name = "BaseCodebook", frozen, subclass)]
+pub struct Base(pub ModelName);
 
-impl From<rule90::Codebook> for Codebook {
-    fn from(inner: rule90::Codebook) -> Self {
-        Self(inner.into())
-    }
-}
-
-impl Codebook {
-    /// The codebook as it is now. It shares the items, and does not see later extensions.
-    pub fn snapshot(&self) -> rule90::Codebook {
-        self.0.snapshot()
-    }
-
-    /// A snapshot of a `Codebook`, or a codebook of the vectors in anything else.
-    pub fn of(object: &Bound<PyAny>) -> PyResult<rule90::Codebook> {
-        let py = object.py();
-        match object.cast::<Self>() {
-            Ok(book) => Ok(book.get().snapshot()),
-            Err(_) => Ok(Self::from_array(py, object, None, None)?.snapshot()),
-        }
-    }
-
-    fn build(
-        py: Python,
-        names: Option<&Bound<PyAny>>,
-        build: impl FnOnce() -> rule90::Result<rule90::Codebook> + Send,
-    ) -> PyResult<Self> {
-        let names = names.map(arguments::names).transpose()?;
-        run(py, || {
-            build().and_then(|book| {
-                names.as_ref().map_or(Ok(book.clone()), |names| book.with_names(names))
-            })
+/// Evaluates `$body` on the codebook in `$this`, whose model is `$M`.
+macro_rules! on {
+    ($this:ident, $shared:ident: $M:ident => $body:expr) => {
+        with_model!($this.get().0, $M => {
+            let $shared = $M::book_in($this).expect("the model is that of the class");
+            $body
         })
-        .map(Self::from)
-    }
+    };
 }
 
-fn pick(book: &rule90::Codebook, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {
+type Object<'py> = PyResult<Bound<'py, PyAny>>;
+
+/// The codebook that `make` gives, under `names` if there are any.
+fn build<'py, M: PyModel>(
+    py: Python<'py>,
+    names: Option<&Bound<PyAny>>,
+    make: impl FnOnce() -> rule90::Result<CodebookOf<M>> + Send,
+) -> Object<'py> {
+    let names = names.map(arguments::names).transpose()?;
+    let named = |book: CodebookOf<M>| {
+        names.as_ref().map_or(Ok(book.clone()), |names| book.with_names(names))
+    };
+    M::new_book(py, run(py, || make().and_then(named))?)
+}
+
+fn pick<M: PyModel>(book: &CodebookOf<M>, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {
     arguments::pick(key, book.len(), |name| book.index_of(name))
 }
 
 /// The work of a search. Each query has a cost of its own, which includes decoding it.
-fn scanned_bytes(book: &rule90::Codebook, queries: &Hypervector) -> usize {
+fn scanned_bytes<M: PyModel>(book: &CodebookOf<M>, queries: &Vectors<M>) -> usize {
     (book.len() + 128).saturating_mul(queries.inner.nbytes())
 }
 
 #[pymethods]
-impl Codebook {
+impl Base {
     /// ``size`` items that grow from distinct random seeds. Only the seeds are kept.
     ///
     /// Without a ``seed``, a fresh one is drawn and kept in ``.seed``. A seed length whose bits would
     /// repeat within ``dim`` is refused, unless ``unchecked`` is set.
-    #[staticmethod]
+    #[classmethod]
     #[pyo3(
         signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false, names=None),
-        text_signature = "(size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, names=None)"
+        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, names=None)"
     )]
-    fn random(
-        py: Python,
+    fn random<'py>(
+        class: &Bound<'py, PyType>,
         size: Int,
         dim: Int,
         seed: Option<Int>,
@@ -89,154 +101,160 @@ impl Codebook {
         steps: &str,
         unchecked: bool,
         names: Option<&Bound<PyAny>>,
-    ) -> PyResult<Self> {
+    ) -> Object<'py> {
         let (size, growth, seed) =
             (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
-        Self::build(py, names, || rule90::Codebook::random(size, growth, seed))
+        with_model!(model_of_class(class)?, M => build::<M>(class.py(), names, || CodebookOf::random(size, growth, seed)))
     }
 
     /// The items of ``random`` with nothing kept: each seed follows from its index.
     ///
-    /// There can be up to ``2**63 - 1``. Past ``2**32 - 1``, only ``cleanup`` can search them.
-    #[staticmethod]
+    /// There can be up to ``2**63 - 1``. Past ``2**32 - 1``, only ``cleanup`` of bits can search them.
+    #[classmethod]
     #[pyo3(
         signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false),
-        text_signature = "(size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False)"
+        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False)"
     )]
-    fn procedural(
-        py: Python,
+    fn procedural<'py>(
+        class: &Bound<'py, PyType>,
         size: Int,
         dim: Int,
         seed: Option<Int>,
         seed_bits: Int,
         steps: &str,
         unchecked: bool,
-    ) -> PyResult<Self> {
+    ) -> Object<'py> {
         let (size, growth, seed) =
             (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
-        Self::build(py, None, || rule90::Codebook::procedural(size, growth, seed))
+        with_model!(model_of_class(class)?, M => build::<M>(class.py(), None, || CodebookOf::procedural(size, growth, seed)))
     }
 
     /// An item for each name. Its vector depends on the name and ``seed``, not on the other names.
     ///
     /// Names are normalized to NFC, keep their case, and must be unique.
-    #[staticmethod]
+    #[classmethod]
     #[pyo3(
         signature = (names, dim=Int(10_000), seed=Some(Int(0)), seed_bits=Int(107), *, steps="consecutive", unchecked=false),
-        text_signature = "(names, dim=10000, seed=0, seed_bits=107, *, steps='consecutive', unchecked=False)"
+        text_signature = "($cls, names, dim=10000, seed=0, seed_bits=107, *, steps='consecutive', unchecked=False)"
     )]
-    fn from_names(
-        py: Python,
+    fn from_names<'py>(
+        class: &Bound<'py, PyType>,
         names: &Bound<PyAny>,
         dim: Int,
         seed: Option<Int>,
         seed_bits: Int,
         steps: &str,
         unchecked: bool,
-    ) -> PyResult<Self> {
+    ) -> Object<'py> {
         let (names, growth, seed) = (
             arguments::names(names)?,
             growth(dim, seed_bits, steps, unchecked)?,
             arguments::seed_or_fresh(seed)?,
         );
-        Self::build(py, None, || rule90::Codebook::from_names(&names, growth, seed))
+        with_model!(model_of_class(class)?, M => build::<M>(class.py(), None, || CodebookOf::from_names(&names, growth, seed)))
     }
 
     /// An item for each row of ``bits``, which has the shape ``(size, seed_bits)``.
-    #[staticmethod]
+    #[classmethod]
     #[pyo3(
         signature = (bits, dim=Int(10_000), *, steps="consecutive", unchecked=false, names=None),
-        text_signature = "(bits, dim=10000, *, steps='consecutive', unchecked=False, names=None)"
+        text_signature = "($cls, bits, dim=10000, *, steps='consecutive', unchecked=False, names=None)"
     )]
-    fn from_seeds(
-        py: Python,
+    fn from_seeds<'py>(
+        class: &Bound<'py, PyType>,
         bits: &Bound<PyAny>,
         dim: Int,
         steps: &str,
         unchecked: bool,
         names: Option<&Bound<PyAny>>,
-    ) -> PyResult<Self> {
+    ) -> Object<'py> {
         let (seeds, growth) =
             (arguments::vectors(bits, None)?.inner, growth(dim, Int(0), steps, unchecked)?);
-        Self::build(py, names, || rule90::Codebook::from_seeds(&seeds, growth))
+        with_model!(model_of_class(class)?, M => build::<M>(class.py(), names, || CodebookOf::from_seeds(&seeds, growth)))
     }
 
-    /// A codebook that keeps whole vectors: an array of bits or signs, or a ``Hypervector`` batch.
+    /// A codebook that keeps whole vectors: a batch of them, or an array that ``from_array`` of their
+    /// class takes.
     ///
     /// Along several batch axes, the items are numbered row by row.
-    #[staticmethod]
+    #[classmethod]
     #[pyo3(signature = (vectors, names=None, *, coding=None))]
-    pub fn from_array(
-        py: Python,
+    fn from_array<'py>(
+        class: &Bound<'py, PyType>,
         vectors: &Bound<PyAny>,
         names: Option<&Bound<PyAny>>,
         coding: Option<&str>,
-    ) -> PyResult<Self> {
-        let vectors =
-            arguments::vectors(vectors, coding.map(str::parse).transpose().or_raise()?)?.inner;
-        Self::build(py, names, || rule90::Codebook::from_vectors(vectors))
+    ) -> Object<'py> {
+        let coding = coding.map(str::parse).transpose().or_raise()?;
+        with_model!(model_of_class(class)?, M => {
+            let vectors = Vectors::<M>::coded(vectors, coding)?.inner;
+            build::<M>(class.py(), names, || CodebookOf::from_vectors(vectors))
+        })
     }
 
-    /// Bits in each vector.
+    /// Components in each vector.
     #[getter]
-    fn dim(&self) -> usize {
-        self.0.peek(|book| book.dim())
+    fn dim(this: &Bound<Self>) -> usize {
+        on!(this, shared: M => shared.peek(|book| book.dim()))
     }
 
     /// Bytes of main memory held: seeds or vectors, names, and any index that ``cleanup`` has built.
     #[getter]
-    fn nbytes(&self) -> usize {
-        self.0.peek(|book| book.nbytes())
+    fn nbytes(this: &Bound<Self>) -> usize {
+        on!(this, shared: M => shared.peek(|book| book.nbytes()))
     }
 
     /// Where the vectors come from: "stored", "random", "named", "seeded" or "procedural".
     #[getter]
-    fn kind(&self) -> &'static str {
-        self.0.peek(|book| book.kind()).name()
+    fn kind(this: &Bound<Self>) -> &'static str {
+        on!(this, shared: M => shared.peek(|book| book.kind()).name())
     }
 
     /// The seed, given or drawn, that makes this codebook again.
     #[getter]
-    fn seed(&self) -> Option<u64> {
-        self.0.peek(|book| book.seed())
+    fn seed(this: &Bound<Self>) -> Option<u64> {
+        on!(this, shared: M => shared.peek(|book| book.seed()))
     }
 
     /// Cells in each item's seed, unless the vectors are stored.
     #[getter]
-    fn seed_bits(&self) -> Option<usize> {
-        self.0.peek(|book| book.growth()).map(|growth| growth.seed_bits)
+    fn seed_bits(this: &Bound<Self>) -> Option<usize> {
+        on!(this, shared: M => shared.peek(|book| book.growth()).map(|growth| growth.seed_bits))
     }
 
     /// Which steps of the automaton are the rows, unless the vectors are stored.
     #[getter]
-    fn steps(&self) -> Option<&'static str> {
-        self.0.peek(|book| book.growth()).map(|growth| growth.steps.name())
+    fn steps(this: &Bound<Self>) -> Option<&'static str> {
+        on!(this, shared: M => shared.peek(|book| book.growth()).map(|growth| growth.steps.name()))
     }
 
     /// The items' names in order, if they have names.
     #[getter]
-    fn names<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyList>>> {
-        let book = self.snapshot();
-        results::strings(py, || book.names())
+    fn names<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, PyList>>> {
+        on!(this, shared: M => {
+            let book = shared.snapshot();
+            results::strings(this.py(), || book.names())
+        })
     }
 
     /// The index of the item called ``name``.
-    fn index(&self, name: &str) -> PyResult<usize> {
-        self.0.peek(|book| book.index_of(name)).or_raise()
+    fn index(this: &Bound<Self>, name: &str) -> PyResult<usize> {
+        on!(this, shared: M => shared.peek(|book| book.index_of(name))).or_raise()
     }
 
     /// The seeds of the items that ``key`` picks, or of all, as vectors of ``seed_bits`` bits.
     #[pyo3(signature = (key=None))]
-    fn seeds(&self, py: Python, key: Option<&Bound<PyAny>>) -> PyResult<Hypervector> {
-        let book = self.snapshot();
-        let (indices, batch) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
-        Ok(Hypervector::new(run(py, || book.seeds(&indices))?, batch))
+    fn seeds(this: &Bound<Self>, key: Option<&Bound<PyAny>>) -> PyResult<Hypervector> {
+        on!(this, shared: M => {
+            let (py, book) = (this.py(), shared.snapshot());
+            let (indices, batch) = pick(&book, key.unwrap_or(&PySlice::full(py)))?;
+            Ok(Hypervector::new(run(py, || book.seeds(&indices))?, batch))
+        })
     }
 
     /// A codebook of the same items under new names, one for each.
-    fn with_names(&self, py: Python, names: &Bound<PyAny>) -> PyResult<Self> {
-        let book = self.snapshot();
-        Self::build(py, Some(names), || Ok(book))
+    fn with_names<'py>(this: &Bound<'py, Self>, names: &Bound<PyAny>) -> Object<'py> {
+        on!(this, shared: M => build(this.py(), Some(names), || Ok(shared.snapshot())))
     }
 
     /// Add items at the end. Those already there keep their vectors and indices.
@@ -245,115 +263,136 @@ impl Codebook {
     /// that has names, new seeds or vectors need ``names``.
     #[pyo3(signature = (items, names=None))]
     fn extend(
-        &self,
-        py: Python,
+        this: &Bound<Self>,
         items: &Bound<PyAny>,
         names: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
-        let (names, kind) =
-            (names.map(arguments::names).transpose()?, self.0.peek(|book| book.kind()));
-        let change = |work: &(dyn Fn(&mut rule90::Codebook) -> rule90::Result<()> + Sync)| {
-            self.0.change(py, usize::MAX, work)
-        };
-        if matches!(kind, Kind::Stored | Kind::Seeded) {
-            let rows = arguments::vectors(items, None)?.inner;
-            change(&|book| {
-                book.extend(&rows, names.as_ref().map(IntoNames::into_names).transpose()?)
-            })
-        } else if names.is_some() {
-            Err(PyTypeError::new_err(
-                "this codebook makes its own vectors: give the names alone, as the items",
-            ))
-        } else if let Ok(count) = items.extract::<Int>() {
-            let count = count.get("the count")?;
-            change(&|book| book.extend_random(count))
-        } else {
-            let names = arguments::names(items)?;
-            change(&|book| book.extend_names(&names))
-        }
+        on!(this, shared: M => extend(shared, items, names))
     }
 
-    /// The ``k`` nearest items to each query, or all of them if there are fewer, as ``Matches``.
+    /// The ``k`` nearest items to each query, or all of them if there are fewer.
     ///
-    /// The search is exact, and ties go to the lower index. ``device`` is "cpu" or "cuda".
+    /// Bits give ``Matches``, and the other models ``CosineMatches``. Every item is compared, and ties
+    /// go to the lower index. ``device`` is "cpu" or, for bits, "cuda".
     #[pyo3(signature = (queries, k=Int(1), *, device="cpu"), text_signature = "($self, queries, k=1, *, device='cpu')")]
     fn nearest<'py>(
-        &self,
-        py: Python<'py>,
+        this: &Bound<'py, Self>,
         queries: &Bound<PyAny>,
         k: Int,
         device: &str,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
-        let (k, device) = (k.get("k")?, arguments::device(py, device)?);
-        let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
-        let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
-        matches(queries.result_axes(py), &book, &found, k.min(book.len()))
+    ) -> Object<'py> {
+        let (py, k, device) = (this.py(), k.get("k")?, arguments::device(this.py(), device)?);
+        on!(this, shared: M => {
+            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
+            let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
+            matches(queries.result_axes(py), &book, &found, k.min(book.len()))
+        })
     }
 
-    /// Every item at most ``distance`` bits from the query, as ``Matches``; for a batch, a list of them.
-    fn within<'py>(
-        &self,
-        py: Python<'py>,
-        queries: &Bound<PyAny>,
-        distance: Int,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
-        let distance = Int(distance.0.min(u32::MAX.into())).get("distance")?;
-        let found = run_sized(py, scanned_bytes(&book, &queries), || {
-            book.within(&queries.inner, distance)
-        })?;
-        ragged_matches(queries.result_axes(py), &book, &found)
-    }
-
-    /// The item that each query is a noisy copy of, as ``Cleanup``.
+    /// Every item at most ``distance`` from the query, as from ``nearest``; for a batch, a list of those.
     ///
-    /// A seeded codebook decodes the query and looks its seed up, in time that does not depend on
-    /// the number of items. What does not decode is scanned for. A bundle may give any member.
-    fn cleanup<'py>(&self, py: Python<'py>, queries: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (book, queries) = (self.snapshot(), arguments::vectors(queries, None)?);
-        let answers =
-            run_sized(py, scanned_bytes(&book, &queries), || book.cleanup(&queries.inner))?;
-        cleanups(queries.result_axes(py), &book, &answers)
+    /// The distance counts bits. For the other models it is one minus the cosine.
+    fn within<'py>(
+        this: &Bound<'py, Self>,
+        queries: &Bound<PyAny>,
+        distance: &Bound<PyAny>,
+    ) -> Object<'py> {
+        on!(this, shared: M => {
+            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let (bytes, distance) = (scanned_bytes(&book, &queries), Measure::extract(distance)?);
+            let found = run_sized(this.py(), bytes, || book.within(&queries.inner, distance))?;
+            ragged_matches(queries.result_axes(this.py()), &book, &found)
+        })
+    }
+
+    /// The item that each query is a noisy copy of, as ``Cleanup``. A bundle may give any member.
+    ///
+    /// A seeded codebook of bits decodes the query and looks its seed up, in time that does not depend
+    /// on the number of items. What does not decode is scanned for.
+    fn cleanup<'py>(this: &Bound<'py, Self>, queries: &Bound<PyAny>) -> Object<'py> {
+        on!(this, shared: M => {
+            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let bytes = scanned_bytes(&book, &queries);
+            let answers = run_sized(this.py(), bytes, || book.cleanup(&queries.inner))?;
+            cleanups(queries.result_axes(this.py()), &book, &answers)
+        })
     }
 
     /// Write the codebook to one file, which ``load`` opens. A seeded one stores its seeds alone.
-    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        let book = self.snapshot();
-        run(py, || book.save(path))
+    fn save(this: &Bound<Self>, path: PathBuf) -> PyResult<()> {
+        on!(this, shared: M => run(this.py(), || shared.snapshot().save(path)))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        files::reduce(py, &self.snapshot())
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<files::Reduced<'py>> {
+        on!(this, shared: M => files::reduce(this.py(), &shared.snapshot()))
     }
 
-    fn __len__(&self) -> usize {
-        self.0.peek(|book| book.len())
+    fn __len__(this: &Bound<Self>) -> usize {
+        on!(this, shared: M => shared.peek(|book| book.len()))
     }
 
     fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         each_item(this)
     }
 
-    fn __contains__(&self, name: &str) -> bool {
-        self.index(name).is_ok()
+    fn __contains__(this: &Bound<Self>, name: &str) -> bool {
+        Self::index(this, name).is_ok()
     }
 
-    fn __getitem__(&self, py: Python, key: &Bound<PyAny>) -> PyResult<Hypervector> {
-        let book = self.snapshot();
-        let (indices, batch) = pick(&book, key)?;
-        Ok(Hypervector::new(
-            run_sized(py, indices.len().saturating_mul(book.dim() / 8), || book.select(&indices))?,
-            batch,
-        ))
+    fn __getitem__<'py>(this: &Bound<'py, Self>, key: &Bound<PyAny>) -> Object<'py> {
+        on!(this, shared: M => {
+            let (py, book) = (this.py(), shared.snapshot());
+            let (indices, batch) = pick(&book, key)?;
+            let bytes = indices.len().saturating_mul(vector_bytes(&book));
+            Vectors::new(run_sized(py, bytes, || book.select(&indices))?, batch).into_pyobject(py)
+        })
     }
 
-    fn __eq__(&self, other: &Self) -> bool {
-        self.snapshot() == other.snapshot()
+    fn __eq__(this: &Bound<Self>, other: &Bound<Self>) -> bool {
+        on!(this, shared: M => M::book_in(other).is_some_and(|other| other.snapshot() == shared.snapshot()))
     }
 
-    fn __repr__(&self) -> String {
-        let book = self.snapshot();
-        format!("Codebook(kind='{}', size={}, dim={})", book.kind().name(), book.len(), book.dim())
+    fn __repr__(this: &Bound<Self>) -> PyResult<String> {
+        let (kind, size, dim) = (Self::kind(this), Self::__len__(this), Self::dim(this));
+        Ok(format!("{}(kind='{kind}', size={size}, dim={dim})", this.get_type().name()?))
+    }
+}
+
+/// About the bytes of one item's vector.
+pub fn vector_bytes<M: PyModel>(book: &CodebookOf<M>) -> usize {
+    if M::MODEL == ModelName::Binary { book.dim().div_ceil(8) } else { 8 * book.dim() }
+}
+
+fn extend<M: PyModel>(
+    book: &Shared<CodebookOf<M>>,
+    items: &Bound<PyAny>,
+    names: Option<&Bound<PyAny>>,
+) -> PyResult<()> {
+    let names = names.map(arguments::names).transpose()?;
+    let checked_names = || names.as_ref().map(IntoNames::into_names).transpose();
+    let change = |work: &(dyn Fn(&mut CodebookOf<M>) -> rule90::Result<()> + Sync)| {
+        book.change(items.py(), usize::MAX, work)
+    };
+    match book.peek(|book| book.kind()) {
+        Kind::Stored => {
+            let vectors = Vectors::<M>::from_array(items)?.inner;
+            change(&|book| book.extend(&vectors, checked_names()?))
+        }
+        Kind::Seeded => {
+            let seeds = Hypervector::from_array(items)?.inner;
+            change(&|book| book.extend_seeds(&seeds, checked_names()?))
+        }
+        _ if names.is_some() => Err(PyTypeError::new_err(
+            "this codebook makes its own vectors: give the names alone, as the items",
+        )),
+        _ if let Ok(count) = items.extract::<Int>() => {
+            let count = count.get("the count")?;
+            change(&|book| book.extend_random(count))
+        }
+        _ => {
+            let names = arguments::names(items)?;
+            change(&|book| book.extend_names(&names))
+        }
     }
 }

@@ -7,7 +7,7 @@ use rule90::learn;
 use crate::arguments::{Array, Int};
 use crate::batch::Batch;
 use crate::call::{OrRaise, run};
-use crate::vector::Hypervector;
+use crate::models::binary::Hypervector;
 
 #[pyclass(module = "rule90._native", name = "_ScalarEncoder", frozen)]
 pub struct ScalarEncoder(learn::ScalarEncoder);

@@ -1,62 +1,75 @@
 //! `factorize`, `factorize_sum` and the class `Factorizer`.
 
-use std::sync::Arc;
-
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use rule90::{Factorization, Options};
+use rule90::{CodebookOf, Factorization, Options, with_model};
 
-use crate::accumulator::Accumulator;
-use crate::arguments::{self, Array, Int, optional};
-use crate::batch::Batch;
-use crate::call::{OrRaise, collect, room_for, run};
-use crate::codebook::Codebook;
-use crate::phasor::{Phasor, is_phasor};
-use crate::phasor_codebook::PhasorCodebook;
+use crate::arguments::{self, Int, optional};
+use crate::call::{OrRaise, room_for, run};
+use crate::codebook::{self, Book};
+use crate::erased::{Erased, on_erased};
+use crate::matches::number;
+use crate::models::{PyModel, model_among, model_of};
 use crate::results::{self, Axes, string_bytes};
-use crate::vector::Hypervector;
+use crate::vectors::{self, Vectors};
 
 /// Codebooks, with the work that depends on them alone.
 ///
 /// Pass one to ``factorize`` in place of the list of codebooks, to keep that work between calls.
 #[pyclass(module = "rule90", frozen)]
-pub struct Factorizer(Arc<rule90::Factorizer>);
+pub struct Factorizer(Erased);
 
-#[pymethods]
 impl Factorizer {
-    #[new]
-    fn new(py: Python, books: &Bound<PyAny>) -> PyResult<Self> {
+    /// That of `books`. If they are all real arrays, `queries` tell their model.
+    fn of(books: &Bound<PyAny>, queries: Option<&Bound<PyAny>>) -> PyResult<Erased> {
         if let Ok(prepared) = books.cast_exact::<Self>() {
-            return Ok(Self(prepared.get().0.clone()));
-        } else if books.is_exact_instance_of::<Codebook>()
-            || books.is_exact_instance_of::<Hypervector>()
+            return Ok(prepared.get().0.clone());
+        } else if books.is_instance_of::<codebook::Base>()
+            || books.is_instance_of::<vectors::Base>()
         {
             return Err(PyTypeError::new_err(
                 "books must be a list of codebooks, one for each factor",
             ));
         }
-        let books = arguments::codebooks(books)?;
-        let books = books.iter().map(Codebook::of).collect::<PyResult<Vec<_>>>()?;
-        Ok(Self(Arc::new(run(py, || rule90::Factorizer::new(&books))?)))
+        let (py, books) = (books.py(), arguments::codebooks(books)?);
+        let settled = books.iter().find_map(model_of);
+        with_model!(settled.unwrap_or_else(|| model_among(queries)), M => {
+            let book = |book| match settled {
+                Some(_) => codebook::of(book),
+                None => CodebookOf::from_vectors(Vectors::<M>::operand(book)?.inner.clone()).or_raise(),
+            };
+            let books = books.iter().map(book).collect::<PyResult<Vec<_>>>()?;
+            Ok(Erased::new::<M>(run(py, || rule90::Factorizer::<M>::new(&books))?))
+        })
+    }
+}
+
+#[pymethods]
+impl Factorizer {
+    #[new]
+    fn new(books: &Bound<PyAny>) -> PyResult<Self> {
+        Self::of(books, None).map(Self)
     }
 
     /// The codebooks, as they were when it was made.
     #[getter]
-    fn books(&self) -> Vec<Codebook> {
-        self.0.books().iter().cloned().map(Codebook::from).collect()
+    fn books(&self, py: Python) -> PyResult<Py<PyAny>> {
+        on_erased!(self.0, inner: rule90::Factorizer<M> => {
+            Vec::from_iter(inner.books().iter().cloned().map(Book)).into_py_any(py)
+        })
     }
 
     /// The greatest distance at which closeness alone vouches for an answer.
     #[getter]
-    fn limit(&self) -> u32 {
-        self.0.limit()
+    fn limit(&self, py: Python) -> PyResult<Py<PyAny>> {
+        on_erased!(self.0, inner: rule90::Factorizer<M> => inner.limit().into_py_any(py))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<Codebook>,)) {
-        (py.get_type::<Self>(), (self.books(),))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Py<PyAny>,))> {
+        Ok((py.get_type::<Self>(), (self.books(py)?,)))
     }
 }
 
@@ -68,57 +81,19 @@ fn options(
     seed: Option<Int>,
     device: &str,
 ) -> PyResult<Options> {
-    Ok(Options {
-        method: method.parse().or_raise()?,
-        max_iterations: optional(max_iterations, "max_iterations")?,
-        time_limit: arguments::time_limit(time_limit)?,
-        seed: arguments::seed_or_fresh(seed)?,
-        device: arguments::device(py, device)?,
-        ..Options::default()
-    })
-}
-
-/// What results need from a codebook, binary or not.
-trait Book {
-    /// A distance in the library, and in Python.
-    type Distance: Copy;
-    type Number: From<Self::Distance> + numpy::Element + for<'py> IntoPyObject<'py>;
-
-    fn size(&self) -> usize;
-    fn label(&self, index: usize) -> Option<&str>;
-}
-
-impl Book for rule90::Codebook {
-    type Distance = u32;
-    type Number = i64;
-
-    fn size(&self) -> usize {
-        self.len()
-    }
-
-    fn label(&self, index: usize) -> Option<&str> {
-        self.name(index)
-    }
-}
-
-impl Book for rule90::phasor::PhasorCodebook {
-    type Distance = f32;
-    type Number = f32;
-
-    fn size(&self) -> usize {
-        self.len()
-    }
-
-    fn label(&self, index: usize) -> Option<&str> {
-        self.name(index)
-    }
+    Ok(Options::default()
+        .with_method(method.parse().or_raise()?)
+        .with_max_iterations(optional::<u64>(max_iterations, "max_iterations")?)
+        .with_time_limit(arguments::time_limit(time_limit)?)
+        .with_seed(arguments::seed_or_fresh(seed)?)
+        .with_device(arguments::device(py, device)?))
 }
 
 /// The fields of a Python `Factorization`.
-fn fields<'py, B: Book>(
+fn fields<'py, M: PyModel>(
     axes: &Axes<'py>,
-    books: &[B],
-    answers: &[Factorization<B::Distance>],
+    books: &[CodebookOf<M>],
+    answers: &[Factorization<M::Distance>],
     traced: bool,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let names = answers.iter().map(|answer| {
@@ -126,13 +101,12 @@ fn fields<'py, B: Book>(
             books
                 .iter()
                 .zip(&answer.indices)
-                .map(|(book, &index)| book.label(index))
+                .map(|(book, &index)| book.name(index))
                 .collect::<Vec<_>>()
         })
     });
     let each = |answer: &Factorization<_>| {
-        let names =
-            books.iter().zip(&answer.indices).filter_map(|(book, &index)| book.label(index));
+        let names = books.iter().zip(&answer.indices).filter_map(|(book, &index)| book.name(index));
         let texts = names.chain(answer.reason.as_deref()).map(string_bytes).sum::<usize>();
         256 + 24 * books.len()
             + texts
@@ -148,9 +122,9 @@ fn fields<'py, B: Book>(
             answers.iter().flat_map(|answer| &answer.indices).map(|&index| index as i64).collect(),
             books.len(),
         )?,
-        axes.numbers(answers.iter().map(|answer| B::Number::from(answer.distance)))?,
+        axes.numbers(answers.iter().map(|answer| number(answer.distance)))?,
         axes.numbers(answers.iter().map(|answer| answer.iterations as i64))?,
-        axes.objects_if(books.iter().any(|book| book.label(0).is_some()), names)?,
+        axes.objects_if(books.iter().any(|book| book.name(0).is_some()), names)?,
         axes.objects(answers.iter().map(|answer| answer.method.name()))?,
         axes.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
         axes.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
@@ -158,20 +132,20 @@ fn fields<'py, B: Book>(
 }
 
 /// One array for each codebook, with a row for each iteration.
-fn split_trace<'py>(
+fn split_trace<'py, M: PyModel>(
     py: Python<'py>,
-    books: &[impl Book],
+    books: &[CodebookOf<M>],
     trace: &[f32],
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let (width, mut start) = (books.iter().map(Book::size).sum(), 0);
+    let (width, mut start) = (books.iter().map(CodebookOf::len).sum(), 0);
     let columns = books.iter().map(|book| {
-        start += book.size();
+        start += book.len();
         let values = trace
             .chunks_exact(width)
-            .flat_map(|row| &row[start - book.size()..start])
+            .flat_map(|row| &row[start - book.len()..start])
             .copied()
             .collect();
-        Axes::flat(py).rows(values, book.size())
+        Axes::flat(py).rows(values, book.len())
     });
     columns.collect()
 }
@@ -191,7 +165,7 @@ fn split_trace<'py>(
 /// "in_turn" or "all_at_once". ``trace`` keeps a resonator's similarities at every iteration.
 /// ``device="cuda"`` runs the resonators on a GPU.
 ///
-/// Phasor queries take ``PhasorCodebook``s or complex arrays, and "auto", "sparse" or "resonator".
+/// "exact", the weights, the update and the GPU are for bits. The other models take the rest.
 #[pyfunction]
 #[pyo3(
     signature = (queries, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, weights="outer_product", update="in_turn", trace=false, device="cpu"),
@@ -210,38 +184,24 @@ pub fn factorize<'py>(
     trace: bool,
     device: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (weights, update) = (weights.parse().or_raise()?, update.parse().or_raise()?);
-    let options = Options {
-        weights,
-        update,
-        trace,
-        ..options(py, method, max_iterations, time_limit, seed, device)?
-    };
-    if is_phasor(queries) {
-        let (queries, books) = (Phasor::from_array(queries)?, PhasorCodebook::list(books)?);
-        let answers = run(py, || rule90::phasor::factorize(&queries.inner, &books, &options))?;
-        return results::instance(
-            py,
-            "Factorization",
-            fields(&queries.result_axes(py), &books, &answers, trace)?,
-        );
-    }
-    let (queries, Factorizer(factorizer)) =
-        (arguments::vectors(queries, None)?, Factorizer::new(py, books)?);
-    let answers = run(py, || factorizer.factorize(&queries.inner, &options))?;
-    results::instance(
-        py,
-        "Factorization",
-        fields(&queries.result_axes(py), factorizer.books(), &answers, trace)?,
-    )
+    let options = options(py, method, max_iterations, time_limit, seed, device)?.with_trace(trace);
+    let options =
+        options.with_weights(weights.parse().or_raise()?).with_update(update.parse().or_raise()?);
+    let factorizer = Factorizer::of(books, Some(queries))?;
+    let fields = on_erased!(factorizer, inner: rule90::Factorizer<M> => {
+        let queries = Vectors::<M>::from_array(queries)?;
+        let answers = run(py, || inner.factorize(&queries.inner, &options))?;
+        fields(&queries.result_axes(py), inner.books(), &answers, trace)?
+    });
+    results::instance(py, "Factorization", fields)
 }
 
 /// The products in one vector, as a ``Decomposition`` with a row for each.
 ///
-/// ``total`` is a sum of their signs with positive weights, as an array or an ``Accumulator``, or it
-/// is their majority, as ``bundle`` makes it. Each product that is found is explained away. The
-/// search ends when nothing is left, when nothing more is found, or at ``max_terms``. The other
-/// settings are those of ``factorize``, for each sum. Several sums give a list.
+/// ``total`` is their sum, with positive weights. For bits, that is the sum of their signs, as an
+/// array or an ``Accumulator``, or their majority, as ``bundle`` makes it. Each product that is found
+/// is explained away. The search ends when nothing is left, when nothing more is found, or at
+/// ``max_terms``. The other settings are those of ``factorize``, for each sum. Several sums give a list.
 #[pyfunction]
 #[pyo3(
     signature = (total, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, max_terms=None, device="cpu"),
@@ -258,32 +218,19 @@ pub fn factorize_sum<'py>(
     max_terms: Option<Int>,
     device: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let total = if total.is_exact_instance_of::<Hypervector>() {
-        total.call_method0("to_signs")?
-    } else if total.is_exact_instance_of::<Accumulator>() {
-        total.getattr("sums")?
-    } else {
-        total.clone()
-    };
-    let total = Array::new(&total)?;
-    let (batch, dim) =
-        if let [1, dim] = *total.shape() { (Batch::Single, dim) } else { total.rows()? };
-    let (count, totals) = (total.shape().iter().rev().skip(1).product(), total.values::<f64>()?);
-    let (Factorizer(factorizer), max_terms) =
-        (Factorizer::new(py, books)?, optional(max_terms, "max_terms")?);
+    let (factorizer, max_terms) =
+        (Factorizer::of(books, Some(total))?, optional(max_terms, "max_terms")?);
     let options = options(py, method, max_iterations, time_limit, seed, device)?;
-    let each = (0..count).map(|at: usize| {
-        let total = &totals[at * dim..][..dim];
-        let found = run(py, || factorizer.factorize_sum(total, max_terms, &options))?;
-        decomposition(py, factorizer.books(), found)
-    });
-    Axes { py, batch }.objects(collect(each)?)
+    let (each, batch) = on_erased!(factorizer, inner: rule90::Factorizer<M> => M::each_sum(total, |total| {
+        decomposition(py, inner.books(), run(py, || inner.factorize_sum(total, max_terms, &options))?)
+    })?);
+    Axes { py, batch }.objects(each)
 }
 
-fn decomposition<'py>(
+fn decomposition<'py, M: PyModel>(
     py: Python<'py>,
-    books: &[rule90::Codebook],
-    found: rule90::Decomposition,
+    books: &[CodebookOf<M>],
+    found: rule90::Decomposition<M::Distance>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (answers, weights): (Vec<_>, Vec<_>) =
         found.terms.into_iter().map(|term| (term.factors, term.weight)).unzip();

@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use rule90::any::{Held, Listed};
 use rule90::io::{Object, Save};
+use rule90::with_model;
 
 use crate::accumulator::Accumulator;
 use crate::batch::Batch;
 use crate::call::run;
 use crate::classifiers::{TableModel, TextModel, estimator};
-use crate::codebook::Codebook;
+use crate::codebook::Book;
 use crate::sequence::SequenceMemory;
-use crate::vector::Hypervector;
+use crate::vectors::Vectors;
 
 /// Open a file that ``save`` wrote, and return the object in it.
 ///
@@ -28,25 +31,20 @@ pub fn restore(py: Python, bytes: &[u8]) -> PyResult<Py<PyAny>> {
     wrap(py, run(py, || Object::from_bytes_with_axes(bytes))?)
 }
 
-fn wrap(py: Python, (object, axes): (Object, Option<Vec<usize>>)) -> PyResult<Py<PyAny>> {
-    let batch = axes.map_or(Batch::Flat, |axes| Batch::of(&axes));
-    match object {
-        Object::Vectors(vectors) => Hypervector::new(vectors, batch).into_py_any(py),
-        Object::Vector(vector) => Hypervector::new(vector, Batch::Single).into_py_any(py),
-        Object::Codebook(book) => Codebook::from(book).into_py_any(py),
-        Object::Phasors(vectors, single) => {
-            crate::phasor::Phasor::new(vectors, if single { Batch::Single } else { batch })
-                .into_py_any(py)
-        }
-        Object::PhasorCodebook(book) => {
-            crate::phasor_codebook::PhasorCodebook(book).into_py_any(py)
-        }
+fn wrap(py: Python, (object, axes): (Object, Vec<usize>)) -> PyResult<Py<PyAny>> {
+    let other = with_model!(object.model(), M => match M::held(object) {
+        Ok(Held::Vectors(vectors)) => return Vectors::new(vectors, Batch::of(&axes)).into_py_any(py),
+        Ok(Held::Codebook(book)) => return Book(book).into_py_any(py),
+        Ok(Held::Structure(structure)) => return crate::structures::wrap(py, structure),
+        Err(other) => *other,
+    });
+    match other {
         Object::SceneModel(model) => crate::scene::SceneModel(model).into_py_any(py),
         Object::Accumulator(accumulator) => Accumulator::from(accumulator).into_py_any(py),
         Object::SequenceMemory(memory) => SequenceMemory::from(memory).into_py_any(py),
-        Object::Structure(structure) => crate::structures::wrap(py, structure),
         Object::TextClassifier(model) => estimator(py, "TextClassifier", TextModel(model)),
         Object::TableClassifier(model) => estimator(py, "TableClassifier", TableModel(model)),
+        _ => Err(PyOSError::new_err("Python has no class for what the file holds")),
     }
 }
 

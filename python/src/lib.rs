@@ -13,11 +13,11 @@ mod call;
 mod classifiers;
 mod codebook;
 mod encoders;
+mod erased;
 mod factorize;
 mod files;
 mod matches;
-mod phasor;
-mod phasor_codebook;
+mod models;
 mod process;
 mod results;
 mod scene;
@@ -26,7 +26,7 @@ mod shared;
 mod structures;
 mod studies;
 mod symbols;
-mod vector;
+mod vectors;
 
 use pyo3::prelude::*;
 
@@ -39,21 +39,23 @@ mod _native {
     #[pymodule_export]
     use accumulator::Accumulator;
     #[pymodule_export]
-    use algebra::{bind, bundle, flip, hamming, permute};
+    use algebra::{bind, bundle, flip, hamming, permute, similarity, unbind};
     #[pymodule_export]
     use automaton::{cycle_length, decode, evolve, expand, jump, plan, randomization_period};
     #[pymodule_export]
     use classifiers::{TableModel, TextModel};
     #[pymodule_export]
-    use codebook::Codebook;
+    use codebook::Base as BaseCodebook;
     #[pymodule_export]
     use encoders::{Projection, ScalarEncoder};
     #[pymodule_export]
     use files::{load, restore};
     #[pymodule_export]
-    use phasor::{Phasor, similarity, unbind};
+    use models::binary::{BinaryBook, BinaryClass};
     #[pymodule_export]
-    use phasor_codebook::PhasorCodebook;
+    use models::hrr::{HrrBook, HrrClass};
+    #[pymodule_export]
+    use models::phasor::{PhasorBook, PhasorClass};
     #[pymodule_export]
     use process::{get_threads, run_command, set_threads, simd_level};
     #[pymodule_export]
@@ -65,7 +67,7 @@ mod _native {
     #[pymodule_export]
     use studies::{Sweep, list_studies, run_baseline, run_job};
     #[pymodule_export]
-    use vector::Hypervector;
+    use vectors::Base as Vectors;
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {

@@ -1,51 +1,88 @@
 //! What the searches of a codebook return.
 
 use pyo3::prelude::*;
-use rule90::{Cleanup, Codebook, Match};
+use rule90::{Cleanup, CodebookOf, Distance, Match, Similar};
 
+use crate::arguments::Int;
 use crate::call::{collect, room_for};
+use crate::models::PyModel;
 use crate::results::{self, Axes, names_bytes, string_bytes};
 
 /// About what a result object and its arrays take.
 const RESULT_BYTES: usize = 768;
 
-/// What the arrays and the names of some matches take in Python.
-fn results_bytes(book: &Codebook, found: &[Vec<Match>]) -> usize {
-    let names = found.iter().flatten().map_while(|each| book.name(each.index)).map(string_bytes);
-    let list = if book.names().is_some() { 96 } else { 0 };
-    found.iter().map(|row| list + 16 * row.len()).chain(names).sum()
+/// A distance in Python.
+pub trait Measure: Distance {
+    type Number: From<Self> + numpy::Element + for<'py> IntoPyObject<'py>;
+    /// The class of a search's results.
+    const MATCHES: &'static str;
+
+    /// What that class gives for an item.
+    fn score(each: Self::Match) -> Self::Number;
+    fn extract(distance: &Bound<PyAny>) -> PyResult<Self>;
 }
 
-/// `Matches`, with `width` for each query.
-pub fn matches<'py>(
+impl Measure for u32 {
+    type Number = i64;
+    const MATCHES: &'static str = "Matches";
+
+    fn score(each: Match) -> i64 {
+        each.distance.into()
+    }
+
+    fn extract(distance: &Bound<PyAny>) -> PyResult<Self> {
+        Int(distance.extract::<Int>()?.0.min(u32::MAX.into())).get("distance")
+    }
+}
+
+impl Measure for f32 {
+    type Number = f32;
+    const MATCHES: &'static str = "CosineMatches";
+
+    fn score(each: Similar) -> f32 {
+        each.similarity
+    }
+
+    fn extract(distance: &Bound<PyAny>) -> PyResult<Self> {
+        distance.extract()
+    }
+}
+
+type Row<M> = Vec<<<M as rule90::Model>::Distance as Distance>::Match>;
+
+/// What the arrays and the names of some matches take in Python.
+fn results_bytes<M: PyModel>(book: &CodebookOf<M>, found: &[Row<M>]) -> usize {
+    let names = found.iter().flatten().map_while(|&each| book.name(M::Distance::of(each).0));
+    let list = if book.names().is_some() { 96 } else { 0 };
+    found.iter().map(|row| list + 16 * row.len()).chain(names.map(string_bytes)).sum()
+}
+
+/// The results of a search, with `width` for each query.
+pub fn matches<'py, M: PyModel>(
     axes: Axes<'py>,
-    book: &Codebook,
-    found: &[Vec<Match>],
+    book: &CodebookOf<M>,
+    found: &[Row<M>],
     width: usize,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let all = || found.iter().flatten();
-
     room_for(1, results_bytes(book, found))?;
-    let column = |field: fn(&Match) -> i64| {
-        let mut values = Vec::with_capacity(found.len() * width);
-        values.extend(all().map(field));
-        axes.rows(values, width)
-    };
+    let (count, index) = (found.len() * width, |&each| M::Distance::of(each).0);
+    let (mut indices, mut scores) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    for row in found {
+        indices.extend(row.iter().map(|each| index(each) as i64));
+        scores.extend(row.iter().copied().map(M::Distance::score));
+    }
     let names =
-        found.iter().map(|row| row.iter().map(|each| book.name(each.index)).collect::<Vec<_>>());
+        found.iter().map(|row| Vec::from_iter(row.iter().map(|each| book.name(index(each)))));
     let names = axes.objects_if(book.names().is_some(), names)?;
-    results::instance(
-        axes.py,
-        "Matches",
-        vec![column(|each| each.index as i64)?, column(|each| each.distance.into())?, names],
-    )
+    let fields = vec![axes.rows(indices, width)?, axes.rows(scores, width)?, names];
+    results::instance(axes.py, M::Distance::MATCHES, fields)
 }
 
-/// `Matches` of its own for each query.
-pub fn ragged_matches<'py>(
+/// Results of its own for each query.
+pub fn ragged_matches<'py, M: PyModel>(
     axes: Axes<'py>,
-    book: &Codebook,
-    found: &[Vec<Match>],
+    book: &CodebookOf<M>,
+    found: &[Row<M>],
 ) -> PyResult<Bound<'py, PyAny>> {
     room_for(1, results_bytes(book, found) + found.len() * RESULT_BYTES)?;
     let each = found.chunks(1).map(|row| matches(Axes::single(axes.py), book, row, row[0].len()));
@@ -53,10 +90,10 @@ pub fn ragged_matches<'py>(
 }
 
 /// `Cleanup`, with an entry for each query.
-pub fn cleanups<'py>(
+pub fn cleanups<'py, M: PyModel>(
     axes: Axes<'py>,
-    book: &Codebook,
-    answers: &[Cleanup],
+    book: &CodebookOf<M>,
+    answers: &[Cleanup<M::Distance>],
 ) -> PyResult<Bound<'py, PyAny>> {
     let names = answers.iter().map(|answer| book.name(answer.index).filter(|_| answer.found));
     room_for(1, 32 * answers.len() + names_bytes(names.clone()))?;
@@ -64,8 +101,12 @@ pub fn cleanups<'py>(
         axes.numbers(answers.iter().map(|answer| answer.found))?,
         axes.numbers(answers.iter().map(|answer| answer.ambiguous))?,
         axes.numbers(answers.iter().map(|answer| answer.index as i64))?,
-        axes.numbers(answers.iter().map(|answer| i64::from(answer.distance)))?,
+        axes.numbers(answers.iter().map(|answer| number(answer.distance)))?,
         axes.objects_if(book.names().is_some(), names)?,
     ];
     results::instance(axes.py, "Cleanup", fields)
+}
+
+pub fn number<D: Measure>(distance: D) -> D::Number {
+    D::Number::from(distance)
 }

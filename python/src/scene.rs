@@ -13,7 +13,8 @@ use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptio
 use crate::arguments::{self, Array, Int, optional};
 use crate::batch::Batch;
 use crate::call::{OrRaise, collect, room_for, run};
-use crate::phasor::{Phasor, is_phasor};
+use crate::models::model_of;
+use crate::models::phasor::Phasor;
 use crate::results::Axes;
 use crate::{files, results};
 
@@ -241,7 +242,7 @@ impl SceneModel {
             seed: arguments::seed_or_fresh(seed)?,
             trace,
         };
-        let scene = if is_phasor(image) {
+        let scene = if model_of(image) == Some(rule90::any::ModelName::Phasor) {
             let vector = Phasor::from_array(image)?;
             run(py, || self.0.decompose_vector(&vector.inner, &options))?
         } else {

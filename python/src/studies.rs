@@ -6,8 +6,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rule90_studies::{Descent, Job, STUDIES, Settings, Solver};
 
-use crate::arguments::{self, Int, copied_vectors};
+use crate::arguments::{self, Int};
 use crate::call::{OrRaise, run};
+use crate::structures::own_vector;
 
 /// A study with its settings and its results so far.
 #[pyclass(frozen, module = "rule90._native")]
@@ -73,8 +74,8 @@ pub fn run_baseline(
     let baseline = method.parse::<Solver>().or_raise()?.baseline().ok_or_else(|| {
         PyValueError::new_err(format!("{method:?} is a resonator, not a baseline: use factorize"))
     })?;
-    let books = books.iter().map(copied_vectors).collect::<PyResult<Vec<_>>>()?;
-    let (query, max_iterations) = (copied_vectors(query)?, max_iterations.get("max_iterations")?);
+    let books = books.iter().map(own_vector).collect::<PyResult<Vec<_>>>()?;
+    let (query, max_iterations) = (own_vector(query)?, max_iterations.get("max_iterations")?);
     run(py, || {
         let mut descent = Descent::new(baseline, &books)?;
         let iterations = descent.run(&query, max_iterations, |_| {})?;

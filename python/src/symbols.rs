@@ -4,14 +4,14 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
-use rule90::{Codebook, Dtype, Symbol};
+use rule90::{CodebookOf, Dtype, Judge, Symbol};
 
 use crate::arguments::{Array, Int, lone_index};
 use crate::batch::Batch;
 use crate::call::{OrRaise, collect};
 
 /// One symbol. A negative index is refused: in a stream it is a fault, not a place from the end.
-pub fn one(book: &Codebook, object: &Bound<PyAny>) -> PyResult<usize> {
+pub fn one<M: Judge>(book: &CodebookOf<M>, object: &Bound<PyAny>) -> PyResult<usize> {
     if let Ok(name) = object.cast::<PyString>() {
         return book.index_of(name.to_str()?).or_raise();
     }
@@ -22,7 +22,10 @@ pub fn one(book: &Codebook, object: &Bound<PyAny>) -> PyResult<usize> {
 }
 
 /// One symbol or any iterable of them, and how they are arranged.
-pub fn many(book: &Codebook, object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {
+pub fn many<M: Judge>(
+    book: &CodebookOf<M>,
+    object: &Bound<PyAny>,
+) -> PyResult<(Vec<usize>, Batch)> {
     if object.is_instance_of::<PyString>() || lone_index(object).is_some() {
         return Ok((vec![one(book, object)?], Batch::Single));
     }

@@ -4,16 +4,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use rule90::io::{Array, BitZero, Input, Lines, Object, Reading};
-use rule90::{Codebook, Coding, Growth, Hypervector, Kind, Names, Steps};
+use rule90::any::{Held, ModelName};
+use rule90::io::{BitZero, Input, Lines, Object, Reading};
+use rule90::{Codebook, CodebookOf, Coding, Growth, Hypervector, Kind, Names, Steps};
+
+use crate::models::Model;
 
 /// How arrays and texts become vectors.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct Reader {
-    /// Bits in a vector [default: that of the other files, or 10000]
-    #[arg(long, value_name = "BITS")]
-    dim: Option<usize>,
+    /// The vector model: binary, phasor or hrr [default: that of a saved file or a complex array, or binary]
+    #[arg(long)]
+    model: Option<ModelName>,
+    /// Components in a vector [default: that of the other files, or 10000]
+    #[arg(long, value_name = "N")]
+    pub dim: Option<usize>,
     /// Cells in a seed, for lists of names
     #[arg(long, value_name = "N", default_value_t = Growth::default().seed_bits)]
     seed_bits: usize,
@@ -33,7 +39,7 @@ pub struct Reader {
     #[arg(long, conflicts_with = "packed")]
     pub coding: Option<Coding>,
     #[command(flatten)]
-    opening: Opening,
+    pub opening: Opening,
 }
 
 /// How a file is opened.
@@ -60,12 +66,12 @@ impl Opening {
 }
 
 /// A codebook, or names that wait for a dimension.
-enum Source {
-    Book(Codebook),
+enum Source<M: Model> {
+    Book(CodebookOf<M>),
     Names(Names),
 }
 
-impl Source {
+impl<M: Model> Source<M> {
     fn dim(&self) -> Option<usize> {
         match self {
             Self::Book(book) => Some(book.dim()),
@@ -75,42 +81,52 @@ impl Source {
 }
 
 impl Reader {
-    /// The growth to `--dim` bits, or else to `dim`.
+    /// The growth to `--dim` components, or else to `dim`.
     pub fn growth(&self, dim: Option<usize>) -> Growth {
         let dim = self.dim.or(dim).unwrap_or(Growth::default().dim);
         Growth { dim, seed_bits: self.seed_bits, steps: self.steps, unchecked: self.unchecked }
     }
 
-    /// What the file at `path` holds.
-    pub fn open(&self, path: &Path) -> rule90::Result<Input> {
-        rule90::io::open(path, &self.opening.reading(self.dim))
+    /// What the files of codebooks hold. `queries` are to be compared with them.
+    pub fn open_books(&self, paths: &[PathBuf], queries: Option<&Input>) -> Result<Vec<Input>> {
+        // Rows of hex do not tell whether their last bits are padding.
+        let dim = match queries {
+            Some(Input::Array(array)) => {
+                array.row_length().ok().map(|length| length << (3 * u8::from(self.packed)))
+            }
+            Some(
+                Input::Rows(vectors, _)
+                | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)),
+            ) => Some(vectors.dim()),
+            Some(Input::Saved(Object::Codebook(book))) => Some(book.dim()),
+            Some(Input::Saved(Object::Accumulator(sum))) => Some(sum.dim()),
+            _ => None,
+        };
+        let reading = self.opening.reading(self.dim.or(dim));
+        paths.iter().map(|path| Ok(rule90::io::open(path, &reading)?)).collect()
     }
 
-    /// The same for a file that is meant to hold vectors, even if other texts hold names.
+    /// The model of `--model`, or else that of the first of `inputs` that tells.
+    pub fn model<'a>(&self, inputs: impl IntoIterator<Item = &'a Input>) -> ModelName {
+        let told = |input: &Input| match input {
+            Input::Saved(object) => Some(object.model()),
+            Input::Array(array) if array.is_complex() => Some(ModelName::Phasor),
+            _ => None,
+        };
+        self.model.or_else(|| inputs.into_iter().find_map(told)).unwrap_or_default()
+    }
+
+    /// What a file of vectors holds, even if other texts hold names.
     pub fn open_vectors(&self, path: &Path) -> rule90::Result<Input> {
         let lines = self.opening.lines.filter(|&lines| lines != Lines::Names);
         rule90::io::open(path, &Reading { lines, ..self.opening.reading(self.dim) })
     }
 
-    fn array(&self, array: &Array) -> Result<Hypervector> {
-        Ok(if self.packed {
-            array.packed_vectors_in(self.dim, self.opening.reading(None).packed_order()?)?
-        } else {
-            array.vectors(self.coding)?
-        })
-    }
-
     /// The vectors in a `.npy` array, rows of digits or a saved file.
-    pub fn vectors(&self, path: &Path) -> Result<Hypervector> {
-        self.vectors_in(self.open_vectors(path)?, path)
-    }
-
-    pub fn vectors_in(&self, input: Input, path: &Path) -> Result<Hypervector> {
-        match input {
-            Input::Array(array) => self.array(&array),
-            Input::Rows(vectors, _)
-            | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => Ok(vectors),
-            Input::Saved(Object::Codebook(book)) if book.kind() == Kind::Stored => {
+    pub fn vectors_in<M: Model>(&self, input: Input, path: &Path) -> Result<M> {
+        match self.held(input, path)? {
+            Some(Held::Vectors(vectors)) => Ok(vectors),
+            Some(Held::Codebook(book)) if book.kind() == Kind::Stored => {
                 Ok(book.select(&Vec::from_iter(0..book.len()))?)
             }
             _ => bail!(
@@ -120,9 +136,26 @@ impl Reader {
         }
     }
 
+    /// What `input` holds of the model `M`. Another model's vectors are an error.
+    fn held<M: Model>(&self, input: Input, path: &Path) -> Result<Option<Held<M>>> {
+        let object = match input {
+            Input::Array(array) => return Ok(Some(Held::Vectors(M::from_array(self, &array)?))),
+            Input::Rows(vectors, _) => Object::Vectors(vectors),
+            Input::Saved(object) => object,
+            _ => return Ok(None),
+        };
+        let (theirs, ours) = (object.model().name(), M::NAME);
+        ensure!(
+            theirs == ours,
+            "{}: its model is {theirs}, where {ours} is expected",
+            path.display()
+        );
+        Ok(M::held(object).ok())
+    }
+
     /// The codebook of the seeds at `path`. Those in bytes or hex have `--seed-bits` bits, and
     /// exported ones grow as their heading says.
-    pub fn seeded_book(&self, path: &Path) -> Result<Codebook> {
+    pub fn seeded_book<M: Model>(&self, path: &Path) -> Result<CodebookOf<M>> {
         let of_seeds = Self { dim: Some(self.seed_bits), ..self.clone() };
         let (input, mut growth) = (of_seeds.open_vectors(path)?, self.growth(None));
         if let Input::Rows(_, Some(stated)) = input {
@@ -133,42 +166,42 @@ impl Reader {
             Input::Saved(Object::Codebook(book)) => Some(book.clone()),
             _ => None,
         };
-        let book = Codebook::from_seeds(&of_seeds.vectors_in(input, path)?, growth)?;
+        let book =
+            CodebookOf::from_seeds(&of_seeds.vectors_in::<Hypervector>(input, path)?, growth)?;
         Ok(match with_ids.as_ref().and_then(Codebook::names) {
             Some(ids) => book.with_names(ids)?,
             None => book,
         })
     }
 
-    /// The codebooks at `paths`. All must have `dim` bits, which lists of names are grown to.
-    pub fn books(&self, paths: &[PathBuf], dim: Option<usize>) -> Result<Vec<Codebook>> {
-        // Rows of hex do not tell whether their last bits are padding.
-        let reading = self.opening.reading(self.dim.or(dim));
-        self.books_in(paths.iter().map(|path| rule90::io::open(path, &reading)), paths, dim)
-    }
-
-    /// The same, for what was read from `paths`.
-    pub fn books_in(
+    /// The codebooks that were read from `paths`. All must have `dim` components, which lists of names
+    /// are grown to.
+    pub fn books<M: Model>(
         &self,
-        inputs: impl IntoIterator<Item = rule90::Result<Input>>,
+        inputs: Vec<Input>,
         paths: &[PathBuf],
         dim: Option<usize>,
-    ) -> Result<Vec<Codebook>> {
-        let sources = inputs.into_iter().zip(paths).map(|(input, path)| self.source(input?, path));
+    ) -> Result<Vec<CodebookOf<M>>> {
+        let unit = if M::MODEL == ModelName::Binary { "bits" } else { "components" };
+        let sources = inputs.into_iter().zip(paths).map(|(input, path)| self.source(input, path));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let growth = self.growth(dim.or_else(|| sources.iter().find_map(Source::dim)));
         if let Some(dim) = dim {
-            ensure!(dim == growth.dim, "the queries have {dim} bits, but --dim is {}", growth.dim);
+            ensure!(
+                dim == growth.dim,
+                "the queries have {dim} {unit}, but --dim is {}",
+                growth.dim
+            );
         }
         let books = sources.into_iter().zip(paths).map(|(source, path)| {
             let book = match source {
                 Source::Book(book) => Ok(book),
-                Source::Names(names) => Codebook::from_names(names, growth, self.name_seed),
+                Source::Names(names) => CodebookOf::from_names(names, growth, self.name_seed),
             };
             let book = book.with_context(|| path.display().to_string())?;
             ensure!(
                 book.dim() == growth.dim,
-                "{}: its vectors have {} bits, where {} are expected",
+                "{}: its vectors have {} {unit}, where {} are expected",
                 path.display(),
                 book.dim(),
                 growth.dim
@@ -178,20 +211,14 @@ impl Reader {
         books.collect()
     }
 
-    pub fn book(&self, path: &Path, dim: Option<usize>) -> Result<Codebook> {
-        Ok(self.books(&[path.into()], dim)?.remove(0))
-    }
-
-    fn source(&self, input: Input, path: &Path) -> Result<Source> {
-        Ok(Source::Book(match input {
-            Input::Names(names) => return Ok(Source::Names(names)),
-            Input::Array(array) => Codebook::from_vectors(self.array(&array)?)?,
-            Input::Saved(Object::Codebook(book)) => book,
-            Input::Rows(vectors, _)
-            | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
-                Codebook::from_vectors(vectors)?
-            }
-            Input::Saved(_) => bail!("{}: it holds no codebook", path.display()),
+    fn source<M: Model>(&self, input: Input, path: &Path) -> Result<Source<M>> {
+        if let Input::Names(names) = input {
+            return Ok(Source::Names(names));
+        }
+        Ok(Source::Book(match self.held(input, path)? {
+            Some(Held::Vectors(vectors)) => CodebookOf::from_vectors(vectors)?,
+            Some(Held::Codebook(book)) => book,
+            _ => bail!("{}: it holds no codebook", path.display()),
         }))
     }
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod inputs;
+mod models;
 mod progress;
 mod report;
 mod settling;

@@ -6,6 +6,7 @@ use std::iter::repeat_n;
 use std::mem::take;
 use std::path::PathBuf;
 
+use rule90::{CodebookOf, Distance, Judge};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -125,8 +126,16 @@ pub fn inert(text: String) -> String {
 }
 
 /// An item's name, or else its index.
-pub fn label(book: &rule90::Codebook, index: usize) -> String {
+pub fn label(book: &CodebookOf<impl Judge>, index: usize) -> String {
     book.name(index).map_or_else(|| index.to_string(), String::from)
+}
+
+/// A count of bits as it is, or one minus a cosine to six places.
+pub fn distance(distance: impl Distance) -> Value {
+    match serde_json::json!(distance) {
+        Value::Number(number) if number.is_f64() => ((distance.into() * 1e6).round() / 1e6).into(),
+        count => count,
+    }
 }
 
 /// A verdict in a word or two.

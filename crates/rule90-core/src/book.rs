@@ -4,7 +4,7 @@ use core::convert::Infallible;
 
 use crate::cleanup::{Cleanup, Lookup, SCANNED_FIRST, SeedReader};
 use crate::sequence::State;
-use crate::verdict::Standard;
+use crate::verdict::Threshold;
 use crate::{Contenders, Expansion, Items, Level, Match, Rows, automaton, bits, kernels, ranking};
 
 /// Items that are regrown from borrowed seeds, with no allocator. Every answer is the one that the
@@ -25,8 +25,8 @@ use crate::{Contenders, Expansion, Items, Level, Match, Rows, automaton, bits, k
 ///
 /// let (mut scratch, mut best) = ([0; cleanup::scratch_words(GROWTH)], [Match::default()]);
 /// assert_eq!(book.nearest(&query, &mut scratch, &mut best), [Match { distance: 8, index: 2 }]);
-/// let standard = book.standard(&mut scratch);
-/// assert!(book.cleanup(&standard, &query, &mut scratch).found);
+/// let threshold = book.threshold(&mut scratch);
+/// assert!(book.cleanup(&threshold, &query, &mut scratch).found);
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Book<'a> {
@@ -55,21 +55,21 @@ impl<'a> Book<'a> {
         &best[..len]
     }
 
-    /// What [`Self::cleanup`] holds a query to. It needs [`Standard::scratch_words`].
-    pub fn standard(&self, scratch: &mut [u64]) -> Standard {
-        self.tighten(Standard::new(self.expansion.dim, [self.len()].into_iter()), scratch)
+    /// The threshold that [`Self::cleanup`] takes. It needs [`Threshold::scratch_words`].
+    pub fn standard(&self, scratch: &mut [u64]) -> Threshold {
+        self.tighten(Threshold::new(self.expansion.dim, [self.len()].into_iter()), scratch)
     }
 
-    /// Makes `standard` as strict as these items demand.
-    pub(crate) fn tighten(&self, standard: Standard, scratch: &mut [u64]) -> Standard {
-        let standard = standard.allowing_for(self.expansion, scratch);
-        standard.allowing_for_seeds(self.expansion, self.seeds, scratch)
+    /// Makes `threshold` as strict as these items demand.
+    pub(crate) fn tighten(&self, threshold: Threshold, scratch: &mut [u64]) -> Threshold {
+        let threshold = threshold.allowing_for(self.expansion, scratch);
+        threshold.allowing_for_seeds(self.expansion, self.seeds, scratch)
     }
 
     /// The item that `query` is a noisy copy of. It needs [`crate::cleanup::scratch_words`].
-    pub fn cleanup(&self, standard: &Standard, query: &[u64], scratch: &mut [u64]) -> Cleanup {
+    pub fn cleanup(&self, threshold: &Threshold, query: &[u64], scratch: &mut [u64]) -> Cleanup {
         let decode = |scratch: &mut [u64]| {
-            SeedReader::new(self.level, self.expansion, scratch).clean_up(self, standard, query)
+            SeedReader::new(self.level, self.expansion, scratch).clean_up(self, threshold, query)
         };
         let decodes_first = self.len() > SCANNED_FIRST;
         if decodes_first && let Some(answer) = decode(scratch) {
@@ -77,8 +77,8 @@ impl<'a> Book<'a> {
         }
         let contenders: Contenders = self.scan(query, scratch).collect();
         let apart = |a, b| self.apart(a, b, &mut scratch[..2 * query.len()]);
-        let answer = Cleanup::judge(standard, contenders.within(standard.slack()), false, apart);
-        let retry = !decodes_first && answer.is_doubtful(standard);
+        let answer = Cleanup::judge(threshold, contenders.within(threshold.slack()), false, apart);
+        let retry = !decodes_first && answer.is_doubtful(threshold);
         retry.then(|| decode(scratch)).flatten().unwrap_or(answer)
     }
 

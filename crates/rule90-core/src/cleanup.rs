@@ -1,7 +1,7 @@
 //! Clean-up: which item is this a noisy copy of? Decode it to a seed and look that up, or scan.
 
 use crate::decoder::Decoder;
-use crate::verdict::{Standard, Verdict};
+use crate::verdict::{Threshold, Verdict};
 use crate::{Contenders, Expansion, Level, Match, bits, kernels};
 
 /// Up to this many items, a scan is quicker than decoding.
@@ -9,37 +9,37 @@ pub const SCANNED_FIRST: usize = 2048;
 
 /// The answer to one query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cleanup {
+pub struct Cleanup<D = u32> {
     /// Whether the query is a noisy copy of the item. About one such verdict in a million is false.
     pub found: bool,
     /// Whether another item was seen to fit as well.
     pub ambiguous: bool,
     /// The best candidate seen. Only `found` vouches for it.
     pub index: usize,
-    /// The Hamming distance from the query to that item.
-    pub distance: u32,
+    /// The distance from the query to that item: in bits, or else one minus the cosine.
+    pub distance: D,
 }
 
 impl Cleanup {
     /// Judges the first of `contenders`. `apart` gives the distance between two items.
     pub fn judge(
-        standard: &Standard,
+        threshold: &Threshold,
         contenders: &[Match],
         decoded: bool,
         apart: impl FnMut(usize, usize) -> u32,
     ) -> Self {
         let Match { distance, index } = contenders[0];
-        let mut verdict = standard.judge(distance, decoded);
+        let mut verdict = threshold.judge(distance, decoded);
         if verdict.found {
-            verdict = standard.contest(verdict, contenders, apart);
+            verdict = threshold.contest(verdict, contenders, apart);
         }
         let Verdict { found, ambiguous } = verdict;
         Self { found, ambiguous, index, distance }
     }
 
     /// Whether decoding could yet vouch for it. Short seeds have tails so heavy that a scan cannot.
-    pub fn is_doubtful(&self, standard: &Standard) -> bool {
-        !self.found && !self.ambiguous && standard.beats_chance(self.distance)
+    pub fn is_doubtful(&self, threshold: &Threshold) -> bool {
+        !self.found && !self.ambiguous && threshold.beats_chance(self.distance)
     }
 }
 
@@ -131,7 +131,7 @@ impl<B: core::ops::DerefMut<Target = [u64]>> SeedReader<B> {
     pub fn clean_up(
         &mut self,
         book: &impl Lookup,
-        standard: &Standard,
+        threshold: &Threshold,
         query: &[u64],
     ) -> Option<Cleanup> {
         self.read(query)?;
@@ -147,7 +147,7 @@ impl<B: core::ops::DerefMut<Target = [u64]>> SeedReader<B> {
         let contenders: Contenders = items.into_iter().map(measure).collect();
         Some(contenders.within(u32::MAX))
             .filter(|contenders| !contenders.is_empty())
-            .map(|all| Cleanup::judge(standard, all, true, |a, b| book.apart(a, b, vectors)))
+            .map(|all| Cleanup::judge(threshold, all, true, |a, b| book.apart(a, b, vectors)))
             .filter(|answer| answer.found)
     }
 }

@@ -63,7 +63,7 @@ impl Solver {
     /// What asks the library for this resonator.
     pub(crate) fn options(self, iterations: u64, seed: u64, device: Device) -> Options {
         let mut options =
-            Options { max_iterations: Some(iterations), seed, device, ..Options::default() };
+            Options::default().with_max_iterations(iterations).with_seed(seed).with_device(device);
         options.method = if self == Self::Sparse { Method::Sparse } else { Method::Resonator };
         options.settle = matches!(self, Self::Settled | Self::LeastSquares);
         match self {

@@ -20,6 +20,9 @@ pub enum Error {
         /// That of the other.
         found: usize,
     },
+    /// Two batches that are to pair up, but differ in length. Neither is one vector.
+    #[error("the batches differ in length: {0} and {1}")]
+    Batches(usize, usize),
     /// Two lists that have to be of one length, and are not.
     #[error("there are {found} {what} for {expected} {of}")]
     Count {

@@ -3,6 +3,7 @@
 //! A [`Hypervector`] is a batch of packed binary vectors. A [`Codebook`] is an item memory: it keeps
 //! a short seed for each item and regrows the vector with cellular automaton rule 90, or keeps the
 //! vectors that you give it. [`factorize()`] finds the items that a product was bound from.
+//! [`Phasor`] and [`Hrr`] are other vector [`Model`]s, with the same codebooks and searches.
 //!
 //! ```
 //! use rule90::{Codebook, Growth, Options, bind, factorize};
@@ -20,36 +21,79 @@
 #[macro_use]
 mod error;
 
-mod any;
-pub mod automaton;
-mod codebook;
-mod factorize;
-mod file;
-pub mod io;
-pub mod learn;
+// Each module uses only those above it.
 pub mod limits;
-mod model;
-pub mod phasor;
 mod runtime;
-pub mod scene;
-mod search;
-mod sequence;
-pub mod structure;
+
+mod file;
+
+mod model;
+
+pub mod automaton;
+
+mod store;
+
 mod verdict;
 
+mod codebook;
+
+mod factorize;
+
+pub mod learn;
+pub mod scene;
+mod sequence;
+pub mod structure;
+
+pub mod any;
+
+pub mod io;
+
 pub use automaton::{Growth, Steps};
-pub use codebook::{Codebook, IntoNames, Kind, Names, Symbol};
+pub use codebook::{
+    Codebook, CodebookOf, HrrCodebook, IntoNames, Kind, Names, PhasorCodebook, Symbol,
+};
 pub use error::{Error, Result};
 pub use factorize::{
-    Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
+    Decomposition, Factorable, Factorization, Factorizer, Method, Options, Term, Update, Weights,
+    factorize,
 };
+pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
+pub use model::dense::{Binding, Dense};
+pub use model::hrr::{Convolution, Hrr};
+pub use model::phasor::{AddsPhases, Multiplication, Phasor};
+pub use model::{Distance, Model, Similar};
+pub use rule90_core::Match;
 pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
 // For the studies and the bindings.
-pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
 #[doc(hidden)]
 pub use runtime::{checkpoint, in_parallel, seed_or_fresh};
-pub use search::{Cleanup, Match};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
+pub use store::Store;
+pub use verdict::{Cleanup, Judge};
+
+/// Phasor hypervectors: complex components of magnitude one, also known as FHRR.
+///
+/// Binding adds phases, so a vector can be bound to itself any real number of times: `X^x` stands
+/// for the value `x`, and `X^x * X^y` is `X^(x + y)`.
+///
+/// ```
+/// use rule90::phasor::{Phasor, PhasorCodebook, factorize};
+/// use rule90::{Growth, Options};
+///
+/// let shapes = PhasorCodebook::from_names(["circle", "square"], Growth::to(1000), 0)?;
+/// let axis = Phasor::random(1, 1000, Some(1))?;
+/// let places = PhasorCodebook::from_vectors(axis.power(&[0.0, 1.0, 2.0, 3.0])?)?;
+/// let query = shapes.item(1)?.bind(&axis.power(&[2.1])?)?;
+///
+/// let answer = &factorize(&query, &[shapes, places], &Options::default())?[0];
+/// assert!(answer.found);
+/// assert_eq!(answer.indices, [1, 2]);
+/// # Ok::<(), rule90::Error>(())
+/// ```
+pub mod phasor {
+    pub use crate::model::phasor::Complex32;
+    pub use crate::{Phasor, PhasorCodebook, Similar, factorize::factorize};
+}
 
 #[cfg(target_endian = "big")]
 compile_error!("rule90 reads packed bytes as little-endian words");

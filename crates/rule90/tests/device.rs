@@ -93,7 +93,8 @@ fn resonators_take_the_librarys_steps() {
             let items = books.each_ref().map(|book| book.item(trial * 7 % book.len()).unwrap());
             let (rate, seed) = ([0.0, 0.1, 0.2, 0.5][trial % 4], trial as u64);
             let query = bind(&items.each_ref()).unwrap().flip(rate, Some(seed)).unwrap();
-            let options = Options { method, seed, max_iterations: Some(60), ..Options::default() };
+            let options =
+                Options::default().with_method(method).with_seed(seed).with_max_iterations(60);
             let host = factorize(&query, &books, &options).unwrap().remove(0);
             let answer = match method {
                 Method::Sparse => resonator.factorize(&vector(&query), &resonator.sparse(seed), 60),

@@ -1,4 +1,4 @@
-//! The library through its Rust interface: the pinned bits, the laws of the algebra, and search.
+//! Binary vectors against the pinned bits and the plain model. `contracts` has what all models share.
 
 #[path = "../../rule90-core/tests/plain/mod.rs"]
 mod plain;
@@ -70,21 +70,6 @@ proptest! {
     }
 
     #[test]
-    fn the_laws_of_the_algebra_hold(dim in 1..1200_usize, shift in -5000..5000_i64, seed: u64) {
-        let (three, key) = (Hypervector::random(3, dim, Some(seed))?, Hypervector::random(1, dim, Some(!seed))?);
-        let (bound, one) = (bind(&[&three, &key])?, three.item(0)?);
-        // Binding commutes, undoes itself, keeps distances and distributes over an odd bundle.
-        prop_assert_eq!(&bind(&[&key, &three])?, &bound);
-        prop_assert_eq!(&bind(&[&bound, &key])?, &three);
-        prop_assert_eq!(bound.hamming(&bind(&[&one, &key])?)?, three.hamming(&one)?);
-        prop_assert_eq!(bound.bundle()?, bind(&[&three.bundle()?, &key])?);
-        // Permutation can be undone, and distributes over both.
-        prop_assert_eq!(&three.permute(shift)?.permute(-shift)?, &three);
-        prop_assert_eq!(bound.permute(shift)?, bind(&[&three.permute(shift)?, &key.permute(shift)?])?);
-        prop_assert_eq!(three.bundle()?.permute(shift)?, three.permute(shift)?.bundle()?);
-    }
-
-    #[test]
     fn nearest_is_the_plain_ranking(dim in 1..700_usize, len in 1..700_usize, k in 1..20_usize, state: u64) {
         let mut rng = Rng(state);
         let (seeds, query): (Vec<_>, _) = ((0..len).map(|_| rng.bits(37)).collect(), rng.bits(dim));
@@ -114,7 +99,7 @@ proptest! {
         let answers = products.iter().filter(|&product| *product == query).count();
 
         let books: Vec<_> = books.iter().map(|book| Codebook::from_vectors(batch(book)).unwrap()).collect();
-        let answer = factorize(&batch(&[query]), &books, &Options { method: Method::Exact, ..Options::default() })?.remove(0);
+        let answer = factorize(&batch(&[query]), &books, &Options::default().with_method(Method::Exact))?.remove(0);
         prop_assert_eq!((answer.found, answer.distance == 0, answer.ambiguous), (answers > 0, answers > 0, answers > 1));
     }
 }

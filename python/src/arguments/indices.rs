@@ -33,7 +33,7 @@ pub fn indices(key: &Bound<PyAny>, len: usize) -> PyResult<(Vec<usize>, Batch)> 
     }
     if key.is_instance_of::<PyTuple>() {
         return Err(PyTypeError::new_err(
-            "vectors are picked by one index, slice or list: use to_bits() to pick bits",
+            "vectors are picked by one index, slice or list: make an array of them to pick components",
         ));
     }
     if let Some(index) = lone_index(key) {

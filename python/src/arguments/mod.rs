@@ -3,22 +3,20 @@
 mod array;
 mod indices;
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::PyString;
 use rule90::limits::MAX_FACTORS;
 use rule90::{Coding, Device, Growth};
 
 pub use self::array::Array;
 pub use self::indices::{indices, lone_index, pick};
-use crate::batch::{Batch, Batched};
-use crate::call::{OrRaise, collect, run_sized};
-use crate::vector::Hypervector;
+use crate::call::{OrRaise, collect};
+use crate::models::binary::Hypervector;
 
 /// Any Python integer, so that one out of range can be refused by name with a `ValueError`.
 #[derive(Clone, Copy)]
@@ -133,53 +131,7 @@ pub fn numbers(object: &Bound<PyAny>, what: &str) -> PyResult<Vec<usize>> {
     collect(object.try_iter()?.map(|number| number?.extract::<Int>()?.get(what)))
 }
 
-/// Vectors of the caller's own.
-pub fn copied_vectors(object: &Bound<PyAny>) -> PyResult<rule90::Hypervector> {
-    rule90::Hypervector::concat(&[&vectors(object, None)?.inner]).or_raise()
-}
-
-/// A `Hypervector`, an array, or a list of `Hypervector`s, which are joined along the first axis.
+/// Binary vectors, or an array of them.
 pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hypervector> {
-    if let Ok(vectors) = object.cast_exact::<Hypervector>() {
-        return Ok(vectors.get().clone());
-    }
-    let listed = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
-    if listed && object.get_item(0).is_ok_and(|first| first.is_exact_instance_of::<Hypervector>()) {
-        let parts = collect(object.try_iter()?.map(|part| vectors(&part?, coding)))?;
-        return joined(&parts);
-    }
-    let array = Array::new(object)?;
-    let (dtype, (batch, dim)) = (array.dtype()?, array.rows()?);
-    array.with_bytes(|bytes| {
-        let inner = run_sized(object.py(), bytes.len(), || {
-            rule90::Hypervector::from_array(bytes, dtype, dim, coding)
-        })?;
-        Ok(Hypervector::new(inner, batch))
-    })
-}
-
-/// As [`vectors`], without counting a reference to a `Hypervector`, which shows in a small call.
-#[inline]
-pub fn borrowed<'a>(object: &'a Bound<PyAny>) -> PyResult<Cow<'a, Hypervector>> {
-    match object.cast_exact::<Hypervector>() {
-        Ok(vectors) => Ok(Cow::Borrowed(vectors.get())),
-        Err(_) => vectors(object, None).map(Cow::Owned),
-    }
-}
-
-fn joined(parts: &[Hypervector]) -> PyResult<Hypervector> {
-    fn inner_axes(part: &Hypervector) -> &[usize] {
-        if let Batch::Grid(axes) = &part.batch { &axes[1..] } else { &[] }
-    }
-    let shared = inner_axes(&parts[0]);
-    if let Some(other) = parts.iter().find(|part| inner_axes(part) != shared) {
-        return Err(PyValueError::new_err(format!(
-            "batches with the axes {:?} and {:?} cannot be joined",
-            parts[0].axes(),
-            other.axes()
-        )));
-    }
-    let axes = [&[parts.iter().map(Batched::length).sum()], shared].concat();
-    let parts = collect(parts.iter().map(|part| Ok(&*part.inner)))?;
-    Ok(Hypervector::new(rule90::Hypervector::concat(&parts).or_raise()?, Batch::of(&axes)))
+    Hypervector::coded(object, coding)
 }

@@ -14,7 +14,7 @@ pub use self::theory::{plan_memory, recall_accuracy};
 use crate::arguments::{self, Array, Int};
 use crate::batch::Batch;
 use crate::call::{BRIEF_BYTES, OrRaise, room_for, run};
-use crate::codebook::Codebook;
+use crate::codebook::{self, Book};
 use crate::results::{self, Axes};
 use crate::shared::Shared;
 use crate::{files, symbols};
@@ -139,7 +139,7 @@ impl SequenceMemory {
     #[new]
     #[pyo3(signature = (book, clip=Int(7)), text_signature = "(book, clip=7)")]
     fn new(py: Python, book: &Bound<PyAny>, clip: Int) -> PyResult<Self> {
-        let (book, clip) = (Codebook::of(book)?, clip.get("the clip")?);
+        let (book, clip) = (codebook::of(book)?, clip.get("the clip")?);
         run(py, || rule90::SequenceMemory::new(&book, clip)).map(Self::from)
     }
 
@@ -298,8 +298,8 @@ impl SequenceMemory {
 
     /// The codebook, as it was when the memory was made.
     #[getter]
-    fn book(&self) -> Codebook {
-        self.book.clone().into()
+    fn book(&self) -> Book<rule90::Hypervector> {
+        Book(self.book.clone())
     }
 
     /// The number of cells.

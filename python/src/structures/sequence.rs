@@ -1,13 +1,15 @@
 //! The class `Sequence`.
 
 use pyo3::prelude::*;
-use rule90::structure;
+use rule90::{structure, with_model};
 
-use super::{Structure, over, with_base, wrap};
-use crate::arguments::{self, Int, copied_vectors};
+use super::{Structure, over, own_vector, with_base, wrap};
+use crate::arguments::{self, Int};
 use crate::call::OrRaise;
-use crate::codebook::Codebook;
+use crate::codebook;
+use crate::erased::{Erased, on_erased};
 use crate::matches::cleanups;
+use crate::models::model_among;
 use crate::results::Axes;
 use crate::symbols;
 
@@ -15,7 +17,7 @@ use crate::symbols;
 ///
 /// An index, a slice or a list of positions gives a ``Cleanup``.
 #[pyclass(module = "rule90", frozen, extends = Structure)]
-pub struct Sequence(pub(super) structure::Sequence);
+pub struct Sequence(pub(super) Erased);
 
 #[pymethods]
 impl Sequence {
@@ -25,38 +27,47 @@ impl Sequence {
         book: &Bound<PyAny>,
         symbols: &Bound<PyAny>,
     ) -> PyResult<PyClassInitializer<Self>> {
-        let book = Codebook::of(book)?;
-        let (symbols, _) = symbols::many(&book, symbols)?;
-        Ok(with_base(
-            Self,
-            over(py, &book, symbols.len(), || structure::Sequence::new(&book, &symbols))?,
-        ))
+        with_model!(model_among([book]), M => {
+            let book = codebook::of::<M>(book)?;
+            let (symbols, _) = symbols::many(&book, symbols)?;
+            Ok(with_base(
+                Self,
+                over(py, &book, symbols.len(), || structure::Sequence::new(&book, &symbols))?,
+            ))
+        })
     }
 
     /// The sequence of ``length`` symbols that ``vector`` holds, which may be a noisy copy.
     #[staticmethod]
-    fn from_vector(
+    fn from_vector<'py>(
         py: Python,
-        book: &Bound<PyAny>,
-        vector: &Bound<PyAny>,
+        book: &Bound<'py, PyAny>,
+        vector: &Bound<'py, PyAny>,
         length: Int,
     ) -> PyResult<Py<PyAny>> {
-        let (book, length) = (Codebook::of(book)?, length.get("the length")?);
-        wrap(
-            py,
-            structure::Sequence::from_vector(&book, copied_vectors(vector)?, length)
-                .or_raise()?
-                .into(),
-        )
+        with_model!(model_among([book, vector]), M => {
+            let (book, length) = (codebook::of::<M>(book)?, length.get("the length")?);
+            wrap(
+                py,
+                structure::Sequence::from_vector(&book, own_vector(vector)?, length).or_raise()?,
+            )
+        })
     }
 
     fn __len__(&self) -> usize {
-        self.0.length()
+        on_erased!(self.0, sequence: structure::Sequence<M> => sequence.length())
     }
 
     fn __getitem__<'py>(&self, py: Python<'py>, key: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (book, (positions, batch)) = (self.0.book(), arguments::indices(key, self.0.length())?);
-        let count = positions.len().saturating_mul(book.len());
-        cleanups(Axes { py, batch }, book, &over(py, book, count, || self.0.select(&positions))?)
+        on_erased!(self.0, sequence: structure::Sequence<M> => {
+            let (book, (positions, batch)) =
+                (sequence.book(), arguments::indices(key, sequence.length())?);
+            let count = positions.len().saturating_mul(book.len());
+            cleanups(
+                Axes { py, batch },
+                book,
+                &over(py, book, count, || sequence.select(&positions))?,
+            )
+        })
     }
 }

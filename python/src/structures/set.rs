@@ -2,12 +2,13 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
-use rule90::structure;
+use rule90::{structure, with_model};
 
-use super::{Structure, over, with_base, wrap};
-use crate::arguments::copied_vectors;
+use super::{Structure, over, own_vector, with_base, wrap};
 use crate::call::OrRaise;
-use crate::codebook::Codebook;
+use crate::codebook;
+use crate::erased::{Erased, on_erased};
+use crate::models::model_among;
 use crate::results::Axes;
 use crate::symbols;
 
@@ -15,7 +16,7 @@ use crate::symbols;
 ///
 /// ``symbol in set`` tests one, and iterating gives the members' names, or else their indices.
 #[pyclass(module = "rule90", frozen, extends = Structure)]
-pub struct Set(pub(super) structure::Set);
+pub struct Set(pub(super) Erased);
 
 #[pymethods]
 impl Set {
@@ -25,20 +26,28 @@ impl Set {
         book: &Bound<PyAny>,
         members: &Bound<PyAny>,
     ) -> PyResult<PyClassInitializer<Self>> {
-        let book = Codebook::of(book)?;
-        let (members, _) = symbols::many(&book, members)?;
-        Ok(with_base(
-            Self,
-            over(py, &book, members.len(), || structure::Set::new(&book, &members))?,
-        ))
+        with_model!(model_among([book]), M => {
+            let book = codebook::of::<M>(book)?;
+            let (members, _) = symbols::many(&book, members)?;
+            Ok(with_base(
+                Self,
+                over(py, &book, members.len(), || structure::Set::new(&book, &members))?,
+            ))
+        })
     }
 
     /// The set that ``vector`` holds, which may be a noisy copy: the items that are closer to it
     /// than chance allows.
     #[staticmethod]
-    fn from_vector(py: Python, book: &Bound<PyAny>, vector: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
-        let set = structure::Set::from_vector(&Codebook::of(book)?, copied_vectors(vector)?);
-        wrap(py, set.or_raise()?.into())
+    fn from_vector<'py>(
+        py: Python,
+        book: &Bound<'py, PyAny>,
+        vector: &Bound<'py, PyAny>,
+    ) -> PyResult<Py<PyAny>> {
+        with_model!(model_among([book, vector]), M => {
+            let set = structure::Set::from_vector(&codebook::of::<M>(book)?, own_vector(vector)?);
+            wrap(py, set.or_raise()?)
+        })
     }
 
     /// Whether each symbol is a member.
@@ -47,25 +56,35 @@ impl Set {
         py: Python<'py>,
         symbols: &Bound<PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (symbols, batch) = symbols::many(self.0.book(), symbols)?;
-        Axes { py, batch }
-            .numbers(over(py, self.0.book(), symbols.len(), || self.0.contains(&symbols))?)
+        on_erased!(self.0, set: structure::Set<M> => {
+            let (symbols, batch) = symbols::many(set.book(), symbols)?;
+            Axes { py, batch }
+                .numbers(over(py, set.book(), symbols.len(), || set.contains(&symbols))?)
+        })
     }
 
     /// The indices of the members, the lowest first.
     fn members(&self, py: Python) -> PyResult<Vec<usize>> {
-        over(py, self.0.book(), self.0.book().len(), || self.0.members())
+        on_erased!(self.0, set: structure::Set<M> => {
+            over(py, set.book(), set.book().len(), || set.members())
+        })
     }
 
     fn __contains__(&self, symbol: &Bound<PyAny>) -> PyResult<bool> {
-        Ok(self.0.contains(&[symbols::one(self.0.book(), symbol)?]).or_raise()?[0])
+        on_erased!(self.0, set: structure::Set<M> => {
+            Ok(set.contains(&[symbols::one(set.book(), symbol)?]).or_raise()?[0])
+        })
     }
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
-        let (book, members) = (self.0.book(), self.members(py)?);
-        match book.names() {
-            Some(_) => PyList::new(py, members.iter().map(|&index| book.name(index)))?.try_iter(),
-            None => PyList::new(py, members)?.try_iter(),
-        }
+        on_erased!(self.0, set: structure::Set<M> => {
+            let (book, members) = (set.book(), self.members(py)?);
+            match book.names() {
+                Some(_) => {
+                    PyList::new(py, members.iter().map(|&index| book.name(index)))?.try_iter()
+                }
+                None => PyList::new(py, members)?.try_iter(),
+            }
+        })
     }
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rule90::io::Save;
-use rule90::{Codebook, Hypervector, Kind};
+use rule90::{CodebookOf, Kind, with_model};
 use serde_json::json;
 
 use crate::inputs::{Reader, is_npy, protect};
+use crate::models::Model;
 use crate::report::{Report, columns, label};
 
 /// Bind one item of each codebook into a product, and save the products
@@ -32,7 +33,7 @@ pub struct Arguments {
     /// The seed of the flips [default: a fresh one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The file to write: bits if it ends in .npy, and else packed, in rule90's format
+    /// The file to write: an array if it ends in .npy, and else in rule90's format
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -67,7 +68,7 @@ impl FromArgMatches for Items {
 
 impl Arguments {
     /// Fails unless the books can be bound row by row. One row pairs with every row.
-    fn check_rows(&self, books: &[Codebook]) -> Result<()> {
+    fn check_rows(&self, books: &[CodebookOf<impl Model>]) -> Result<()> {
         let files = || books.iter().zip(self.books.iter().map(|path| path.display()));
         if let Some((_, path)) = files().find(|(book, _)| book.kind() == Kind::Procedural) {
             bail!("{path}: a procedural codebook is not bound whole: pick from it with --items");
@@ -86,7 +87,13 @@ impl Arguments {
 
     pub fn run(self, report: &mut Report) -> Result<()> {
         self.books.iter().try_for_each(|book| protect(book, "an input", &self.output))?;
-        let books = self.reader.books(&self.books, None)?;
+        let inputs = self.reader.open_books(&self.books, None)?;
+        with_model!(self.reader.model(&inputs), M => {
+            self.bind::<M>(self.reader.books(inputs, &self.books, None)?, report)
+        })
+    }
+
+    fn bind<M: Model>(&self, books: Vec<CodebookOf<M>>, report: &mut Report) -> Result<()> {
         let Items(products) = &self.items;
         for items in products {
             ensure!(
@@ -108,12 +115,13 @@ impl Arguments {
                 .and_then(|indices| Ok((book.select(&indices)?, indices)))
                 .with_context(|| self.books[at].display().to_string())
         });
-        let (factors, indices): (Vec<Hypervector>, Vec<Vec<usize>>) =
-            picks.collect::<Result<_>>()?;
+        let (factors, indices): (Vec<M>, Vec<Vec<usize>>) = picks.collect::<Result<_>>()?;
         let products =
-            rule90::bind(&factors.iter().collect::<Vec<_>>())?.flip(self.flip, self.seed)?;
+            factors.into_iter().map(Ok).reduce(|product, factor| product?.bind(&factor?));
+        let products =
+            products.context("there is nothing to bind")??.flipped(self.flip, self.seed)?;
         if is_npy(&self.output) {
-            rule90::io::save_npy(&products, &self.output)?
+            products.save_npy(&self.output)?
         } else {
             products.save(&self.output)?
         }
@@ -142,7 +150,7 @@ impl Arguments {
     }
 }
 
-fn index(book: &Codebook, item: &str) -> Result<usize> {
+fn index(book: &CodebookOf<impl Model>, item: &str) -> Result<usize> {
     if book.names().is_some() {
         return Ok(book.index_of(item)?);
     }

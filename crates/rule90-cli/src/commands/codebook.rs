@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args};
-use rule90::Codebook;
-use rule90::io::{Input, Lines, Object, Reading, Save, load};
+use rule90::any::{Held, Listed};
+use rule90::io::{Input, Lines, Reading, Save, load};
+use rule90::{CodebookOf, with_model};
 
 use crate::inputs::{Reader, is_npy, protect};
+use crate::models::Model;
 use crate::report::Report;
 
 /// Make a codebook and save it
@@ -16,7 +18,8 @@ use crate::report::Report;
 Examples:
   rule90 codebook colors.txt -o colors.r9
   rule90 codebook --random 1000000 --dim 10240 --seed 1 -o million.r9
-  rule90 codebook vectors.npy --names labels.txt -o own.r9")]
+  rule90 codebook vectors.npy --names labels.txt -o own.r9
+  rule90 codebook colors.txt --model hrr --dim 1024 -o colors-hrr.r9")]
 pub struct Arguments {
     /// A list of names, a .npy array of vectors, rows of digits, or a saved codebook
     #[arg(group = "source")]
@@ -52,16 +55,24 @@ impl Arguments {
         for input in [&self.book, &self.seeds, &self.names].into_iter().flatten() {
             // A saved codebook can be given names in place.
             protect(input, "an input", &self.output).or_else(|refusal| match load(input) {
-                Ok(Object::Codebook(_)) => Ok(()),
+                Ok(object) => with_model!(object.model(), M => match M::held(object) {
+                    Ok(Held::Codebook(_)) => Ok(()),
+                    _ => Err(refusal),
+                }),
                 _ => Err(refusal),
             })?;
         }
+        let inputs = self.reader.open_books(self.book.as_slice(), None)?;
+        with_model!(self.reader.model(&inputs), M => self.make::<M>(inputs, report))
+    }
+
+    fn make<M: Model>(&self, inputs: Vec<Input>, report: &mut Report) -> Result<()> {
         let growth = self.reader.growth(None);
         let mut book = match (&self.book, &self.seeds, self.random, self.procedural) {
-            (Some(path), ..) => self.reader.book(path, None)?,
+            (Some(_), ..) => self.reader.books::<M>(inputs, self.book.as_slice(), None)?.remove(0),
             (_, Some(path), ..) => self.reader.seeded_book(path)?,
-            (.., Some(count), _) => Codebook::random(count, growth, self.seed)?,
-            (.., count) => Codebook::procedural(count.unwrap_or(0), growth, self.seed)?,
+            (.., Some(count), _) => CodebookOf::random(count, growth, self.seed)?,
+            (.., count) => CodebookOf::procedural(count.unwrap_or(0), growth, self.seed)?,
         };
         if let Some(path) = &self.names {
             let as_names = Reading { lines: Some(Lines::Names), ..Reading::default() };

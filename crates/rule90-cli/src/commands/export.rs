@@ -68,12 +68,13 @@ impl Arguments {
     }
 
     fn image(&self) -> Result<Image> {
-        let image = match self.reader.open(&self.file)? {
+        let image = match self.reader.open_books(std::slice::from_ref(&self.file), None)?.remove(0)
+        {
             Input::Saved(Object::TextClassifier(model)) => Image::of_text(&model),
             Input::Saved(Object::TableClassifier(model)) => Image::of_table(&model),
             other => {
                 let books =
-                    self.reader.books_in([Ok(other)], std::slice::from_ref(&self.file), None)?;
+                    self.reader.books(vec![other], std::slice::from_ref(&self.file), None)?;
                 Image::of_codebook(&books[0], self.expanded)
             }
         };

@@ -1,16 +1,17 @@
 //! `rule90 factorize`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use rule90::io::{Input, Object};
-use rule90::{Codebook, Device, Factorization, Factorizer, Method, Options, Weights};
+use rule90::io::Input;
+use rule90::{CodebookOf, Device, Factorization, Factorizer, Method, Options, Weights, with_model};
 use serde_json::{Value, json};
 
 use crate::inputs::Reader;
-use crate::report::{Report, columns, label, verdict};
+use crate::models::Model;
+use crate::report::{self, Report, columns, label, verdict};
 
 /// Find the item of each codebook that each query was bound from
 #[derive(Args)]
@@ -56,16 +57,13 @@ fn seconds(text: &str) -> Result<Duration> {
 
 impl Arguments {
     pub fn run(self, report: &mut Report) -> Result<()> {
-        let Self { method, weights, max_iterations, time_limit, seed, device, .. } = self;
-        let options = Options {
-            method,
-            weights,
-            max_iterations,
-            time_limit,
-            seed,
-            device,
-            ..Options::default()
-        };
+        let options = Options::default()
+            .with_method(self.method)
+            .with_weights(self.weights)
+            .with_max_iterations(self.max_iterations)
+            .with_time_limit(self.time_limit)
+            .with_seed(self.seed)
+            .with_device(self.device);
         let last = if self.sum {
             ["weight", "method", "verdict"]
         } else {
@@ -74,27 +72,44 @@ impl Arguments {
         report.heading(
             ["query".into()].into_iter().chain(columns(&self.books)).chain(last.map(String::from)),
         );
-        if self.sum {
-            return self.run_on_sums(&options, report);
-        }
-        let queries = self.reader.vectors(&self.queries)?;
-        let books = self.reader.books(&self.books, Some(queries.dim()))?;
-        let answers = rule90::factorize(&queries, &books, &options)?;
+        let queries = self.reader.open_vectors(&self.queries)?;
+        let books = self.reader.open_books(&self.books, Some(&queries))?;
+        with_model!(self.reader.model([&queries].into_iter().chain(&books)), M => match self.sum {
+            true => self.sums::<M>((queries, books), &options, report),
+            false => self.products::<M>((queries, books), &options, report),
+        })
+    }
+
+    fn products<M: Model>(
+        &self,
+        (queries, books): (Input, Vec<Input>),
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<()> {
+        let queries: M = self.reader.vectors_in(queries, &self.queries)?;
+        let books = self.reader.books(books, &self.books, Some(queries.dim()))?;
+        let answers = rule90::factorize(&queries, &books, options)?;
         report.missed = answers.iter().any(|answer| !answer.found);
         for (query, answer) in answers.iter().enumerate() {
             report.result(
                 || object(query, &books, answer),
-                || [row(query, &books, answer, answer.distance.to_string())],
+                || [row(query, &books, answer, report::distance(answer.distance).to_string())],
             )?;
         }
         Ok(())
     }
 
-    fn run_on_sums(&self, options: &Options, report: &mut Report) -> Result<()> {
-        let (totals, dim) = self.sums(&self.queries)?;
-        let factorizer = Factorizer::new(&self.reader.books(&self.books, Some(dim))?)?;
+    fn sums<M: Model>(
+        &self,
+        (totals, books): (Input, Vec<Input>),
+        options: &Options,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (totals, dim) = M::sums(&self.reader, totals, &self.queries)?;
+        let factorizer =
+            Factorizer::new(&self.reader.books::<M>(books, &self.books, Some(dim))?)?;
         let books = factorizer.books();
-        for (query, total) in totals.chunks(dim).enumerate() {
+        for (query, total) in totals.iter().enumerate() {
             let found = factorizer.factorize_sum(total, None, options)?;
             report.missed |= !found.complete;
             let whole = || {
@@ -124,25 +139,13 @@ impl Arguments {
         }
         Ok(())
     }
-
-    /// The numbers of all sums, and how many make one.
-    fn sums(&self, path: &Path) -> Result<(Vec<f64>, usize)> {
-        Ok(match self.reader.open_vectors(path)? {
-            Input::Array(array) if !self.reader.packed && self.reader.coding.is_none() => {
-                (array.values()?, array.row_length()?)
-            }
-            Input::Saved(Object::Accumulator(sum)) => {
-                (sum.sums().iter().map(|&sum| sum as f64).collect(), sum.dim())
-            }
-            other => {
-                let vectors = self.reader.vectors_in(other, path)?;
-                (vectors.to_signs()?.into_iter().map(f64::from).collect(), vectors.dim())
-            }
-        })
-    }
 }
 
-fn object(query: usize, books: &[Codebook], answer: &Factorization) -> Value {
+fn object<M: Model>(
+    query: usize,
+    books: &[CodebookOf<M>],
+    answer: &Factorization<M::Distance>,
+) -> Value {
     let named = answer.found && books.iter().any(|book| book.names().is_some());
     let names = named.then(|| {
         books.iter().zip(&answer.indices).map(|(book, &index)| book.name(index)).collect::<Vec<_>>()
@@ -153,14 +156,19 @@ fn object(query: usize, books: &[Codebook], answer: &Factorization) -> Value {
         "ambiguous": answer.ambiguous,
         "indices": answer.found.then_some(&answer.indices),
         "names": names,
-        "distances": answer.found.then_some(answer.distance),
+        "distances": answer.found.then(|| report::distance(answer.distance)),
         "iterations": answer.iterations,
         "method": answer.method.name(),
         "reason": answer.reason,
     })
 }
 
-fn row(query: usize, books: &[Codebook], answer: &Factorization, measure: String) -> Vec<String> {
+fn row<M: Model>(
+    query: usize,
+    books: &[CodebookOf<M>],
+    answer: &Factorization<M::Distance>,
+    measure: String,
+) -> Vec<String> {
     let cells = books
         .iter()
         .zip(&answer.indices)

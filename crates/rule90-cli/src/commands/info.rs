@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use rule90::Codebook;
+use rule90::any::{Held, Listed, ModelName};
 use rule90::io::{BitZero, Input, Object, Reading};
+use rule90::{CodebookOf, with_model};
 use serde_json::{Value, json};
 
 use crate::inputs::Opening;
@@ -53,25 +54,45 @@ fn describe(path: &Path, reading: &Reading) -> Result<Value> {
         Input::Array(array) => {
             json!({ "file": file, "holds": "array", "shape": array.shape() })
         }
-        Input::Saved(Object::Codebook(book)) => describe_book(path, &book),
-        Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
-            json!({ "file": file, "holds": "vectors", "size": vectors.len(), "dim": vectors.dim() })
+        Input::Saved(object) => with_model!(object.model(), M => match M::held(object) {
+            Ok(held) => describe_held(path, &held),
+            Err(other) => describe_other(path, *other),
+        }),
+    })
+}
+
+fn describe_held<M: Listed>(path: &Path, held: &Held<M>) -> Value {
+    let file = path.to_string_lossy();
+    match held {
+        Held::Codebook(book) => describe_book(path, book),
+        Held::Vectors(vectors) => {
+            let holds = if M::MODEL == ModelName::Binary { "vector" } else { M::NAME };
+            json!({ "file": file, "holds": format!("{holds}s"), "size": vectors.len(), "dim": vectors.dim() })
         }
-        Input::Saved(Object::Phasors(vectors, _)) => {
-            json!({ "file": file, "holds": "phasors", "size": vectors.len(), "dim": vectors.dim() })
+        Held::Structure(structure) => {
+            json!({ "file": file, "holds": of_model::<M>(structure.kind()), "dim": structure.vector().dim() })
         }
-        Input::Saved(Object::PhasorCodebook(book)) => {
-            json!({ "file": file, "holds": "phasor codebook", "size": book.len(), "dim": book.dim(), "seed": book.seed() })
-        }
-        Input::Saved(Object::SceneModel(model)) => {
+    }
+}
+
+/// The name of a `kind` of thing, after that of its model unless that is binary.
+fn of_model<M: Listed>(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    if M::MODEL == ModelName::Binary { kind } else { format!("{} {kind}", M::NAME) }
+}
+
+fn describe_other(path: &Path, object: Object) -> Value {
+    let file = path.to_string_lossy();
+    match object {
+        Object::SceneModel(model) => {
             let (templates, colors, (height, width)) =
                 (model.templates().len(), model.colors().len(), model.size());
             json!({ "file": file, "holds": "scene model", "templates": templates, "colors": colors, "height": height, "width": width })
         }
-        Input::Saved(Object::Accumulator(sum)) => {
+        Object::Accumulator(sum) => {
             json!({ "file": file, "holds": "accumulator", "count": sum.count(), "dim": sum.dim() })
         }
-        Input::Saved(Object::SequenceMemory(memory)) => json!({
+        Object::SequenceMemory(memory) => json!({
             "file": file,
             "holds": "sequence memory",
             "size": memory.book().len(),
@@ -79,18 +100,16 @@ fn describe(path: &Path, reading: &Reading) -> Result<Value> {
             "clip": memory.clip(),
             "steps": memory.steps(),
         }),
-        Input::Saved(Object::Structure(structure)) => {
-            json!({ "file": file, "holds": structure.kind().to_lowercase(), "dim": structure.vector().dim() })
-        }
-        Input::Saved(Object::TextClassifier(model)) => super::text::describe(path, &model),
-        Input::Saved(Object::TableClassifier(model)) => super::table::describe(path, &model),
-    })
+        Object::TextClassifier(model) => super::text::describe(path, &model),
+        Object::TableClassifier(model) => super::table::describe(path, &model),
+        _ => json!({ "file": file }),
+    }
 }
 
-pub fn describe_book(path: &Path, book: &Codebook) -> Value {
+pub fn describe_book<M: Listed>(path: &Path, book: &CodebookOf<M>) -> Value {
     json!({
         "file": path.to_string_lossy(),
-        "holds": "codebook",
+        "holds": of_model::<M>("codebook"),
         "kind": book.kind().name(),
         "size": book.len(),
         "dim": book.dim(),

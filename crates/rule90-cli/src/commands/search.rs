@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use rule90::{Codebook, Device, Hypervector};
+use rule90::any::ModelName;
+use rule90::io::Input;
+use rule90::{CodebookOf, Device, Distance, with_model};
 use serde_json::json;
 
 use crate::inputs::Reader;
-use crate::report::{Report, label, verdict};
+use crate::models::Model;
+use crate::report::{self, Report, label, verdict};
 
 #[derive(Args)]
 struct Files {
@@ -20,11 +23,21 @@ struct Files {
     reader: Reader,
 }
 
+type Inputs = (Input, Vec<Input>);
+
 impl Files {
-    fn read(&self) -> Result<(Hypervector, Codebook)> {
-        let queries = self.reader.vectors(&self.queries)?;
-        let book = self.reader.book(&self.book, Some(queries.dim()))?;
-        Ok((queries, book))
+    /// The model, and what the two files hold.
+    fn open(&self) -> Result<(ModelName, Inputs)> {
+        let queries = self.reader.open_vectors(&self.queries)?;
+        let books = self.reader.open_books(std::slice::from_ref(&self.book), Some(&queries))?;
+        Ok((self.reader.model([&queries, &books[0]]), (queries, books)))
+    }
+
+    fn read<M: Model>(&self, (queries, books): Inputs) -> Result<(M, CodebookOf<M>)> {
+        let queries: M = self.reader.vectors_in(queries, &self.queries)?;
+        let mut books =
+            self.reader.books(books, std::slice::from_ref(&self.book), Some(queries.dim()))?;
+        Ok((queries, books.remove(0)))
     }
 }
 
@@ -38,9 +51,9 @@ pub struct Nearest {
     /// How many items to list for each query
     #[arg(short, long = "k", default_value_t = 1, value_name = "COUNT")]
     k: usize,
-    /// List every item within this many bits instead
-    #[arg(long, value_name = "BITS", conflicts_with_all = ["k", "device"])]
-    within: Option<u32>,
+    /// List every item within this distance instead: a count of bits, or else one minus the cosine
+    #[arg(long, value_name = "DISTANCE", conflicts_with_all = ["k", "device"])]
+    within: Option<String>,
     /// Where to search: cpu or cuda
     #[arg(long, default_value = "cpu")]
     device: Device,
@@ -50,28 +63,40 @@ pub struct Nearest {
 
 impl Nearest {
     pub fn run(self, report: &mut Report) -> Result<()> {
-        let (queries, book) = self.files.read()?;
-        let found = match self.within {
-            Some(distance) => book.within(&queries, distance)?,
+        let (model, inputs) = self.files.open()?;
+        with_model!(model, M => self.search::<M>(inputs, report))
+    }
+
+    fn search<M: Model>(&self, inputs: Inputs, report: &mut Report) -> Result<()> {
+        let (queries, book) = self.files.read::<M>(inputs)?;
+        let found = match &self.within {
+            Some(text) => {
+                let unfit =
+                    || format!("--within {text} is no distance between {} vectors", M::NAME);
+                book.within(&queries, text.parse().ok().with_context(unfit)?)?
+            }
             None => book.nearest_on(self.device, &queries, self.k)?,
         };
         report.missed = found.iter().any(Vec::is_empty);
         report.heading(["query", "item", "distance"]);
         for (query, matches) in found.iter().enumerate() {
+            let matches = matches.iter().map(|&each| M::Distance::of(each));
+            let matches = matches.map(|(index, distance)| (index, report::distance(distance)));
             let object = || {
-                let (indices, distances): (Vec<_>, Vec<_>) =
-                    matches.iter().map(|each| (each.index, each.distance)).unzip();
+                let (indices, distances): (Vec<_>, Vec<_>) = matches.clone().unzip();
                 let names: Option<Vec<_>> = book
                     .names()
                     .and_then(|_| indices.iter().map(|&index| book.name(index)).collect());
                 json!({ "query": query, "indices": indices, "distances": distances, "names": names })
             };
-            let rows = matches.iter().map(|each| {
-                vec![query.to_string(), label(&book, each.index), each.distance.to_string()]
+            let rows = matches.clone().map(|(index, distance)| {
+                vec![query.to_string(), label(&book, index), distance.to_string()]
             });
             report.result(object, || {
                 rows.chain(
-                    matches.is_empty().then(|| vec![query.to_string(), "-".into(), "-".into()]),
+                    found[query]
+                        .is_empty()
+                        .then(|| vec![query.to_string(), "-".into(), "-".into()]),
                 )
             })?;
         }
@@ -91,19 +116,24 @@ pub struct Cleanup {
 
 impl Cleanup {
     pub fn run(self, report: &mut Report) -> Result<()> {
-        let (queries, book) = self.files.read()?;
+        let (model, inputs) = self.files.open()?;
+        with_model!(model, M => self.search::<M>(inputs, report))
+    }
+
+    fn search<M: Model>(&self, inputs: Inputs, report: &mut Report) -> Result<()> {
+        let (queries, book) = self.files.read::<M>(inputs)?;
         let answers = book.cleanup(&queries)?;
         report.missed = answers.iter().any(|answer| !answer.found);
         report.heading(["query", "item", "distance", "verdict"]);
         for (query, &rule90::Cleanup { found, ambiguous, index, distance }) in
             answers.iter().enumerate()
         {
-            let (index, distance) = found.then_some((index, distance)).unzip();
+            let (index, distance) = found.then_some((index, report::distance(distance))).unzip();
             let name = index.and_then(|index| book.name(index));
             let object = || json!({ "query": query, "found": found, "ambiguous": ambiguous, "indices": index, "distances": distance, "names": name });
             let cells = [
                 index.map(|index| label(&book, index)),
-                distance.map(|distance| distance.to_string()),
+                distance.as_ref().map(|distance| distance.to_string()),
             ];
             let [item, distance] = cells.map(|cell| cell.unwrap_or("-".into()));
             report.result(object, || {

@@ -2,17 +2,17 @@
 
 use super::Ending;
 use super::binary::write_product;
-use crate::verdict::{Standard, Verdict};
+use crate::verdict::{Threshold, Verdict};
 use crate::{Contenders, Items, Level, Match, bits, kernels};
 
-/// Codebooks and their standard, with the buffers that judging needs.
+/// Codebooks and their threshold, with the buffers that judging needs.
 pub struct Judge<'a, T: Items> {
     /// The instruction set.
     pub level: Level,
     /// One for each factor.
     pub books: &'a [T],
-    /// What their products are held to.
-    pub standard: &'a Standard,
+    /// How close their products have to be.
+    pub threshold: &'a Threshold,
     /// One vector.
     pub residual: &'a mut [u64],
     /// A place for each item of the largest codebook.
@@ -35,25 +35,26 @@ impl<T: Items> Judge<'_, T> {
         claimed: u32,
         decodes: impl FnOnce(&[usize]) -> bool,
     ) -> (u32, Verdict) {
-        let standard = self.standard;
+        let threshold = self.threshold;
         write_product(self.books, indices, self.scratch, self.residual);
         let distance = kernels::distance(self.level, self.residual, query);
-        if !standard.beats_chance(claimed) {
+        if !threshold.beats_chance(claimed) {
             return (distance, Verdict::default());
         }
         bits::xor(self.residual, query);
         let distance = self.improve(indices, distance);
 
-        let doubtful = distance > standard.limit() && standard.beats_chance(distance);
-        let mut verdict = standard.judge(distance, doubtful && decodes(indices));
+        let doubtful = distance > threshold.limit() && threshold.beats_chance(distance);
+        let mut verdict = threshold.judge(distance, doubtful && decodes(indices));
         if verdict.found {
             for (book, contenders) in self.books.iter().zip(&*self.contenders) {
-                verdict = standard.contest(verdict, contenders.within(standard.slack()), |a, b| {
-                    self.residual.fill(0);
-                    book.bind_into(a, self.scratch, self.residual);
-                    book.bind_into(b, self.scratch, self.residual);
-                    bits::count(self.residual)
-                });
+                verdict =
+                    threshold.contest(verdict, contenders.within(threshold.slack()), |a, b| {
+                        self.residual.fill(0);
+                        book.bind_into(a, self.scratch, self.residual);
+                        book.bind_into(b, self.scratch, self.residual);
+                        bits::count(self.residual)
+                    });
             }
         }
         (distance, verdict)
@@ -71,7 +72,7 @@ impl<T: Items> Judge<'_, T> {
             let matches =
                 distances.iter().zip(0..).map(|(&distance, index)| Match { distance, index });
             self.contenders[factor] =
-                matches.filter(|each| self.standard.beats_chance(each.distance)).collect();
+                matches.filter(|each| self.threshold.beats_chance(each.distance)).collect();
             settled += 1;
             if let [best, ..] = self.contenders[factor].within(0)
                 && best.index != indices[factor]

@@ -1,7 +1,7 @@
 //! A whole resonator on seeds in flash.
 
 use super::{Activation, Binary, Judge, Memory, Sparse, closer, resonate};
-use crate::verdict::{Standard, Verdict};
+use crate::verdict::{Threshold, Verdict};
 use crate::{Book, Contenders, Expansion, Items, bits, seeds};
 
 /// The answer to one query.
@@ -42,7 +42,7 @@ pub struct Factorization<const FACTORS: usize> {
 /// ```
 pub struct Resonator<'a, const FACTORS: usize, const ITEMS: usize> {
     books: [Book<'a>; FACTORS],
-    standard: Standard,
+    threshold: Threshold,
     scratch: &'a mut [u64],
 }
 
@@ -53,20 +53,20 @@ impl<'a, const FACTORS: usize, const ITEMS: usize> Resonator<'a, FACTORS, ITEMS>
         let rings = (ITEMS + 1) * expansion.seed_words();
         let run =
             Memory::words(expansion.dim, FACTORS) + if rings > vector { rings } else { vector };
-        let standard = Standard::scratch_words(expansion);
-        if run > standard { run } else { standard }
+        let threshold = Threshold::scratch_words(expansion);
+        if run > threshold { run } else { threshold }
     }
 
     /// Readies `books`, which all have one dimension.
     pub fn new(books: [Book<'a>; FACTORS], scratch: &'a mut [u64]) -> Self {
         let dim = books[0].expansion.dim;
-        let mut standard = Standard::new(dim, books.iter().map(Book::len));
+        let mut threshold = Threshold::new(dim, books.iter().map(Book::len));
         for book in &books {
             assert!(book.expansion.dim == dim && book.len() <= ITEMS);
             assert!(scratch.len() >= Self::scratch_words(book.expansion));
-            standard = book.tighten(standard, scratch);
+            threshold = book.tighten(threshold, scratch);
         }
-        Self { books, standard, scratch }
+        Self { books, threshold, scratch }
     }
 
     /// The activation of the method `sparse`, with its `seed`. That of the method `resonator` is
@@ -84,11 +84,11 @@ impl<'a, const FACTORS: usize, const ITEMS: usize> Resonator<'a, FACTORS, ITEMS>
         activation: &impl Activation,
         max_iterations: u64,
     ) -> Factorization<FACTORS> {
-        let (books, standard) = (&self.books, &self.standard);
+        let (books, threshold) = (&self.books, &self.threshold);
         let (level, dim) = (books[0].level, books[0].expansion.dim);
         let (vectors, scratch) = self.scratch.split_at_mut(Memory::words(dim, FACTORS));
         let (distances, weights) = (&mut [0; ITEMS], &mut [0; ITEMS]);
-        let mut close = standard.limit();
+        let mut close = threshold.limit();
         loop {
             weights.fill(1);
             for (book, start) in books.iter().zip(vectors.chunks_exact_mut(query.len())) {
@@ -102,7 +102,7 @@ impl<'a, const FACTORS: usize, const ITEMS: usize> Resonator<'a, FACTORS, ITEMS>
 
             let residual = &mut vectors[..query.len()];
             let contenders = &mut [Contenders::default(); FACTORS];
-            let judge = Judge { level, books, standard, residual, distances, contenders, scratch };
+            let judge = Judge { level, books, threshold, residual, distances, contenders, scratch };
             // The decoder's scratch would dwarf the rest, so a doubtful answer stays unfound.
             let (distance, Verdict { found, ambiguous }) =
                 judge.judge(query, &mut indices, run.distance, |_| false);

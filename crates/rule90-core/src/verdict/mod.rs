@@ -24,9 +24,9 @@ pub struct Verdict {
     pub ambiguous: bool,
 }
 
-/// What answers from some codebooks are held to.
+/// How close an answer from some codebooks has to be.
 #[derive(Clone, Copy, Debug)]
-pub struct Standard {
+pub struct Threshold {
     dim: usize,
     /// The greatest distance that chance does not explain, given the tails of these codebooks.
     limit: u32,
@@ -35,8 +35,8 @@ pub struct Standard {
     space: f64,
 }
 
-impl Standard {
-    /// The standard for products of one item from each of some codebooks, of `lens` items, whose
+impl Threshold {
+    /// The threshold for products of one item from each of some codebooks, of `lens` items, whose
     /// bits are independent.
     pub fn new(dim: usize, lens: impl Iterator<Item = usize>) -> Self {
         let space = lens.map(|len| len as f64).product();
@@ -49,12 +49,12 @@ impl Standard {
         tails::scratch_words(code)
     }
 
-    /// The stricter standard for when some of the codebooks grow by `code`.
+    /// The stricter threshold for when some of the codebooks grow by `code`.
     pub fn allowing_for(self, code: Expansion, scratch: &mut [u64]) -> Self {
         Self { limit: self.limit.min(tails::automaton_limit(code, self.space, scratch)), ..self }
     }
 
-    /// The stricter standard for when `seeds` that grow by `code` were chosen, and not drawn.
+    /// The stricter threshold for when `seeds` that grow by `code` were chosen, and not drawn.
     ///
     /// If they are alike, a stranger's seed may be one bit from an item's. A query then has to be
     /// nearer than halfway to that, or to decode to the item's seed.
@@ -65,7 +65,7 @@ impl Standard {
         Self { limit: self.limit.min(seeds::one_bit_apart(code, scratch) / 2), ..self }
     }
 
-    /// The stricter standard for when two unrelated items lie `mean` apart, give or take `spread`.
+    /// The stricter threshold for when two unrelated items lie `mean` apart, give or take `spread`.
     ///
     /// Among items as alike as level vectors, that would refuse any noise. So where the answer has
     /// `rivals`, the limit stops at 30% of the bits, and [`Self::contest`] decides.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use faer::{Col, Mat};
-use rule90::{Device, Options, Result};
+use rule90::{Device, Result};
 
 use super::factoring::Instance;
 use crate::baseline::{matrices, product, reciprocal, signs};
@@ -68,7 +68,7 @@ pub(super) fn record(instance: &Instance, method: Solver, iterations: u64) -> Re
     } else {
         let factorizer = rule90::Factorizer::new(books)?;
         let options = method.options(iterations, 0, Device::Cpu);
-        let traced = factorizer.factorize(queries, &Options { trace: true, ..options })?.remove(0);
+        let traced = factorizer.factorize(queries, &options.with_trace(true))?.remove(0);
         for similarities in traced.trace.chunks_exact(items.iter().map(|book| book.len()).sum()) {
             observe(&resonator_estimates(&matrices, similarities));
         }

@@ -1,44 +1,119 @@
-//! What each kind of object puts in its file.
+//! Everything that a saved file can hold.
 
-use safetensors::Dtype;
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
-use super::Shaped;
-use super::shaped::VectorSettings;
-use crate::codebook::file as codebook;
-use crate::file::Save;
-use crate::file::{Opened, Parcel, Tensor};
+use super::ModelName;
+use crate::file::{Contents, Opened, Parcel, Save};
 use crate::learn::{TableClassifier, TextClassifier};
-use crate::phasor::file as phasors;
-use crate::structure::file as structures;
-use crate::{Accumulator, Codebook, Hypervector, Result};
+use crate::model::file::{self as vectors, object_name};
+use crate::scene::SceneModel;
+use crate::structure::Structure;
+use crate::{Accumulator, Codebook, CodebookOf, Hypervector, Result, SequenceMemory};
 
-/// Anything that a saved file can hold.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Object {
-    /// A batch of vectors.
-    Vectors(Hypervector),
-    /// One vector that was saved without a batch axis, as Python can.
-    Vector(Hypervector),
-    /// A codebook.
-    Codebook(Codebook),
-    /// A running sum.
-    Accumulator(Accumulator),
-    /// A sequence memory.
-    SequenceMemory(crate::SequenceMemory),
-    /// A set, record, sequence, tree or the n-grams of a stream.
-    Structure(crate::structure::Structure),
-    /// A batch of phasor vectors, and whether it is one that was saved without a batch axis.
-    Phasors(crate::phasor::Phasor, bool),
-    /// A codebook of phasors.
-    PhasorCodebook(crate::phasor::PhasorCodebook),
-    /// Templates and colours to find in scenes.
-    SceneModel(crate::scene::SceneModel),
-    /// A classifier of text.
-    TextClassifier(TextClassifier),
-    /// A classifier of the rows of tables.
-    TableClassifier(TableClassifier),
+/// An object, and the lengths of its batch axes if it is vectors.
+type WithAxes = (Object, Vec<usize>);
+
+macro_rules! define_object {
+    ([$($name:ident: $type:ident, $vectors:ident, $book:ident, $structure:ident;)+]) => {
+        /// Anything that a saved file can hold.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Object {
+            /// A batch of binary vectors.
+            Vectors(Hypervector),
+            /// One binary vector that was saved without a batch axis, as Python can.
+            Vector(Hypervector),
+            /// A binary codebook.
+            Codebook(Codebook),
+            /// A set, record, sequence, tree or the n-grams of a stream, in a binary vector.
+            Structure(Structure),
+            $(
+                /// Vectors of this model, and whether they are one that was saved without a batch axis.
+                $vectors(crate::$type, bool),
+                /// A codebook of this model.
+                $book(CodebookOf<crate::$type>),
+                /// A structure in a vector of this model.
+                $structure(Structure<crate::$type>),
+            )+
+            /// A running sum.
+            Accumulator(Accumulator),
+            /// A sequence memory.
+            SequenceMemory(SequenceMemory),
+            /// Templates and colours to find in scenes.
+            SceneModel(SceneModel),
+            /// A classifier of text.
+            TextClassifier(TextClassifier),
+            /// A classifier of the rows of tables.
+            TableClassifier(TableClassifier),
+        }
+
+        impl Object {
+            /// The model of its vectors, codebook or structure. For all else it is binary.
+            pub fn model(&self) -> ModelName {
+                match self {
+                    $(Self::$vectors(..) | Self::$book(_) | Self::$structure(_) => ModelName::$name,)+
+                    _ => ModelName::Binary,
+                }
+            }
+
+            pub(crate) fn open(file: &Opened) -> Result<WithAxes> {
+                let object = match file.object.as_str() {
+                    "vectors" => {
+                        let (vectors, axes) = vectors::open(file)?;
+                        let variant = if axes.is_empty() { Self::Vector } else { Self::Vectors };
+                        return Ok((variant(vectors), axes));
+                    }
+                    "codebook" => Self::Codebook(CodebookOf::open(file)?),
+                    "structure" => Self::Structure(Structure::open(file)?),
+                    $(
+                        name if name == object_name::<crate::$type>("vectors") => {
+                            let (vectors, axes) = vectors::open(file)?;
+                            return Ok((Self::$vectors(vectors, axes.is_empty()), axes));
+                        }
+                        name if name == object_name::<crate::$type>("codebook") => {
+                            Self::$book(CodebookOf::open(file)?)
+                        }
+                        name if name == object_name::<crate::$type>("structure") => {
+                            Self::$structure(Structure::open(file)?)
+                        }
+                    )+
+                    "accumulator" => Self::Accumulator(Accumulator::open(file)?),
+                    "sequence_memory" => Self::SequenceMemory(SequenceMemory::open(file)?),
+                    "scene_model" => Self::SceneModel(SceneModel::open(file)?),
+                    "text_classifier" => Self::TextClassifier(TextClassifier::open(file)?),
+                    "table_classifier" => Self::TableClassifier(TableClassifier::open(file)?),
+                    other => Err(invalid!(
+                        "it holds a {other:?}, which this release does not know: upgrade rule90"
+                    ))?,
+                };
+                Ok((object, Vec::new()))
+            }
+        }
+
+        impl Save for Object {
+            fn parcel(&self) -> Result<Parcel<'_>> {
+                match self {
+                    Self::Vectors(vectors) => vectors.parcel(),
+                    Self::Vector(vector) => vectors::parcel(vector, &[]),
+                    Self::Codebook(book) => book.parcel(),
+                    Self::Structure(structure) => structure.parcel(),
+                    $(
+                        Self::$vectors(vector, true) => vectors::parcel(vector, &[]),
+                        Self::$vectors(vectors, false) => vectors.parcel(),
+                        Self::$book(book) => book.parcel(),
+                        Self::$structure(structure) => structure.parcel(),
+                    )+
+                    Self::Accumulator(accumulator) => accumulator.parcel(),
+                    Self::SequenceMemory(memory) => memory.parcel(),
+                    Self::SceneModel(model) => model.parcel(),
+                    Self::TextClassifier(model) => model.parcel(),
+                    Self::TableClassifier(model) => model.parcel(),
+                }
+            }
+        }
+    };
 }
+crate::list_models!(define_object);
 
 impl Object {
     /// Reads the bytes of a saved file.
@@ -46,82 +121,14 @@ impl Object {
         Ok(Self::from_bytes_with_axes(bytes)?.0)
     }
 
-    pub(crate) fn open(file: &Opened) -> Result<Self> {
-        match file.object.as_str() {
-            "vectors" => open_vectors(file),
-            "codebook" => codebook::open(file).map(Self::Codebook),
-            "accumulator" => {
-                let AccumulatorSettings { count } = file.settings()?;
-                Accumulator::resume(&file.numbers("sums")?, count).map(Self::Accumulator)
-            }
-            "sequence_memory" => crate::SequenceMemory::open(file).map(Self::SequenceMemory),
-            "structure" => structures::open(file).map(Self::Structure),
-            "phasors" => phasors::open_vectors(file),
-            "phasor_codebook" => phasors::open_codebook(file).map(Self::PhasorCodebook),
-            "scene_model" => crate::scene::SceneModel::open(file).map(Self::SceneModel),
-            "text_classifier" => TextClassifier::open(file).map(Self::TextClassifier),
-            "table_classifier" => TableClassifier::open(file).map(Self::TableClassifier),
-            other => Err(invalid!(
-                "it holds a {other:?}, which this release does not know: upgrade rule90"
-            )),
-        }
+    #[doc(hidden)]
+    pub fn from_bytes_with_axes(bytes: &[u8]) -> Result<WithAxes> {
+        Self::open(&Opened::new(&Contents::Memory(bytes.into()))?)
     }
-}
 
-impl Save for Object {
-    fn parcel(&self) -> Result<Parcel<'_>> {
-        match self {
-            Self::Vectors(vectors) => vectors.parcel(),
-            Self::Vector(vector) => vector_parcel(vector, &[]),
-            Self::Codebook(book) => book.parcel(),
-            Self::Accumulator(accumulator) => accumulator.parcel(),
-            Self::SequenceMemory(memory) => memory.parcel(),
-            Self::Structure(structure) => structure.parcel(),
-            Self::Phasors(vector, true) => phasors::vector_parcel(vector, &[]),
-            Self::Phasors(vectors, false) => vectors.parcel(),
-            Self::PhasorCodebook(book) => book.parcel(),
-            Self::SceneModel(model) => model.parcel(),
-            Self::TextClassifier(model) => model.parcel(),
-            Self::TableClassifier(model) => model.parcel(),
-        }
-    }
-}
-
-fn vector_parcel<'a>(vectors: &'a Hypervector, axes: &[usize]) -> Result<Parcel<'a>> {
-    let tensor = Tensor::packed("vectors", vectors.rows(), vectors.dim());
-    Parcel::new("vectors", VectorSettings::new(axes, vectors.len(), vectors.dim()), vec![tensor])
-}
-
-impl Save for Hypervector {
-    fn parcel(&self) -> Result<Parcel<'_>> {
-        vector_parcel(self, &[self.len()])
-    }
-}
-
-impl Save for Shaped<'_, Hypervector> {
-    fn parcel(&self) -> Result<Parcel<'_>> {
-        vector_parcel(self.0, self.1)
-    }
-}
-
-fn open_vectors(file: &Opened) -> Result<Object> {
-    let VectorSettings { dim, single, .. } = file.settings()?;
-    let vectors = Hypervector::saved_in(file, dim)?;
-    Ok(if single && vectors.len() == 1 {
-        Object::Vector(vectors)
-    } else {
-        Object::Vectors(vectors)
-    })
-}
-
-#[derive(Serialize, Deserialize)]
-struct AccumulatorSettings {
-    count: u64,
-}
-
-impl Save for Accumulator {
-    fn parcel(&self) -> Result<Parcel<'_>> {
-        let sums = Tensor::list("sums", Dtype::I64, bytemuck::cast_slice(self.sums()));
-        Parcel::new("accumulator", AccumulatorSettings { count: self.count() }, vec![sums])
+    #[doc(hidden)]
+    pub fn load_with_axes(path: &Path) -> Result<WithAxes> {
+        Self::open(&Opened::new(&Contents::of(path)?).map_err(|error| error.in_file(path))?)
+            .map_err(|error| error.in_file(path))
     }
 }

@@ -1,14 +1,16 @@
 //! What a codebook puts in its file.
 
-use rule90_core::Rows;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use crate::codebook::{Items, Names, Origin};
-use crate::file::{Contents, Save};
-use crate::file::{Opened, Parcel, Tensor};
+use super::{CodebookOf, Kind, Names};
+use crate::error::check_count;
+use crate::file::{Contents, Opened, Parcel, Save, Tensor};
+use crate::model::file::object_name;
 use crate::runtime::memory;
-use crate::{Codebook, Growth, Kind, Result};
+use crate::store::{Items, Origin, Seeds, Source};
+use crate::verdict::Judge;
+use crate::{Growth, Result};
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -26,44 +28,84 @@ struct GrowthSettings {
     unchecked: bool,
 }
 
-impl Save for Codebook {
+/// All that a stored codebook of floats says.
+#[derive(Serialize, Deserialize)]
+struct DenseSettings {
+    dim: usize,
+}
+
+/// The tensor that holds vectors of floats.
+const DENSE: &str = "components";
+
+impl<M: Judge> Save for CodebookOf<M> {
     fn parcel(&self) -> Result<Parcel<'_>> {
-        parcel("codebook", self)
+        let (object, mut dim, mut growth) = (object_name::<M>("codebook"), self.dim(), None);
+        let items = match self.items.source() {
+            Source::Stored(vectors) => Some(M::tensor(M::TENSOR, vectors.units(), dim)),
+            Source::Seeded(seeds) => {
+                let Growth { seed_bits, steps, unchecked, .. } = seeds.growth();
+                growth = Some(GrowthSettings { seed_bits, steps: steps.name().into(), unchecked });
+                dim = seeds.growth().dim;
+                (self.kind() != Kind::Procedural)
+                    .then(|| Tensor::packed("seeds", seeds.kept(), seed_bits))
+            }
+        };
+        let tensors = items.into_iter().chain(name_tensors(self.names())?).collect();
+        if self.kind() == Kind::Stored && M::TENSOR == DENSE {
+            return Parcel::new(&object, DenseSettings { dim }, tensors);
+        }
+        let (kind, len, seed) = (self.kind().name().into(), self.len(), self.seed());
+        Parcel::new(&object, Settings { kind, len, dim, growth, seed }, tensors)
     }
 }
 
-pub(crate) fn parcel<'a>(object: &str, book: &'a Codebook) -> Result<Parcel<'a>> {
-    let mut tensors = match book.items() {
-        Items::Stored(vectors) => vec![Tensor::packed("vectors", vectors.rows(), book.dim())],
-        Items::Grown { origin: Origin::Procedural(_), .. } => Vec::new(),
-        Items::Grown { growth, seeds, .. } => {
-            vec![Tensor::packed(
-                "seeds",
-                Rows::new(seeds, growth.expansion().seed_words()),
-                growth.seed_bits,
-            )]
-        }
+impl<M: Judge> CodebookOf<M> {
+    pub(crate) fn open(file: &Opened) -> Result<Self> {
+        let book = Self::of(open_items(file)?);
+        if file.has("names") { book.named_by(open_names(file)?) } else { Ok(book) }
+    }
+
+    /// A tensor that holds this codebook's whole file, for an object that is built on it.
+    pub(crate) fn nested(&self, name: &'static str) -> Result<Tensor<'_>> {
+        Ok(Tensor::nested(name, self.parcel()?))
+    }
+
+    pub(crate) fn open_nested(file: &Opened, name: &str) -> Result<Self> {
+        Self::open(&Opened::new(&Contents::Memory(file.bytes(name)?.into()))?)
+    }
+}
+
+fn open_items<M: Judge>(file: &Opened) -> Result<Items<M>> {
+    if file.has(DENSE) {
+        let DenseSettings { dim } = file.settings()?;
+        return M::from_tensor(file, DENSE, dim).map(Items::of_vectors);
+    }
+    let Settings { kind, len, dim, growth, seed } = file.settings()?;
+    let (GrowthSettings { seed_bits, steps, unchecked }, origin) =
+        match (kind.parse()?, growth, seed) {
+            (Kind::Stored, ..) => {
+                let vectors = M::from_tensor(file, M::TENSOR, dim)?;
+                check_count((vectors.len(), "vectors"), (len, "items"))?;
+                return Ok(Items::of_vectors(vectors));
+            }
+            (Kind::Seeded, Some(growth), _) => (growth, Origin::Given),
+            (Kind::Random, Some(growth), Some(seed)) => (growth, Origin::Random(seed)),
+            (Kind::Named, Some(growth), Some(seed)) => (growth, Origin::Names(seed)),
+            (Kind::Procedural, Some(growth), Some(seed)) => (growth, Origin::Procedural(seed)),
+            _ => return Err(invalid!("its settings do not fit a {kind} codebook")),
+        };
+    require!(dim.is_multiple_of(M::GROWN_BITS), "{dim} bits are no whole components");
+    let growth = Growth { dim, seed_bits, steps: steps.parse()?, unchecked };
+    growth.check()?;
+    let words = match origin {
+        Origin::Procedural(_) => Vec::new(),
+        _ => file.take_seeds(seed_bits)?,
     };
-    tensors.extend(name_tensors(book.names())?);
-    let growth = book.growth().map(|Growth { seed_bits, steps, unchecked, .. }| GrowthSettings {
-        seed_bits,
-        steps: steps.name().into(),
-        unchecked,
-    });
-    let settings = Settings {
-        kind: book.kind().name().into(),
-        len: book.len(),
-        dim: book.dim(),
-        growth,
-        seed: book.seed(),
-    };
-    Parcel::new(object, settings, tensors)
+    Ok(Source::Seeded(Seeds::new(growth, origin, len, words)?).into())
 }
 
 /// The tensors that hold names, if there are any.
-pub(crate) fn name_tensors<'a>(
-    names: Option<impl Iterator<Item = &'a str>>,
-) -> Result<Vec<Tensor<'a>>> {
+fn name_tensors<'a>(names: Option<impl Iterator<Item = &'a str>>) -> Result<Vec<Tensor<'a>>> {
     let Some(names) = names else { return Ok(Vec::new()) };
     let (mut lengths, mut text) = (Vec::new(), Vec::new());
     for name in names {
@@ -78,48 +120,7 @@ pub(crate) fn name_tensors<'a>(
     ])
 }
 
-pub(crate) fn open(file: &Opened) -> Result<Codebook> {
-    let Settings { kind, len, dim, growth, seed } = file.settings()?;
-    let names = file.has("names").then(|| open_names(file)).transpose()?;
-    let (growth, origin) = match (kind.parse()?, growth, seed) {
-        (Kind::Stored, ..) => {
-            let vectors = crate::Hypervector::saved_in(file, dim)?;
-            require!(vectors.len() == len, "there are {} vectors for {len} items", vectors.len());
-            return Codebook::restore(Items::Stored(vectors.into()), names);
-        }
-        (Kind::Seeded, Some(growth), _) => (growth, Origin::Given),
-        (Kind::Random, Some(growth), Some(seed)) => (growth, Origin::Random(seed)),
-        (Kind::Named, Some(growth), Some(seed)) => (growth, Origin::Names(seed)),
-        (Kind::Procedural, Some(growth), Some(seed)) => (growth, Origin::Procedural(seed)),
-        _ => return Err(invalid!("its settings do not fit a {kind} codebook")),
-    };
-    let growth = Growth {
-        dim,
-        seed_bits: growth.seed_bits,
-        steps: growth.steps.parse()?,
-        unchecked: growth.unchecked,
-    };
-    growth.check()?;
-    let seeds = match origin {
-        Origin::Procedural(_) => Vec::new(),
-        _ => file.take_seeds(growth.seed_bits)?,
-    };
-    let seeds = seeds.into();
-    Codebook::restore(Items::Grown { growth, len, origin, seeds }, names)
-}
-
-/// A tensor that holds the whole file of `book`, for an object that is built on it.
-impl Codebook {
-    pub(crate) fn nested(&self, name: &'static str) -> Result<Tensor<'_>> {
-        Ok(Tensor::nested(name, self.parcel()?))
-    }
-
-    pub(crate) fn open_nested(file: &Opened, name: &str) -> Result<Self> {
-        open(&Opened::new(&Contents::Memory(file.bytes(name)?.into()))?)
-    }
-}
-
-pub(crate) fn open_names(file: &Opened) -> Result<Names> {
+fn open_names(file: &Opened) -> Result<Names> {
     let text =
         str::from_utf8(file.bytes("names")?).map_err(|_| invalid!("its names are not UTF-8"))?;
     let lengths = file.numbers::<u32>("name_lengths")?;

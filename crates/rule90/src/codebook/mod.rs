@@ -1,45 +1,46 @@
-//! Item memories: stored, seeded and procedural.
+//! Item memories: names over a store, and the searches of it.
 
 mod build;
-mod character;
-mod expanded;
-pub(crate) mod file;
-mod lookup;
+mod file;
 mod names;
-mod stored;
 mod symbol;
-mod table;
 
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rule90_core::seeds::SeedMix;
-use rule90_core::{Expansion, Rows, bits, inlined, kernels};
-
-pub(crate) use build::check_len;
 pub use names::{IntoNames, Names};
+use rule90_core::Match;
 pub use symbol::Symbol;
-pub(crate) use table::{Table, TableScratch};
 
-use self::stored::Stored;
-use crate::automaton::check_room_to_expand;
 use crate::error::check_indices;
-use crate::runtime::index::Index;
-use crate::runtime::memory::AppendOnly;
-use crate::runtime::{lazily, level};
-use crate::verdict::{self, Spacing, Standard};
-use crate::{Error, Growth, Hypervector, Result};
+use crate::limits::check_memory;
+use crate::model::Distance;
+use crate::runtime::memory;
+use crate::store::{Origin, Seeds, Wanted};
+use crate::verdict::{Cleanup, Judge, Queries, Surveyed};
+use crate::{Device, Error, Growth, Hrr, Hypervector, Phasor, Result};
 
-/// An item memory: vectors that stand for symbols, by index and optionally by name.
+/// An item memory: vectors of the model `M` that stand for symbols, by index and optionally by name.
+///
+/// A grown codebook keeps a seed for each item, from which rule 90 grows one bit for each component
+/// of a binary vector, and 16 for any other.
 ///
 /// Cloning is cheap. A clone is not changed when the original is extended, and they still share
 /// their common items.
 #[derive(Clone)]
-pub struct Codebook {
-    items: Items,
+pub struct CodebookOf<M: Judge> {
+    items: Surveyed<M>,
     names: Option<Arc<Names>>,
-    derived: Arc<Derived>,
 }
+
+/// A codebook of binary vectors.
+pub type Codebook = CodebookOf<Hypervector>;
+/// A codebook of phasors.
+pub type PhasorCodebook = CodebookOf<Phasor>;
+/// A codebook of holographic reduced representations.
+pub type HrrCodebook = CodebookOf<Hrr>;
+
+/// For each query, some items, the nearest first.
+type Matches<M> = Vec<Vec<<<M as crate::Model>::Distance as Distance>::Match>>;
 
 /// Where a codebook's vectors come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,39 +58,11 @@ pub enum Kind {
 }
 named!(Kind, "kind", { Stored = "stored", Random = "random", Named = "named", Seeded = "seeded", Procedural = "procedural" });
 
-#[derive(Clone)]
-pub(crate) enum Items {
-    Stored(Stored),
-    Grown { growth: Growth, len: usize, origin: Origin, seeds: AppendOnly<u64, Index> },
-}
-
-/// Where seeds come from, with the key that they follow from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Origin {
-    Random(u64),
-    Names(u64),
-    Given,
-    Procedural(u64),
-}
-
-/// What is worked out on first use from a sample of the items, and dropped when they change.
-#[derive(Default)]
-struct Derived {
-    code: OnceLock<Option<Expansion>>,
-    pair_distances: OnceLock<(f64, f64)>,
-    standard: OnceLock<Standard>,
-    spacing: OnceLock<Option<Spacing>>,
-    #[cfg(feature = "cuda")]
-    resident: crate::search::cuda::Resident,
-}
-
-impl Codebook {
+impl<M: Judge> CodebookOf<M> {
     /// The number of items.
+    #[inline]
     pub fn len(&self) -> usize {
-        match &self.items {
-            Items::Stored(vectors) => vectors.len(),
-            Items::Grown { len, .. } => *len,
-        }
+        self.items.len()
     }
 
     /// Whether there are no items.
@@ -97,17 +70,14 @@ impl Codebook {
         self.len() == 0
     }
 
-    /// Bits in each vector.
+    /// Components in each vector.
     pub fn dim(&self) -> usize {
-        match &self.items {
-            Items::Stored(vectors) => vectors.dim(),
-            Items::Grown { growth, .. } => growth.dim,
-        }
+        self.items.dim()
     }
 
     /// Where the vectors come from.
     pub fn kind(&self) -> Kind {
-        match self.origin() {
+        match self.items.seeds().map(Seeds::origin) {
             None => Kind::Stored,
             Some(Origin::Random(_)) => Kind::Random,
             Some(Origin::Names(_)) => Kind::Named,
@@ -118,15 +88,12 @@ impl Codebook {
 
     /// How seeds grow into vectors, unless the vectors are stored.
     pub fn growth(&self) -> Option<Growth> {
-        match self.items {
-            Items::Stored(_) => None,
-            Items::Grown { growth, .. } => Some(growth),
-        }
+        self.items.growth()
     }
 
     /// The seed, given or drawn, that makes this codebook again.
     pub fn seed(&self) -> Option<u64> {
-        match self.origin()? {
+        match self.items.seeds()?.origin() {
             Origin::Random(key) | Origin::Names(key) | Origin::Procedural(key) => Some(key),
             Origin::Given => None,
         }
@@ -134,11 +101,7 @@ impl Codebook {
 
     /// Bytes of main memory held: seeds or vectors, names, and any index that clean-up has built.
     pub fn nbytes(&self) -> usize {
-        let items = match &self.items {
-            Items::Stored(vectors) => vectors.nbytes(),
-            Items::Grown { seeds, .. } => 8 * seeds.capacity() + seeds.extra().nbytes(),
-        };
-        items + self.names.as_ref().map_or(0, |names| names.nbytes())
+        self.items.nbytes() + self.names.as_ref().map_or(0, |names| names.nbytes())
     }
 
     /// The items' names in order, if they have names.
@@ -156,187 +119,93 @@ impl Codebook {
         self.names.as_ref().ok_or_else(|| Error::UnknownName(name.into()))?.index_of(name)
     }
 
+    /// The index of each symbol.
+    pub fn indices(&self, symbols: &[impl Symbol]) -> Result<Vec<usize>> {
+        let mut indices = memory::zeros(symbols.len(), 1)?;
+        for (index, symbol) in indices.iter_mut().zip(symbols) {
+            *index = symbol.index_in(self)?;
+        }
+        Ok(indices)
+    }
+
     /// The vector of the item called `name`.
-    pub fn named(&self, name: &str) -> Result<Hypervector> {
+    pub fn named(&self, name: &str) -> Result<M> {
         self.item(self.index_of(name)?)
     }
 
     /// The vector of the item at `index`.
-    pub fn item(&self, index: usize) -> Result<Hypervector> {
+    pub fn item(&self, index: usize) -> Result<M> {
         self.select(&[index])
     }
 
     /// The vectors of the items at `indices`, in that order.
-    pub fn select(&self, indices: &[usize]) -> Result<Hypervector> {
+    pub fn select(&self, indices: &[usize]) -> Result<M> {
         check_indices(indices, self.len())?;
-        self.vectors(indices.len(), |at| indices[at])
-    }
-
-    /// The vectors of all items.
-    pub(crate) fn select_all(&self) -> Result<Hypervector> {
-        self.vectors(self.len(), |index| index)
-    }
-
-    fn vectors(&self, len: usize, index: impl Fn(usize) -> usize + Sync) -> Result<Hypervector> {
-        let stride = bits::padded_words(self.dim());
-        check_room_to_expand(len, self.dim())?;
-        Hypervector::from_runs(len, self.dim(), 0.5, |first, rows| {
-            self.write_vectors((first..).map(&index), rows, stride);
-        })
+        self.items.select(indices)
     }
 
     /// The seeds of the items at `indices`.
     pub fn seeds(&self, indices: &[usize]) -> Result<Hypervector> {
-        let growth =
-            self.growth().ok_or_else(|| invalid!("a codebook of stored vectors has no seeds"))?;
+        let none = || invalid!("a codebook of stored vectors has no seeds");
         check_indices(indices, self.len())?;
-        Hypervector::from_runs(indices.len(), growth.seed_bits, 1.0, |first, rows| {
-            let (stride, mut scratch) = (bits::padded_words(growth.seed_bits), Vec::new());
-            rows.fill(0);
-            for (row, &index) in rows.chunks_exact_mut(stride).zip(&indices[first..]) {
-                bits::xor(row, self.source(index..index + 1, &mut scratch).words());
-            }
-        })
+        self.items.seeds().ok_or_else(none)?.select(indices)
     }
 
-    pub(crate) fn items(&self) -> &Items {
+    /// For each query, the `k` nearest items, or all of them if there are fewer. Every item is
+    /// compared, and ties go to the lower index.
+    pub fn nearest(&self, queries: &M, k: usize) -> Result<Matches<M>> {
+        self.nearest_on(Device::Cpu, queries, k)
+    }
+
+    /// [`Self::nearest`] on a chosen device, with the same results.
+    pub fn nearest_on(&self, device: Device, queries: &M, k: usize) -> Result<Matches<M>> {
+        require!(k > 0, "k must be at least 1");
+        self.items.check_scan(queries)?;
+        let k = k.min(self.len());
+        // Results that cannot fit are refused now, not after the scan has filled the memory.
+        check_memory(queries.len().saturating_mul(k), size_of::<Match>())?;
+        let lists = match device {
+            Device::Cpu => M::scan(&self.items, queries, Wanted::nearest(k))?,
+            Device::Cuda => M::scan_on_card(&self.items, queries, k)?,
+        };
+        Ok(lists.into_iter().map(M::Distance::from_ranks).collect())
+    }
+
+    /// For each query, every item at most `distance` away, the nearest first.
+    pub fn within(&self, queries: &M, distance: M::Distance) -> Result<Matches<M>> {
+        require!(distance.into() >= 0.0, "the distance must be zero or more, not {distance:?}");
+        self.items.check_scan(queries)?;
+        let wanted = Wanted { radius: distance.rank(), ..Wanted::nearest(usize::MAX) };
+        let lists = M::scan(&self.items, queries, wanted)?;
+        Ok(lists.into_iter().map(M::Distance::from_ranks).collect())
+    }
+
+    /// For each query, the item that it is a noisy copy of. A bundle may give any of its members:
+    /// [`Self::nearest`] ranks them.
+    ///
+    /// A seeded codebook of bits decodes the query to a seed and looks that up, in time that does not
+    /// depend on its size. What does not decode is scanned for, unless it is too large to scan.
+    pub fn cleanup(&self, queries: &M) -> Result<Vec<Cleanup<M::Distance>>> {
+        M::clean_up(&self.items, queries, Queries::Anywhere)
+    }
+
+    #[inline]
+    pub(crate) fn items(&self) -> &Surveyed<M> {
         &self.items
     }
-
-    /// The vectors or the seeds that are kept, end to end.
-    fn kept_words(&self) -> &[u64] {
-        match &self.items {
-            Items::Stored(vectors) => vectors.rows().words(),
-            Items::Grown { seeds, .. } => seeds,
-        }
-    }
-
-    fn origin(&self) -> Option<Origin> {
-        match self.items {
-            Items::Stored(_) => None,
-            Items::Grown { origin, .. } => Some(origin),
-        }
-    }
-
-    pub(crate) fn expansion(&self) -> Option<Expansion> {
-        self.growth().map(Growth::expansion)
-    }
-
-    /// The expansion that the vectors obey, even if they were expanded elsewhere and stored.
-    pub(crate) fn code(&self) -> Option<Expansion> {
-        match &self.items {
-            Items::Stored(vectors) => {
-                *self.derived.code.get_or_init(|| character::expansion(vectors))
-            }
-            Items::Grown { growth, .. } => Some(growth.expansion()),
-        }
-    }
-
-    /// The mean and spread of the distance between two items, if the vectors are the user's own.
-    pub(crate) fn pair_distances(&self) -> Option<(f64, f64)> {
-        let Items::Stored(vectors) = &self.items else { return None };
-        Some(*self.derived.pair_distances.get_or_init(|| character::pair_distances(vectors)))
-    }
-
-    /// How close the items come to each other, if they are the user's own and alike.
-    pub(crate) fn spacing(&self) -> Result<Option<Spacing>> {
-        let Items::Stored(vectors) = &self.items else { return Ok(None) };
-        lazily(&self.derived.spacing, || Spacing::of(self, vectors.rows())).copied()
-    }
-
-    /// What a query must meet to count as a copy of one item.
-    pub(crate) fn standard(&self) -> &Standard {
-        self.derived.standard.get_or_init(|| verdict::standard(std::slice::from_ref(self)))
-    }
-
-    #[cfg(feature = "cuda")]
-    pub(crate) fn resident(&self) -> &crate::search::cuda::Resident {
-        &self.derived.resident
-    }
-
-    /// A run of items as the codebook knows them: vectors or seeds. Procedural seeds are made in
-    /// `scratch`.
-    pub(crate) fn source<'a>(&'a self, range: Range<usize>, scratch: &'a mut Vec<u64>) -> Rows<'a> {
-        match &self.items {
-            Items::Stored(vectors) => vectors.rows().slice(range),
-            Items::Grown { growth, origin, seeds, .. } => {
-                let words = growth.expansion().seed_words();
-                let Origin::Procedural(key) = *origin else {
-                    return Rows::new(seeds, words).slice(range);
-                };
-                scratch.resize(range.len() * words, 0);
-                draw_seeds(key, growth.seed_bits, range.start, scratch);
-                Rows::new(scratch, words)
-            }
-        }
-    }
-
-    /// Overwrites the whole blocks of `row` with an item's vector.
-    pub(crate) fn write_vector(&self, index: usize, row: &mut [u64]) {
-        let mut scratch = Vec::new();
-        let source = self.source(index..index + 1, &mut scratch).row(0);
-        match self.expansion() {
-            Some(expansion) => expansion.expand(source, row),
-            None => row.copy_from_slice(source),
-        }
-    }
-
-    /// Overwrites `rows`, which lie `stride` words apart, with the vectors of as many `indices`.
-    pub(crate) fn write_vectors(
-        &self,
-        indices: impl Iterator<Item = usize>,
-        rows: &mut [u64],
-        stride: usize,
-    ) {
-        let (mut seeds, mut scratch) = (Vec::new(), Vec::new());
-        for (row, index) in rows.chunks_exact_mut(stride).zip(indices) {
-            let source = self.source(index..index + 1, &mut scratch).row(0);
-            match self.items {
-                Items::Stored(_) => row[..source.len()].copy_from_slice(source),
-                Items::Grown { .. } => seeds.extend_from_slice(source),
-            }
-        }
-        if let Some(expansion) = self.expansion() {
-            let seeds = Rows::new(&seeds, expansion.seed_words());
-            kernels::expand(level(), expansion, seeds, rows, stride);
-        }
-    }
-
-    pub(crate) fn check_queries(&self, queries: &Hypervector) -> Result<()> {
-        require!(
-            queries.dim() == self.dim(),
-            "the dimensions differ: queries have {}, and the codebook {}",
-            queries.dim(),
-            self.dim()
-        );
-        require!(!self.is_empty(), "the codebook is empty");
-        Ok(())
-    }
 }
 
-/// Fills `seeds` with those of `key`, from index `first` on.
-fn draw_seeds(key: u64, seed_bits: usize, first: usize, seeds: &mut [u64]) {
-    let mix = SeedMix::new(key, seed_bits);
-    level().vectorize(inlined!(|| mix.seeds(first as u64, seeds)));
-}
-
-impl PartialEq for Codebook {
+impl<M: Judge> PartialEq for CodebookOf<M> {
     fn eq(&self, other: &Self) -> bool {
-        let settings = |book: &Self| (book.len(), book.dim(), book.growth(), book.origin());
-        let (own, others) = (self.kept_words(), other.kept_words());
-        settings(self) == settings(other)
-            && (std::ptr::eq(own, others) || own == others)
+        self.items.source() == other.items.source()
             && self.names().into_iter().flatten().eq(other.names().into_iter().flatten())
     }
 }
 
-impl std::fmt::Debug for Codebook {
+impl<M: Judge> std::fmt::Debug for CodebookOf<M> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("Codebook");
-        fields
-            .field("kind", &self.kind())
-            .field("len", &self.len())
-            .field("dim", &self.dim())
-            .finish()
+        fields.field("model", &M::NAME).field("kind", &self.kind());
+        fields.field("len", &self.len()).field("dim", &self.dim()).finish()
     }
 }

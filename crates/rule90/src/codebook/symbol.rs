@@ -1,20 +1,20 @@
 //! Items given by index or by name.
 
-use super::Codebook;
-use crate::runtime::memory;
+use super::CodebookOf;
+use crate::verdict::Judge;
 use crate::{Error, Result};
 
 /// What stands for an item of a codebook: an index of any integer type, or a name.
 pub trait Symbol: Sync {
     /// The item's index, or an error if `book` has no such item.
-    fn index_in(&self, book: &Codebook) -> Result<usize>;
+    fn index_in<M: Judge>(&self, book: &CodebookOf<M>) -> Result<usize>;
 }
 
 macro_rules! integer_symbols {
     ($($integer:ty),+) => {$(
         impl Symbol for $integer {
             #[inline]
-            fn index_in(&self, book: &Codebook) -> Result<usize> {
+            fn index_in<M: Judge>(&self, book: &CodebookOf<M>) -> Result<usize> {
                 match usize::try_from(*self) {
                     Ok(index) if index < book.len() => Ok(index),
                     _ => Err(Error::Index { index: *self as i128, len: book.len() }),
@@ -26,30 +26,19 @@ macro_rules! integer_symbols {
 integer_symbols!(u8, u16, u32, u64, usize, i8, i16, i32, i64, i128);
 
 impl Symbol for &str {
-    fn index_in(&self, book: &Codebook) -> Result<usize> {
+    fn index_in<M: Judge>(&self, book: &CodebookOf<M>) -> Result<usize> {
         book.index_of(self)
     }
 }
 
 impl Symbol for String {
-    fn index_in(&self, book: &Codebook) -> Result<usize> {
+    fn index_in<M: Judge>(&self, book: &CodebookOf<M>) -> Result<usize> {
         book.index_of(self)
     }
 }
 
 impl Symbol for char {
-    fn index_in(&self, book: &Codebook) -> Result<usize> {
+    fn index_in<M: Judge>(&self, book: &CodebookOf<M>) -> Result<usize> {
         book.index_of(self.encode_utf8(&mut [0; 4]))
-    }
-}
-
-impl Codebook {
-    /// The index of each symbol.
-    pub fn indices(&self, symbols: &[impl Symbol]) -> Result<Vec<usize>> {
-        let mut indices = memory::zeros(symbols.len(), 1)?;
-        for (index, symbol) in indices.iter_mut().zip(symbols) {
-            *index = symbol.index_in(self)?;
-        }
-        Ok(indices)
     }
 }

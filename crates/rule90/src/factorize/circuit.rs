@@ -1,14 +1,33 @@
 //! Runs the core's resonator loop against a clock, and keeps its trace.
 
 pub(crate) use rule90_core::resonator::Algebra;
-use rule90_core::resonator::{Observer, Outcome, resume};
+use rule90_core::resonator::{Ending, Observer, Outcome, resume};
 
-use super::{Attempt, Deadline};
+use super::Deadline;
 use crate::runtime::memory;
 use crate::{Error, Result};
 
 /// The most similarities in the trace of one query: 1 GiB.
 const MAX_TRACE: usize = 1 << 28;
+
+/// What a search proposes for one query.
+#[derive(Clone, Debug)]
+pub struct Attempt<D = u32> {
+    pub indices: Vec<usize>,
+    /// From the query to the product. Binary resonators give that to its complement, if it is nearer.
+    pub distance: D,
+    pub iterations: u64,
+    pub ending: Ending,
+    pub trace: Vec<f32>,
+}
+
+impl<D> Attempt<D> {
+    /// One that has had no time yet.
+    pub fn new(factors: usize, farthest: D) -> Self {
+        let (indices, ending) = (vec![0; factors], Ending::Time);
+        Self { indices, distance: farthest, iterations: 0, ending, trace: Vec::new() }
+    }
+}
 
 /// When a run ends, and what it records.
 #[derive(Clone, Copy)]
@@ -29,27 +48,28 @@ impl<D: Copy> Circuit<D> {
     where
         A: Algebra<Distance = D, Error = Error>,
     {
-        self.resume(algebra, Attempt::new(algebra.factors(), A::FARTHEST))
+        let mut attempt = Attempt::new(algebra.factors(), A::FARTHEST);
+        self.resume(algebra, &mut attempt).map(|()| attempt)
     }
 
     /// Goes on with an attempt, from the estimates that it had reached.
     #[inline(always)]
-    pub fn resume<A>(&self, algebra: &mut A, so_far: Attempt<D>) -> Result<Attempt<D>>
+    pub fn resume<A>(&self, algebra: &mut A, attempt: &mut Attempt<D>) -> Result<()>
     where
         A: Algebra<Distance = D, Error = Error>,
     {
-        let Attempt { mut indices, distance, iterations, trace, .. } = so_far;
+        let Attempt { indices, distance, iterations, ending, trace } = attempt;
         let (mut guess, mut log) = (vec![0; indices.len()], Log { circuit: self, trace });
-        let (reached, places) = ((iterations, distance), [&mut guess[..], &mut indices]);
-        let Outcome { distance, iterations, ending } =
+        let (reached, places) = ((*iterations, *distance), [&mut guess[..], indices]);
+        Outcome { distance: *distance, iterations: *iterations, ending: *ending } =
             resume(algebra, reached, self.close, self.iterations, &mut log, places)?;
-        Ok(Attempt { indices, distance, iterations, ending, trace: log.trace })
+        Ok(())
     }
 }
 
 struct Log<'a, D> {
     circuit: &'a Circuit<D>,
-    trace: Vec<f32>,
+    trace: &'a mut Vec<f32>,
 }
 
 impl<A: Algebra<Error = Error>> Observer<A> for Log<'_, A::Distance> {
@@ -61,22 +81,14 @@ impl<A: Algebra<Error = Error>> Observer<A> for Log<'_, A::Distance> {
     #[inline(always)]
     fn record(&mut self, algebra: &A, factor: usize) -> Result<()> {
         if self.circuit.trace {
-            record(&mut self.trace, algebra.similarities(factor))?;
+            require!(
+                self.trace.len() < MAX_TRACE,
+                "the trace has passed {MAX_TRACE} numbers: set max_iterations"
+            );
+            let similarities = algebra.similarities(factor);
+            memory::reserve(self.trace, similarities.len())?;
+            self.trace.extend(similarities);
         }
         Ok(())
     }
-}
-
-/// Adds `similarities` to a trace.
-pub(crate) fn record(
-    trace: &mut Vec<f32>,
-    similarities: impl ExactSizeIterator<Item = f32>,
-) -> Result<()> {
-    require!(
-        trace.len() < MAX_TRACE,
-        "the trace has passed {MAX_TRACE} numbers: set max_iterations"
-    );
-    memory::reserve(trace, similarities.len())?;
-    trace.extend(similarities);
-    Ok(())
 }

@@ -2,23 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use super::Ending;
+use rule90_core::resonator::Ending;
+
 use crate::Result;
-use crate::runtime::{checkpoint, parallel};
+use crate::runtime::{checkpoint, cost, parallel};
 
 /// The fewest steps in a turn. Most easy queries need no more, so even a batch that is far too large
 /// for its time has some solved.
 const LEAST_STEPS: f64 = 8.0;
-/// The shortest turn. Below it, pausing would cost as much as searching.
-const LEAST_NANOS: f64 = 200_000.0;
 
 /// When a call has to end, if ever.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Deadline(Option<Instant>);
+pub struct Deadline(Option<Instant>);
 
 /// About how long one search takes: a step of it, and the whole.
 #[derive(Clone, Copy)]
-pub(crate) struct Cost {
+pub struct Cost {
     pub step_nanos: f64,
     pub nanos: f64,
 }
@@ -62,7 +61,7 @@ impl Deadline {
         advance: impl Fn(&mut S, &mut T, Self) -> Result<()> + Sync,
     ) -> Result<()> {
         let (count, least) = (searches.len() as f64, LEAST_STEPS * cost.step_nanos);
-        let least = Duration::from_nanos(least.max(LEAST_NANOS) as u64);
+        let least = Duration::from_nanos(least.max(cost::SHORTEST_TURN) as u64);
         let share = |left: Duration| left.div_f64(2.0 * count).max(least);
         let length = self.left().filter(|_| count > 1.0).map(share);
         let turn = || Self([self.0, Self::after(length).0].into_iter().flatten().min());

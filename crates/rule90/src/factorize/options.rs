@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use crate::runtime::cost;
 use crate::{Device, Result};
 
 /// How to search.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Method {
     /// Chains the others, the cheapest first.
     #[default]
@@ -45,6 +47,7 @@ named!(Update, "update", { InTurn = "in_turn", AllAtOnce = "all_at_once" });
 
 /// The settings of a factorization. The default picks the method and the budget.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Options {
     /// How to search. With `Auto`, setting `weights`, `update` or `trace` picks the resonator.
     pub method: Method,
@@ -83,6 +86,11 @@ setters!(Options {
 });
 
 impl Options {
+    /// The work that one query may take, in nanoseconds.
+    pub(crate) fn budget(&self) -> f64 {
+        self.time_limit.map_or(0.0, |limit| limit.as_nanos() as f64).max(cost::BUDGET)
+    }
+
     /// The method that these settings ask for.
     pub(crate) fn checked_method(&self) -> Result<Method> {
         require!(self.max_iterations != Some(0), "max_iterations must be at least 1");

@@ -153,7 +153,7 @@ fn damaged(cause: serde_json::Error) -> crate::Error {
 }
 
 /// A file whose checksum held.
-pub(crate) struct Opened<'a> {
+pub struct Opened<'a> {
     pub object: String,
     settings: serde_json::Value,
     tensors: HashMap<String, Cow<'a, [u8]>>,

@@ -119,7 +119,8 @@ pub(super) fn from_safetensors(
     let place = widened.as_ref().map_or(place, |wide| 0..wide.len());
     let contents = widened.map_or(file, |wide| Contents::Memory(wide.into()));
     let shape = tensor.shape.clone();
-    let layout = Layout { place, dtype, shape, big_endian: false, by_columns: false };
+    let layout =
+        Layout { place, dtype, shape, complex: false, big_endian: false, by_columns: false };
     Ok(Array::new(contents, layout, path))
 }
 

@@ -7,7 +7,7 @@ use crate::file::Source;
 use crate::file::{Contents, room};
 use crate::limits::MAX_DIM;
 use crate::runtime::memory::{self, Words};
-use crate::{BitOrder, Coding, Dtype, Hypervector, Result, limits};
+use crate::{Binding, BitOrder, Coding, Dense, Dtype, Hypervector, Result, limits};
 
 /// How a file lays out an array.
 #[derive(Debug)]
@@ -15,12 +15,14 @@ pub(super) struct Layout {
     /// Where its numbers lie. They fill that place.
     pub place: Range<usize>,
     pub dtype: Dtype,
+    /// Whether each entry is two such numbers: a real and an imaginary part.
+    pub complex: bool,
     pub shape: Vec<usize>,
     pub big_endian: bool,
     pub by_columns: bool,
 }
 
-/// An array of real numbers, from a `.npy`, `.npz` or safetensors file.
+/// An array of numbers, from a `.npy`, `.npz` or safetensors file.
 #[derive(Debug)]
 pub struct Array {
     contents: Contents<'static>,
@@ -59,7 +61,7 @@ impl Array {
 
     /// The rows as vectors of bits or signs, as [`Hypervector::from_array`] reads them.
     pub fn vectors(&self, coding: Option<Coding>) -> Result<Hypervector> {
-        let dim = self.row_length()?;
+        let dim = self.check_real().and_then(|()| self.row_length())?;
         let read =
             |rows: &dyn Source, dim| Hypervector::read_array(rows, self.layout.dtype, dim, coding);
         // Bits are quicker to turn than numbers. An error has to tell the right place, though.
@@ -102,11 +104,43 @@ impl Array {
 
     /// The numbers, row after row.
     pub fn values(&self) -> Result<Vec<f64>> {
+        self.check_real().and_then(|()| self.numbers(|bytes| self.layout.dtype.value(bytes)))
+    }
+
+    /// Whether its numbers are complex.
+    pub fn is_complex(&self) -> bool {
+        self.layout.complex
+    }
+
+    /// The rows as vectors of floats. They have to be complex for phasors, and else real.
+    pub fn dense<B: Binding>(&self) -> Result<Dense<B>> {
+        match (Dense::<B>::floats(1), self.is_complex()) {
+            (1, _) => self.check_real()?,
+            (_, false) => {
+                Err(invalid!("it holds real numbers, not complex ones").in_file(&self.path))?
+            }
+            _ => {}
+        }
+        let floats = match self.layout.dtype {
+            Dtype::Float(4) => self.numbers(bytemuck::pod_read_unaligned)?,
+            dtype => self.numbers(|bytes| dtype.value(bytes) as f32)?,
+        };
+        let vectors = Dense::from_slice(bytemuck::cast_slice(&floats), self.row_length()?);
+        vectors.map_err(|error| error.in_file(&self.path))
+    }
+
+    fn check_real(&self) -> Result<()> {
+        let fault = || invalid!("it holds complex values, not real numbers").in_file(&self.path);
+        (!self.is_complex()).ok_or_else(fault)
+    }
+
+    /// What `convert` makes of the bytes of each number, row after row.
+    fn numbers<T>(&self, convert: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
         let (dtype, mut values) = (self.layout.dtype, Vec::new());
         memory::reserve(&mut values, self.layout.place.len() / dtype.size())?;
         self.by_rows(|rows| {
             rows.each_block(dtype.size(), |_, block| {
-                values.extend(block.chunks_exact(dtype.size()).map(|bytes| dtype.value(bytes)));
+                values.extend(block.chunks_exact(dtype.size()).map(&convert));
                 Ok(())
             })
         })?;
@@ -127,11 +161,12 @@ impl Array {
         }
         let mut words = Words::zeros(stored.size().div_ceil(8), 1)?;
         let plain = &mut bytemuck::cast_slice_mut(&mut words)[..stored.size()];
-        match self.layout.dtype.size() {
+        match self.layout.dtype.size() << u8::from(self.is_complex()) {
             1 => transpose::<1>(shape, stored, plain),
             2 => transpose::<2>(shape, stored, plain),
             4 => transpose::<4>(shape, stored, plain),
-            _ => transpose::<8>(shape, stored, plain),
+            8 => transpose::<8>(shape, stored, plain),
+            _ => transpose::<16>(shape, stored, plain),
         }?;
         read(&&*plain)
     }

@@ -12,12 +12,14 @@ use std::path::Path;
 
 pub use array::Array;
 pub use export::{Format, Image};
-pub use npy::save_npy;
+pub use npy::{save_dense_npy, save_npy};
 pub use reading::{BitZero, Lines, Reading};
 
-pub use crate::any::{Object, Shaped};
+pub use crate::any::Object;
 use crate::file::{self, Contents, Header, Opened, Source};
 pub use crate::file::{FORMAT_VERSION, Save, write_atomically};
+#[doc(hidden)]
+pub use crate::model::file::Shaped;
 use crate::{Growth, Hypervector, Names, Result};
 
 /// What a file holds.
@@ -83,7 +85,7 @@ fn identify(file: &Path, member: Option<&str>, path: &Path, reading: &Reading) -
         _ if member.is_some() => {
             Err(invalid!("only a .npz file or another program's safetensors has arrays by name"))
         }
-        Some(header) => Object::open(&Opened::under(header, &contents)?).map(Input::Saved),
+        Some(header) => Ok(Input::Saved(Object::open(&Opened::under(header, &contents)?)?.0)),
         None if is_npy => {
             let layout = npy::layout(&start, contents.size())?;
             Ok(Input::Array(Array::new(contents, layout, path)))

@@ -9,7 +9,7 @@ use rule90_core::kernels;
 use super::array::Layout;
 use crate::file::{write_atomically, write_rows};
 use crate::runtime::level;
-use crate::{Dtype, Error, Hypervector, Result};
+use crate::{Binding, Dense, Dtype, Error, Hypervector, Result};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy refuses longer headers too. That of a plain array takes about 100 bytes.
@@ -34,15 +34,23 @@ pub(super) fn layout(start: &[u8], size: usize) -> Result<Layout> {
     let shape = lengths.and_then(|lengths| lengths.iter().map(length).collect::<Option<Vec<_>>>());
     let shape = shape.ok_or_else(|| damaged("its shape is no list of lengths"))?;
 
-    let dtype = dtype(code)?;
-    let needed = shape.iter().fold(dtype.size(), |bytes, &length| bytes.saturating_mul(length));
+    let (dtype, complex) = dtype(code)?;
+    let each = dtype.size() << u8::from(complex);
+    let needed = shape.iter().fold(each, |bytes, &length| bytes.saturating_mul(length));
     let there = size.saturating_sub(end);
     require!(
         needed <= there,
         "it is cut short: its shape needs {needed} bytes, and {there} are there"
     );
     require!(needed == there, "it has {} bytes after the end of its array", there - needed);
-    Ok(Layout { place: end..size, dtype, shape, big_endian: code.starts_with('>'), by_columns })
+    Ok(Layout {
+        place: end..size,
+        dtype,
+        complex,
+        shape,
+        big_endian: code.starts_with('>'),
+        by_columns,
+    })
 }
 
 /// The Python literal that describes the array, and where it ends.
@@ -68,17 +76,18 @@ fn header_text(start: &[u8]) -> Result<(String, usize)> {
     Ok((String::from_utf8_lossy(text).trim().replace('L', ""), text_start + length))
 }
 
-/// The type that a code such as `<f4` stands for.
-fn dtype(code: &str) -> Result<Dtype> {
+/// The type that a code such as `<f4` stands for, and whether two such numbers make a complex one.
+fn dtype(code: &str) -> Result<(Dtype, bool)> {
     let parts = code.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1);
     let dtype = match parts.map(|(kind, size)| (kind, size.parse())) {
         Some(("b", Ok(1))) => Dtype::Bool,
         Some(("u", Ok(size))) => Dtype::Unsigned(size),
         Some(("i", Ok(size))) => Dtype::Signed(size),
         Some(("f", Ok(size))) => Dtype::Float(size),
+        Some(("c", Ok(size @ (8 | 16)))) => return Ok((Dtype::Float(size / 2), true)),
         _ => return Err(invalid!("it holds values of type {code:?}, not real numbers")),
     };
-    dtype.check().map(|()| dtype)
+    dtype.check().map(|()| (dtype, false))
 }
 
 fn damaged(cause: &str) -> Error {
@@ -97,9 +106,28 @@ pub fn save_npy(vectors: &Hypervector, path: impl AsRef<Path>) -> Result<()> {
     })
 }
 
-/// Starts an array of `uint8`. As in NumPy's own files, the numbers then start at byte 128.
-pub(super) fn write_header([len, dim]: [usize; 2], out: &mut dyn Write) -> std::io::Result<()> {
-    let fields = format!("{{'descr': '|u1', 'fortran_order': False, 'shape': ({len}, {dim}), }}");
+/// Saves vectors of floats as a `.npy` array of `complex64` or `float32`, of shape `(n, dim)`.
+pub fn save_dense_npy<B: Binding>(vectors: &Dense<B>, path: impl AsRef<Path>) -> Result<()> {
+    let code = if Dense::<B>::floats(1) == 2 { "<c8" } else { "<f4" };
+    write_atomically(path.as_ref(), |out| {
+        write_typed_header(code, [vectors.len(), vectors.dim()], out)?;
+        out.write_all(bytemuck::cast_slice(vectors.components()))
+    })
+}
+
+/// Starts an array of `uint8`.
+pub(super) fn write_header(shape: [usize; 2], out: &mut dyn Write) -> std::io::Result<()> {
+    write_typed_header("|u1", shape, out)
+}
+
+/// As in NumPy's own files, the numbers start at byte 128.
+fn write_typed_header(
+    code: &str,
+    [len, dim]: [usize; 2],
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
+    let fields =
+        format!("{{'descr': '{code}', 'fortran_order': False, 'shape': ({len}, {dim}), }}");
     let fields = format!("{fields:117}\n");
     out.write_all(&[MAGIC, &[1, 0, fields.len() as u8, 0], fields.as_bytes()].concat())
 }

@@ -19,9 +19,9 @@ thread_local! {
 }
 
 /// One cache line of words.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub(crate) struct Block([u64; BLOCK_WORDS]);
+pub struct Block([u64; BLOCK_WORDS]);
 
 /// Words that start on a cache line.
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use super::plane::Channels;
 use super::shapes::Shapes;
 use super::{Placement, SceneModel};
 use crate::Result;
-use crate::phasor::{Complex32, kernels};
+use crate::model::{dense::kernels, phasor::Complex32};
 use crate::runtime::memory;
 
 pub(super) struct Canvas<'a> {
@@ -39,7 +39,6 @@ impl<'a> Canvas<'a> {
     /// The squared length.
     pub fn energy(&self) -> f32 {
         let (pairs, rest) = self.values.as_chunks::<2>();
-        let pairs = bytemuck::cast_slice(pairs);
         kernels::dot(pairs, pairs) + rest.iter().map(|each| each * each).sum::<f32>()
     }
 

@@ -46,7 +46,7 @@ pub use results::{Scene, SceneObject, SceneOptions, Settling};
 use self::shapes::Shapes;
 use self::torus::Torus;
 use crate::Result;
-use crate::phasor::Phasor;
+use crate::model::phasor::Phasor;
 
 /// The most templates in a model.
 pub const MAX_TEMPLATES: usize = 1024;

@@ -8,7 +8,7 @@ use rule90_core::kernels::complex::{self, Block, LANES};
 
 use super::Color;
 use super::torus::{Along, Line, Torus};
-use crate::phasor::Complex32;
+use crate::model::phasor::Complex32;
 use crate::runtime::level;
 
 /// The components `(u, v)` of a vector, with a row for each `u`. They are scaled so that dot products

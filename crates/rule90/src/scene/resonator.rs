@@ -12,7 +12,6 @@ use super::residual::Residual;
 use super::torus::{Along, Line};
 use crate::Result;
 use crate::factorize::circuit::Algebra;
-use crate::phasor::uniform;
 
 /// The factors, in the order of their updates.
 const X: usize = 0;
@@ -196,4 +195,9 @@ impl Algebra for MapSeeker<'_> {
     fn cycles(&mut self, moved: bool, _: u64) -> bool {
         !moved
     }
+}
+
+/// A number from 0 to 1 that follows from a key and an index.
+fn uniform(key: u64, index: u64) -> f32 {
+    (rule90_core::seeds::stream(key, index) >> 40) as f32 / (1 << 24) as f32
 }

@@ -11,7 +11,7 @@ use super::shapes::Shapes;
 use super::side::Side;
 use super::window::{Found, Window};
 use super::{Placement, Scene, SceneModel, SceneObject, SceneOptions, Settling, check_color};
-use crate::phasor::Phasor;
+use crate::model::phasor::Phasor;
 use crate::runtime::checkpoint;
 use crate::{Result, limits};
 

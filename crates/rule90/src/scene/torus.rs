@@ -11,7 +11,7 @@ use rustfft::{Fft, FftPlanner};
 
 use super::Image;
 use crate::Result;
-use crate::phasor::{Complex32, Phasor};
+use crate::model::phasor::{Complex32, Phasor};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{checkpoint, level};
 

@@ -3,8 +3,8 @@
 use rule90_core::sequence::{Shape, State};
 use rule90_core::{Rows, inlined, kernels};
 
-use crate::codebook::Table;
 use crate::runtime::{level, memory};
+use crate::store::packed::Table;
 use crate::{Codebook, Result};
 
 /// The most memory for looped items. Those of a larger codebook are made as they are pushed.
@@ -20,7 +20,7 @@ impl Alphabet {
     pub fn new(book: &Codebook, shape: Shape) -> Result<Self> {
         let looped = (book.len() <= CACHE_BYTES / (8 * shape.looped_words()))
             .then(|| looped_items(book, shape, 0..book.len()));
-        Ok(Self { book: book.clone(), table: Table::new(book)?, looped })
+        Ok(Self { book: book.clone(), table: Table::new(book.items())?, looped })
     }
 
     pub fn book(&self) -> &Codebook {
@@ -87,7 +87,7 @@ fn looped_items(book: &Codebook, shape: Shape, indices: std::ops::Range<usize>) 
     let mut item = vec![0; shape.words()];
     let mut all = vec![0; indices.len() * shape.looped_words()];
     for (index, looped) in indices.zip(all.chunks_exact_mut(shape.looped_words())) {
-        book.write_vector(index, &mut item);
+        book.items().write_vector(index, &mut item);
         shape.loop_item(&item, looped);
     }
     all

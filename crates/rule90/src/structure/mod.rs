@@ -1,10 +1,10 @@
-//! Symbolic data structures, each held in one binary vector.
+//! Symbolic data structures, each held in one vector of any model.
 //!
 //! Each is a bundle of terms that are bound and permuted from a codebook's items. A query undoes
 //! one term and cleans up what is left, so its answer says whether it was found. None changes once
 //! it is made. To save one, convert it to a [`Structure`].
 
-pub(crate) mod file;
+mod file;
 mod ngrams;
 mod record;
 mod sequence;
@@ -13,34 +13,35 @@ mod tree;
 
 use std::ops::Range;
 
+use crate::runtime::checkpoint;
+use crate::verdict::{Cleanup, Judge, Queries};
+use crate::{CodebookOf, Factorable, Hypervector, Result};
+
 pub use ngrams::Ngrams;
 pub use record::Record;
 pub use sequence::Sequence;
 pub use set::Set;
 pub use tree::{FoundPath, Tree};
 
-use crate::runtime::checkpoint;
-use crate::{Accumulator, Codebook, Hypervector, Result};
-
-/// Bits of terms that are made at a time.
-const BATCH_BITS: usize = 1 << 22;
+/// Components of terms that are made at a time.
+const BATCH_COMPONENTS: usize = 1 << 22;
 
 macro_rules! structures {
     ($($kind:ident),+) => {
         /// Any of the structures, as a file holds it.
         #[derive(Clone, Debug, PartialEq)]
-        pub enum Structure {
-            $(#[doc = concat!("A [`", stringify!($kind), "`].")] $kind($kind)),+
+        pub enum Structure<M: Factorable = Hypervector> {
+            $(#[doc = concat!("A [`", stringify!($kind), "`].")] $kind($kind<M>)),+
         }
 
-        impl Structure {
+        impl<M: Factorable> Structure<M> {
             /// The vector that holds it all.
-            pub fn vector(&self) -> &Hypervector {
+            pub fn vector(&self) -> &M {
                 match self { $(Self::$kind(each) => each.vector()),+ }
             }
 
             /// The codebook of its symbols; for a record, of its fillers.
-            pub fn book(&self) -> &Codebook {
+            pub fn book(&self) -> &CodebookOf<M> {
                 match self { $(Self::$kind(each) => each.book()),+ }
             }
 
@@ -51,20 +52,20 @@ macro_rules! structures {
         }
 
         $(
-            impl $kind {
+            impl<M: Factorable> $kind<M> {
                 /// The vector that holds it all.
-                pub fn vector(&self) -> &Hypervector {
+                pub fn vector(&self) -> &M {
                     &self.vector
                 }
 
                 /// The codebook of its symbols; for a record, of its fillers.
-                pub fn book(&self) -> &Codebook {
+                pub fn book(&self) -> &CodebookOf<M> {
                     &self.book
                 }
             }
 
-            impl From<$kind> for Structure {
-                fn from(structure: $kind) -> Self {
+            impl<M: Factorable> From<$kind<M>> for Structure<M> {
+                fn from(structure: $kind<M>) -> Self {
                     Self::$kind(structure)
                 }
             }
@@ -75,30 +76,30 @@ structures!(Set, Record, Sequence, Ngrams, Tree);
 
 /// Splits `count` vectors into runs that take little memory.
 fn batches(count: usize, dim: usize) -> impl Iterator<Item = Range<usize>> {
-    let batch = (BATCH_BITS / dim.max(512)).max(1);
+    let batch = (BATCH_COMPONENTS / dim.max(512)).max(1);
     (0..count).step_by(batch).map(move |first| first..count.min(first + batch))
 }
 
 /// The bundle of `count` terms, which `terms` makes a run at a time.
-fn bundle_of(
+fn bundle_of<M: Judge>(
     count: usize,
     dim: usize,
-    terms: impl Fn(Range<usize>) -> Result<Hypervector>,
-) -> Result<Hypervector> {
+    terms: impl Fn(Range<usize>) -> Result<M>,
+) -> Result<M> {
     require!(count > 0, "a structure cannot be empty: no vector stands for nothing");
     if batches(count, dim).nth(1).is_none() {
         return terms(0..count)?.bundle();
     }
-    let mut sum = Accumulator::new(dim)?;
-    for run in batches(count, dim) {
-        sum.add(&terms(run)?)?;
-        checkpoint()?;
-    }
-    sum.bundle()
+    M::bundle_all(dim, batches(count, dim).map(|run| checkpoint().and_then(|()| terms(run))))
 }
 
 /// Checks that `vector` can hold a structure over `book`.
-fn check_vector(book: &Codebook, vector: &Hypervector) -> Result<()> {
+fn check_vector<M: Judge>(book: &CodebookOf<M>, vector: &M) -> Result<()> {
     require!(vector.len() == 1, "a structure is one vector, not a batch of {}", vector.len());
-    book.check_queries(vector)
+    book.items().check_queries(vector)
+}
+
+/// The items that were unbound from a structure as `terms`.
+fn clean_up<M: Judge>(book: &CodebookOf<M>, terms: &M) -> Result<Vec<Cleanup<M::Distance>>> {
+    M::clean_up(book.items(), terms, Queries::Structure)
 }

@@ -1,7 +1,9 @@
 //! Records: the bundle of each role bound to its filler.
 
-use super::{bundle_of, check_vector};
-use crate::{Cleanup, Codebook, Hypervector, Result, Symbol, bind};
+use std::iter::once;
+
+use super::{bundle_of, check_vector, clean_up};
+use crate::{Cleanup, CodebookOf, Factorable, Hypervector, Result, Symbol};
 
 /// Roles, each with its filler.
 ///
@@ -17,17 +19,17 @@ use crate::{Cleanup, Codebook, Hypervector, Result, Symbol, bind};
 /// # Ok::<(), rule90::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    roles: Codebook,
-    pub(super) book: Codebook,
-    pub(super) vector: Hypervector,
+pub struct Record<M: Factorable = Hypervector> {
+    roles: CodebookOf<M>,
+    pub(super) book: CodebookOf<M>,
+    pub(super) vector: M,
 }
 
-impl Record {
+impl<M: Factorable> Record<M> {
     /// The record of `fields`: pairs of a role and its filler.
     pub fn new(
-        roles: &Codebook,
-        fillers: &Codebook,
+        roles: &CodebookOf<M>,
+        fillers: &CodebookOf<M>,
         fields: &[(impl Symbol, impl Symbol)],
     ) -> Result<Self> {
         let vector = bundle_of(fields.len(), fillers.dim(), |run| {
@@ -35,38 +37,40 @@ impl Record {
             let pairs =
                 pairs.map(|(role, filler)| Ok((role.index_in(roles)?, filler.index_in(fillers)?)));
             let (keys, values): (Vec<_>, Vec<_>) = pairs.collect::<Result<_>>()?;
-            bind(&[&roles.select(&keys)?, &marked(fillers.select(&values)?)?])
+            roles.select(&keys)?.bind(&marked(fillers.select(&values)?)?)
         })?;
         Self::from_vector(roles, fillers, vector)
     }
 
     /// The record that `vector` holds, which may be a noisy copy.
-    pub fn from_vector(roles: &Codebook, fillers: &Codebook, vector: Hypervector) -> Result<Self> {
+    pub fn from_vector(roles: &CodebookOf<M>, fillers: &CodebookOf<M>, vector: M) -> Result<Self> {
         check_vector(roles, &vector)?;
         // Decoding finds any one term of a bundle. Only a scan finds the one asked for.
-        fillers.check_scan(&vector)?;
+        fillers.items().check_scan(&vector)?;
         Ok(Self { roles: roles.clone(), book: fillers.clone(), vector })
     }
 
     /// The codebook of its roles.
-    pub fn roles(&self) -> &Codebook {
+    pub fn roles(&self) -> &CodebookOf<M> {
         &self.roles
     }
 
     /// The filler of `role`.
-    pub fn get(&self, role: impl Symbol) -> Result<Cleanup> {
+    pub fn get(&self, role: impl Symbol) -> Result<Cleanup<M::Distance>> {
         let role = self.roles.item(role.index_in(&self.roles)?)?;
-        Ok(self.book.cleanup_members(&bind(&[&self.vector, &role])?.permute(-1)?)?[0])
+        let back = M::rotations(role.dim()) - 1;
+        let filler = self.vector.unbind(&role)?.bind_rotated(1, |_| once((0, back)))?;
+        Ok(clean_up(&self.book, &filler)?[0])
     }
 
     /// The role that `filler` has.
-    pub fn role_of(&self, filler: impl Symbol) -> Result<Cleanup> {
+    pub fn role_of(&self, filler: impl Symbol) -> Result<Cleanup<M::Distance>> {
         let filler = marked(self.book.item(filler.index_in(&self.book)?)?)?;
-        Ok(self.roles.cleanup_members(&bind(&[&self.vector, &filler])?)?[0])
+        Ok(clean_up(&self.roles, &self.vector.unbind(&filler)?)?[0])
     }
 
     /// What is to `other` as `filler` is to this record: the filler of the same role.
-    pub fn analogy(&self, filler: impl Symbol, other: &Self) -> Result<Cleanup> {
+    pub fn analogy(&self, filler: impl Symbol, other: &Self) -> Result<Cleanup<M::Distance>> {
         require!(self.roles == other.roles, "the records have different codebooks of roles");
         let role = self.role_of(filler)?;
         let answer = other.get(role.index)?;
@@ -77,6 +81,7 @@ impl Record {
 
 /// Binding has no sides. Fillers are permuted, so that one codebook can serve for both: else
 /// `a: b` would also read as `b: a`, and `a: a` would make every role its own filler.
-fn marked(fillers: Hypervector) -> Result<Hypervector> {
-    fillers.permute(1)
+fn marked<M: Factorable>(fillers: M) -> Result<M> {
+    let shift = 1 % M::rotations(fillers.dim());
+    fillers.bind_rotated(fillers.len(), |at| once((at, shift)))
 }

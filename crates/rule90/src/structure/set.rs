@@ -1,8 +1,9 @@
 //! Sets: the bundle of the members.
 
 use super::{batches, bundle_of, check_vector};
+use crate::model::Distance;
 use crate::runtime::{checkpoint, memory};
-use crate::{Codebook, Hypervector, Result, Symbol};
+use crate::{CodebookOf, Factorable, Hypervector, Result, Symbol};
 
 /// Some items of a codebook, in no order.
 ///
@@ -16,30 +17,32 @@ use crate::{Codebook, Hypervector, Result, Symbol};
 /// # Ok::<(), rule90::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Set {
-    pub(super) book: Codebook,
-    pub(super) vector: Hypervector,
+pub struct Set<M: Factorable = Hypervector> {
+    pub(super) book: CodebookOf<M>,
+    pub(super) vector: M,
     /// The greatest distance from the vector at which an item counts as a member.
-    pub(crate) reach: u32,
+    pub(super) reach: M::Distance,
 }
 
-impl Set {
+impl<M: Factorable> Set<M> {
     /// The set of `members`; repeats count once. It is refused if they cannot all be told from
     /// the other items.
-    pub fn new(book: &Codebook, members: &[impl Symbol]) -> Result<Self> {
+    pub fn new(book: &CodebookOf<M>, members: &[impl Symbol]) -> Result<Self> {
         let mut members = book.indices(members)?;
         members.sort_unstable();
         members.dedup();
         let vector = bundle_of(members.len(), book.dim(), |run| book.select(&members[run]))?;
         let mut set = Self::from_vector(book, vector)?;
-        let farthest = set.distances(&members)?.into_iter().fold(0, u32::max);
+        let farthest = set.distances(&members)?.into_iter();
+        let farthest =
+            farthest.reduce(|a, b| if a < b { b } else { a }).expect("there is a member");
         // Chance could bring another item this close, so a scan has to show that it did not.
         // So could a likeness among the user's own vectors.
         if farthest > set.reach || (book.growth().is_none() && set.members()? != members) {
             set.reach = farthest;
             require!(
                 set.members()? == members,
-                "{} members are too many to tell from other items in {} bits: raise the dimension, \
+                "{} members are too many to tell from other items at the dimension {}: raise that, \
                  or use items that are less alike",
                 members.len(),
                 book.dim()
@@ -50,9 +53,9 @@ impl Set {
 
     /// The set that `vector` holds, which may be a noisy copy: the items that are closer to it than
     /// chance allows.
-    pub fn from_vector(book: &Codebook, vector: Hypervector) -> Result<Self> {
+    pub fn from_vector(book: &CodebookOf<M>, vector: M) -> Result<Self> {
         check_vector(book, &vector)?;
-        Ok(Self { book: book.clone(), vector, reach: book.standard().limit() })
+        Ok(Self { book: book.clone(), vector, reach: M::limit(book.items(), book.len())? })
     }
 
     /// Whether each symbol is a member.
@@ -64,16 +67,17 @@ impl Set {
     /// The indices of the members, the lowest first.
     pub fn members(&self) -> Result<Vec<usize>> {
         let near = self.book.within(&self.vector, self.reach)?;
-        let mut members: Vec<usize> = near[0].iter().map(|member| member.index).collect();
+        let mut members: Vec<usize> =
+            near[0].iter().map(|&member| M::Distance::of(member).0).collect();
         members.sort_unstable();
         Ok(members)
     }
 
-    fn distances(&self, indices: &[usize]) -> Result<Vec<u32>> {
+    fn distances(&self, indices: &[usize]) -> Result<Vec<M::Distance>> {
         let mut distances = Vec::new();
         memory::reserve(&mut distances, indices.len())?;
         for run in batches(indices.len(), self.book.dim()) {
-            distances.extend(self.book.select(&indices[run])?.hamming(&self.vector)?);
+            distances.extend(self.book.select(&indices[run])?.distances(&self.vector)?);
             checkpoint()?;
         }
         Ok(distances)

@@ -5,13 +5,15 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rule90_core::{bits, inlined, seeds};
+use rule90_core::seeds;
 
-use super::{bundle_of, check_vector};
+use super::{bundle_of, check_vector, clean_up};
+use crate::error::check_range;
 use crate::limits::MAX_TREE_DEPTH;
-use crate::runtime::{lazily, level};
-use crate::verdict::{self, Standard};
-use crate::{Cleanup, Codebook, Factorizer, Hypervector, Method, Options, Result, Symbol, bind};
+use crate::runtime::lazily;
+use crate::{
+    Cleanup, CodebookOf, Factorable, Factorizer, Hypervector, Method, Options, Result, Symbol,
+};
 
 /// Levels that make one factor of a path. A search does better with a few factors of some size
 /// than with many of two items.
@@ -34,14 +36,15 @@ const PURPOSE: u64 = u64::from_le_bytes(*b"branches");
 /// # Ok::<(), rule90::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tree {
-    pub(super) book: Codebook,
-    pub(super) vector: Hypervector,
-    paths: Arc<Paths>,
+pub struct Tree<M: Factorable = Hypervector> {
+    pub(super) book: CodebookOf<M>,
+    pub(super) vector: M,
+    paths: Arc<Paths<M>>,
 }
 
 /// The answer of [`Tree::find`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FoundPath {
     /// A path to the leaf, if one was found.
     pub path: Option<String>,
@@ -49,10 +52,10 @@ pub struct FoundPath {
     pub reason: Option<String>,
 }
 
-impl Tree {
+impl<M: Factorable> Tree<M> {
     /// The tree of `leaves`: pairs of a path and a symbol. `seed` draws the left and right vectors.
     pub fn new(
-        book: &Codebook,
+        book: &CodebookOf<M>,
         leaves: &[(impl AsRef<str>, impl Symbol)],
         seed: u64,
     ) -> Result<Self> {
@@ -69,18 +72,13 @@ impl Tree {
         let vector = bundle_of(leaves.len(), book.dim(), |run| {
             let symbols = leaves[run.clone()].iter().map(|(_, symbol)| symbol.index_in(book));
             let symbols = book.select(&symbols.collect::<Result<Vec<_>>>()?)?;
-            bind(&[&symbols, &paths.vectors(&routes[run])?])
+            symbols.bind(&paths.vectors(&routes[run], 0)?)
         })?;
         Ok(Self { book: book.clone(), vector, paths: Arc::new(paths) })
     }
 
     /// The tree that `vector` holds, which may be a noisy copy. No path is longer than `depth`.
-    pub fn from_vector(
-        book: &Codebook,
-        vector: Hypervector,
-        depth: usize,
-        seed: u64,
-    ) -> Result<Self> {
+    pub fn from_vector(book: &CodebookOf<M>, vector: M, depth: usize, seed: u64) -> Result<Self> {
         check_vector(book, &vector)?;
         Ok(Self {
             book: book.clone(),
@@ -100,26 +98,26 @@ impl Tree {
     }
 
     /// The left and the right vector.
-    pub fn branches(&self) -> &Hypervector {
+    pub fn branches(&self) -> &M {
         &self.paths.branches
     }
 
     /// The symbol at the end of `path`.
-    pub fn get(&self, path: &str) -> Result<Cleanup> {
-        let path = self.paths.vectors(&[parse(path)?])?;
-        Ok(self.book.cleanup_members(&bind(&[&self.vector, &path])?)?[0])
+    pub fn get(&self, path: &str) -> Result<Cleanup<M::Distance>> {
+        let path = self.paths.vectors(&[parse(path)?], 0)?;
+        Ok(clean_up(&self.book, &self.vector.unbind(&path)?)?[0])
     }
 
     /// A path to `leaf`. Unbinding the leaf leaves a noisy product of turns, which is factorized.
     ///
     /// `time_limit` is that of [`Options`]: it matters to trees deeper than about 20.
     pub fn find(&self, leaf: impl Symbol, time_limit: Option<Duration>) -> Result<FoundPath> {
-        let query = bind(&[&self.vector, &self.book.item(leaf.index_in(&self.book)?)?])?;
+        let query = self.vector.unbind(&self.book.item(leaf.index_in(&self.book)?)?)?;
         let method =
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
-        let options = Options { method, time_limit, ..Options::default() };
+        let options = Options::default().with_method(method).with_time_limit(time_limit);
         let answer = self.paths.factorizer()?.factorize(&query, &options)?.swap_remove(0);
-        if answer.found && answer.distance > self.reach() {
+        if answer.found && answer.distance > self.reach()? {
             return Ok(FoundPath {
                 path: None,
                 reason: Some("another leaf could be that close by chance".into()),
@@ -132,62 +130,57 @@ impl Tree {
 
     /// The greatest distance at which a leaf is there. An absent one can be close by chance to one
     /// that is.
-    fn reach(&self) -> u32 {
-        *self.paths.reach.get_or_init(|| {
-            let leaves = Standard::new(self.book.dim(), [self.book.len().min(1000)].into_iter());
-            verdict::standard_among(std::slice::from_ref(&self.book), leaves).limit()
-        })
+    fn reach(&self) -> Result<M::Distance> {
+        lazily(&self.paths.reach, || M::limit(self.book.items(), self.book.len().min(1000)))
+            .copied()
     }
 }
 
 /// The vectors of paths.
-struct Paths {
+struct Paths<M: Factorable> {
     depth: usize,
     seed: u64,
-    branches: Hypervector,
+    branches: M,
     /// What a search for a path works out on first use.
-    factorizer: OnceLock<Factorizer>,
-    reach: OnceLock<u32>,
+    factorizer: OnceLock<Factorizer<M>>,
+    reach: OnceLock<M::Distance>,
 }
 
-impl Paths {
+impl<M: Factorable> Paths<M> {
     fn new(dim: usize, depth: usize, seed: u64) -> Result<Self> {
         check_depth(depth)?;
-        let branches = Hypervector::random(2, dim, Some(seeds::mix(seed ^ PURPOSE)))?;
+        let branches = M::random(2, dim, Some(seeds::mix(seed ^ PURPOSE)))?;
         Ok(Self { depth, seed, branches, factorizer: OnceLock::new(), reach: OnceLock::new() })
     }
 
-    fn vectors(&self, routes: &[Vec<usize>]) -> Result<Hypervector> {
-        let dim = self.branches.dim();
-        Hypervector::from_fn(routes.len(), dim, self.depth as f64 / 2.0, |at, row| {
-            level().vectorize(inlined!(|| {
-                for (depth, &turn) in routes[at].iter().enumerate() {
-                    bits::xor_rotated(row, self.branches.row(turn), dim, depth % dim);
-                }
-            }));
+    /// The vector of each of `routes`, which start at the level `first`.
+    fn vectors(&self, routes: &[Vec<usize>], first: usize) -> Result<M> {
+        let rotations = M::rotations(self.branches.dim());
+        self.branches.bind_rotated(routes.len(), |at| {
+            routes[at].iter().enumerate().map(|(level, &turn)| (turn, (first + level) % rotations))
         })
     }
 
     /// A codebook for each few levels. It holds every stretch of path there, the empty one too.
-    fn factorizer(&self) -> Result<&Factorizer> {
+    fn factorizer(&self) -> Result<&Factorizer<M>> {
         lazily(&self.factorizer, || {
             let books = (0..self.depth.max(1)).step_by(LEVELS_A_FACTOR).map(|first| {
                 let count = (2 << LEVELS_A_FACTOR.min(self.depth - first)) - 1;
                 let stretches: Vec<_> = (0..count).map(|item| stretch(item).collect()).collect();
-                Codebook::from_vectors(self.vectors(&stretches)?.permute(first as i64)?)
+                CodebookOf::from_vectors(self.vectors(&stretches, first)?)
             });
             Factorizer::new(&books.collect::<Result<Vec<_>>>()?)
         })
     }
 }
 
-impl PartialEq for Paths {
+impl<M: Factorable> PartialEq for Paths<M> {
     fn eq(&self, other: &Self) -> bool {
         (self.depth, self.seed) == (other.depth, other.seed)
     }
 }
 
-impl std::fmt::Debug for Paths {
+impl<M: Factorable> std::fmt::Debug for Paths<M> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Paths").field("depth", &self.depth).field("seed", &self.seed).finish()
     }
@@ -199,8 +192,7 @@ fn stretch(node: usize) -> impl Iterator<Item = usize> {
 }
 
 fn check_depth(depth: usize) -> Result<()> {
-    require!(depth <= MAX_TREE_DEPTH, "a tree is at most {MAX_TREE_DEPTH} deep, not {depth}");
-    Ok(())
+    check_range("the depth of a tree", depth, 0..=MAX_TREE_DEPTH)
 }
 
 fn parse(path: &str) -> Result<Vec<usize>> {

@@ -1,59 +1,78 @@
-//! What codebooks' answers are held to. The rules are in [`rule90_core::verdict`], but for those
-//! that tell [`strangers()`] from copies of stored vectors.
+//! When an answer counts as found.
+//!
+//! Every answer, from clean-up, a factorization or a structure, faces three tests:
+//!
+//! 1. Chance does not explain how close it is to the query.
+//! 2. The query is a noisy copy of it, and not a stranger: another vector from the same source as
+//!    the items, which can come far closer than chance allows.
+//! 3. No item that resembles it fits about as well. If one does, the answer is ambiguous.
+//!
+//! `bits` measures that in Hamming distances, on the rules that firmware shares in
+//! [`rule90_core::verdict`]. `cosines` measures it for every model of floats.
 
-mod flips;
-mod spacing;
-mod strangers;
+pub(crate) mod bits;
+pub(crate) mod cosines;
 
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use rule90_core::cleanup::Cleanup;
 pub(crate) use rule90_core::verdict::*;
-use rule90_core::{Contenders, Match, Rows};
-pub(crate) use spacing::Spacing;
-pub(crate) use strangers::strangers;
 
-use crate::codebook::{Items, Origin};
-use crate::search::Wanted;
-use crate::{Codebook, Result};
+use crate::Result;
+use crate::store::{Items, Store};
 
-/// How many of an item's nearest show where a stranger would differ from it.
-const NEIGHBOURS: usize = 16;
+/// A model whose answers can be judged.
+pub trait Judge: Store {
+    /// What verdicts learn about a codebook's items. Each part is worked out on first use.
+    #[doc(hidden)]
+    type Survey: Default + Send + Sync;
 
-/// The standard for products of one item from each of `books`.
-pub(crate) fn standard(books: &[Codebook]) -> Standard {
-    standard_among(books, Standard::new(books[0].dim(), books.iter().map(Codebook::len)))
+    /// The greatest distance at which closeness alone vouches for one of `count` of the items.
+    #[doc(hidden)]
+    fn limit(items: &Surveyed<Self>, count: usize) -> Result<Self::Distance>;
+
+    /// For each query, the best candidate among the items, and the verdict on it.
+    #[doc(hidden)]
+    fn clean_up(
+        items: &Surveyed<Self>,
+        queries: &Self,
+        from: Queries,
+    ) -> Result<Vec<Cleanup<Self::Distance>>>;
 }
 
-/// Makes a standard for independent bits as strict as what `books` hold demands.
-pub(crate) fn standard_among(books: &[Codebook], independent: Standard) -> Standard {
-    books.iter().fold(for_expansions(books, independent), |standard, book| {
-        if let Some((mean, spread)) = book.pair_distances() {
-            standard.allowing_for_likeness(mean, spread, book.len() > 1)
-        } else if let Items::Grown { growth, origin: Origin::Given, seeds, .. } = book.items() {
-            let code = growth.expansion();
-            let scratch = &mut vec![0; Standard::scratch_words(code)];
-            standard.allowing_for_seeds(code, Rows::new(seeds, code.seed_words()), scratch)
-        } else {
-            standard
-        }
-    })
+/// Where queries come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Queries {
+    /// They may be strangers.
+    Anywhere,
+    /// They were unbound from a structure. That holds no strangers, so they can take more noise.
+    Structure,
 }
 
-/// Makes it as strict as the heavy tails of any expansions among `books` demand.
-fn for_expansions(books: &[Codebook], independent: Standard) -> Standard {
-    let mut codes: Vec<_> = books.iter().filter_map(Codebook::code).collect();
-    codes.dedup();
-    codes.into_iter().fold(independent, |standard, code| {
-        standard.allowing_for(code, &mut vec![0; Standard::scratch_words(code)])
-    })
+/// Items, with what verdicts have learned about them.
+pub struct Surveyed<M: Judge> {
+    items: Items<M>,
+    survey: Arc<M::Survey>,
 }
 
-/// The matches that a scan has to bring back for a verdict.
-pub(crate) fn contenders(standard: &Standard) -> Wanted {
-    Wanted { slack: standard.slack(), ..Wanted::nearest(Contenders::MOST) }
+impl<M: Judge> Clone for Surveyed<M> {
+    fn clone(&self) -> Self {
+        Self { items: self.items.clone(), survey: self.survey.clone() }
+    }
 }
 
-/// For each of `items`, the nearest items that differ from it.
-fn neighbours(book: &Codebook, items: &[usize]) -> Result<Vec<Vec<Match>>> {
-    let mut nearest = book.search(book.select(items)?.rows(), Wanted::nearest(1 + NEIGHBOURS))?;
-    nearest.iter_mut().for_each(|matches| matches.retain(|other| other.distance > 0));
-    Ok(nearest)
+impl<M: Judge> From<Items<M>> for Surveyed<M> {
+    fn from(items: Items<M>) -> Self {
+        Self { items, survey: Arc::default() }
+    }
+}
+
+impl<M: Judge> Deref for Surveyed<M> {
+    type Target = Items<M>;
+
+    #[inline]
+    fn deref(&self) -> &Items<M> {
+        &self.items
+    }
 }

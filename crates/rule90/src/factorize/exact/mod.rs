@@ -21,6 +21,7 @@ use rule90_core::{Expansion, bits};
 use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
 use self::span::{Key, Span, digest, wide_step_nanos};
+pub(super) use self::stage::Solve;
 use super::Deadline;
 use crate::automaton::seed_reader;
 use crate::runtime::memory::{self, Words};
@@ -31,7 +32,7 @@ const KEY_BITS: usize = 128;
 /// The most bits of items that are eliminated whole. With the basis they take twice this: 512 MiB.
 const MAX_ELIMINATED_BITS: usize = 1 << 31;
 
-pub(super) struct Exact {
+pub struct Exact {
     books: Vec<Codebook>,
     /// The expansion, if the words are seeds.
     code: Option<Expansion>,
@@ -49,11 +50,12 @@ pub(super) struct Exact {
 impl Exact {
     pub fn new(books: &[Codebook]) -> Self {
         let shared = |code: &Expansion| {
-            code.seed_bits <= code.dim && books.iter().all(|book| book.expansion() == Some(*code))
+            code.seed_bits <= code.dim
+                && books.iter().all(|book| book.items().expansion() == Some(*code))
         };
         let mut exact = Self {
             books: books.to_vec(),
-            code: books[0].expansion().filter(shared),
+            code: books[0].items().expansion().filter(shared),
             rank: 0,
             whole: Vec::new(),
             plan: JoinPlan::default(),
@@ -150,10 +152,10 @@ impl Exact {
 
     fn word(&self, book: &Codebook, item: usize) -> Words {
         if self.code.is_some() {
-            return self.padded(book.source(item..item + 1, &mut Vec::new()).row(0));
+            return self.padded(book.items().rows(item..item + 1, &mut Vec::new()).row(0));
         }
         let mut vector = self.padded(&[]);
-        book.write_vector(item, &mut vector);
+        book.items().write_vector(item, &mut vector);
         vector
     }
 
@@ -182,7 +184,7 @@ impl Exact {
                 let (items, mut scratch) = (at * batch..at * batch + keys.len(), Vec::new());
                 if basis.is_empty() && (self.code.is_some() || book.kind() == Kind::Stored) {
                     keys.iter_mut()
-                        .zip(book.source(items, &mut scratch).iter())
+                        .zip(book.items().rows(items, &mut scratch).iter())
                         .for_each(|(key, word)| *key = digest(word));
                 } else {
                     for (key, item) in keys.iter_mut().zip(items) {

@@ -3,27 +3,23 @@
 use super::join::Outcome;
 use crate::Result;
 use crate::automaton::seed_reader;
-use crate::factorize::judge::Judged;
-use crate::factorize::schedule::too_costly;
-use crate::factorize::{Batch, Factorizer, Method};
-use crate::runtime::parallel;
+use crate::factorize::bits::BitSolver;
+use crate::factorize::stage::{Batch, Judged, Solver, Stage};
+use crate::factorize::{Method, product};
+use crate::runtime::{cost, parallel};
 
-impl Factorizer {
-    /// Solves the `open` queries exactly, and marks as `foreign` those that decode to a seed which
-    /// no combination makes.
-    pub(in crate::factorize) fn solve_exactly(
-        &self,
-        batch: &mut Batch,
-        open: &[usize],
-        budget: f64,
-        foreign: &mut [bool],
-    ) -> Result<()> {
-        let (exact, queries, deadline) = (self.exact(), batch.queries, batch.deadline);
+/// Solves queries exactly, and marks as foreign those that decode to a seed which no combination
+/// makes. It is skipped, with a reason, if it would cost more than the budget.
+pub struct Solve;
+
+impl Stage<BitSolver> for Solve {
+    fn run(&self, solver: &BitSolver, batch: &mut Batch<BitSolver>, open: &[usize]) -> Result<()> {
+        let (exact, queries, deadline) = (solver.exact(), batch.queries, batch.deadline);
         let prepared = exact.keys.get().is_some() || exact.eliminated.get().is_some();
-        if exact.nanos() > budget || !(prepared || deadline.allows(exact.preparation_nanos)) {
-            open.iter().for_each(|&at| {
-                batch.answers[at].give_up(Method::Exact, &too_costly(exact.nanos()))
-            });
+        if exact.nanos() > batch.options.budget()
+            || !(prepared || deadline.allows(exact.preparation_nanos))
+        {
+            batch.skip(open, Method::Exact, exact.nanos());
             return Ok(());
         }
         // The first row alone tells a seed from its complement, and noise can mislead there. So a
@@ -31,7 +27,7 @@ impl Factorizer {
         let start = || Ok(exact.code.map(seed_reader));
         let readings = parallel::map(
             open.len(),
-            exact.code.map_or(100.0, crate::runtime::cost::decoding),
+            exact.code.map_or(100.0 * cost::STEP, cost::decoding),
             start,
             |reader, at| {
                 let query = queries.row(open[at]);
@@ -60,19 +56,24 @@ impl Factorizer {
         }
 
         for ((&at, outcome), readings) in open.iter().zip(outcomes).zip(readings) {
-            let answer = &mut batch.answers[at];
-            foreign[at] =
+            batch.foreign[at] =
                 exact.code.is_some() && !readings.is_empty() && outcome == Outcome::NoSolution;
             let reason = match outcome {
                 Outcome::Solved(indices) => {
-                    let distance = self.product(&indices)?.hamming(&queries.item(at)?)?[0];
-                    answer.consider(
-                        Judged { indices, distance, verdict: self.standard.judge(distance, true) },
+                    let distance =
+                        product(solver.books(), &indices)?.hamming(&queries.item(at)?)?[0];
+                    batch.consider(
+                        at,
+                        Judged {
+                            indices,
+                            distance,
+                            verdict: solver.threshold.judge(distance, true),
+                        },
                         Method::Exact,
                     );
                     "the decoded product is no closer than chance allows"
                 }
-                Outcome::NoSolution if foreign[at] => {
+                Outcome::NoSolution if batch.foreign[at] => {
                     "no combination makes the seed that the query decodes to"
                 }
                 Outcome::NoSolution if exact.code.is_some() => {
@@ -84,8 +85,8 @@ impl Factorizer {
                 Outcome::OutOfFuel => "too many items depend on each other",
                 Outcome::OutOfTime => "the time limit passed",
             };
-            if !answer.found {
-                answer.give_up(Method::Exact, reason);
+            if !batch.answers[at].found {
+                batch.give_up(at, Method::Exact, reason);
             }
         }
         Ok(())

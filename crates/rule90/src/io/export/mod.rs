@@ -199,7 +199,7 @@ impl Image {
                 let grown = self.book.select(&Vec::from_iter(batch)).map_err(io::Error::other)?;
                 write_rows(grown.rows(), out, &mut spell)?;
             } else {
-                write_rows(self.book.source(batch, &mut scratch), out, &mut spell)?;
+                write_rows(self.book.items().rows(batch, &mut scratch), out, &mut spell)?;
             }
         }
         Ok(())

@@ -11,5 +11,5 @@ use crate::{Codebook, Growth, Hypervector, Result};
 
 /// The first `count` items of the procedural codebook for `seed`.
 fn patterns(count: usize, dim: usize, seed: u64) -> Result<Hypervector> {
-    Codebook::procedural(count, Growth::to(dim), Some(seed))?.select_all()
+    Codebook::procedural(count, Growth::to(dim), Some(seed))?.select(&Vec::from_iter(0..count))
 }

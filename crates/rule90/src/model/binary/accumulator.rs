@@ -4,9 +4,13 @@ use std::iter::repeat_n;
 
 use rule90_core::kernels::{self, WeightedSum};
 use rule90_core::{Rows, bits};
+use safetensors::Dtype;
+use serde::{Deserialize, Serialize};
 
 use super::Hypervector;
 use super::bundle::CHUNK_WORDS;
+use crate::error::{check_count, check_same_dim};
+use crate::file::{Opened, Parcel, Save, Tensor};
 use crate::runtime::{checkpoint, level, memory};
 use crate::{Result, limits};
 
@@ -28,7 +32,8 @@ impl Accumulator {
         Ok(Self { sums: memory::zeros(bits::padded_words(dim), 64)?, dim, count: 0, reach: 0 })
     }
 
-    pub(crate) fn resume(sums: &[i64], count: u64) -> Result<Self> {
+    pub(crate) fn open(file: &Opened) -> Result<Self> {
+        let (Settings { count }, sums) = (file.settings()?, &*file.numbers::<i64>("sums")?);
         let mut resumed = Self::new(sums.len())?;
         resumed.sums[..sums.len()].copy_from_slice(sums);
         let reach = sums.iter().map(|sum| sum.saturating_abs()).max().unwrap_or(0);
@@ -43,13 +48,8 @@ impl Accumulator {
     /// Adds each vector of the batch as many times as its weight, at most 2^30. A negative weight
     /// subtracts.
     pub fn add_weighted(&mut self, vectors: &Hypervector, weights: &[i32]) -> Result<()> {
-        require!(
-            self.dim == vectors.dim(),
-            "the dimensions differ: {} and {}",
-            self.dim,
-            vectors.dim()
-        );
-        vectors.check_weights(weights)?;
+        check_same_dim(self.dim, vectors.dim())?;
+        check_count((weights.len(), "weights"), (vectors.len(), "vectors"))?;
         let mut reach = self.reach;
         for weight in weights.iter().map(|weight| i64::from(*weight).abs()) {
             require!(
@@ -130,4 +130,16 @@ fn add_rows(sums: &mut [i64], rows: Rows, weights: &[i32]) {
         kernels::add_signs(level, digit, weight, sums);
     }
     sums.iter_mut().for_each(|each| *each = each.wrapping_add(sum.total() + 1));
+}
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    count: u64,
+}
+
+impl Save for Accumulator {
+    fn parcel(&self) -> Result<Parcel<'_>> {
+        let sums = Tensor::list("sums", Dtype::I64, bytemuck::cast_slice(self.sums()));
+        Parcel::new("accumulator", Settings { count: self.count() }, vec![sums])
+    }
 }

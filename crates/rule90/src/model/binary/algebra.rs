@@ -4,7 +4,9 @@ use rule90_core::{bits, inlined, kernels};
 
 use super::Hypervector;
 use crate::Result;
-use crate::runtime::{level, memory};
+use crate::error::check_same_dim;
+use crate::model::paired_len;
+use crate::runtime::{cost, level, memory};
 
 /// The product of `factors`: their XOR, vector by vector. A batch of one pairs with every vector.
 ///
@@ -13,11 +15,11 @@ use crate::runtime::{level, memory};
 pub fn bind(factors: &[&Hypervector]) -> Result<Hypervector> {
     let [first, rest @ ..] = factors else { return Err(invalid!("there is nothing to bind")) };
     let len = rest.iter().try_fold(first.len, |len, factor| {
-        first.check_same_dim(factor)?;
+        check_same_dim(first.dim, factor.dim)?;
         paired_len(len, factor.len)
     })?;
     let [second, others @ ..] = rest else { return Hypervector::concat(factors) };
-    Hypervector::from_runs(len, first.dim, factors.len() as f64 / 4.0, |start, rows| {
+    Hypervector::from_runs(len, first.dim, rest.len() as f64 * cost::WORD, |start, rows| {
         level().vectorize(inlined!(|| {
             for (index, row) in (start..).zip(rows.chunks_mut(first.stride())) {
                 let pairs = first.paired_row(index).iter().zip(second.paired_row(index));
@@ -30,13 +32,6 @@ pub fn bind(factors: &[&Hypervector]) -> Result<Hypervector> {
     })
 }
 
-/// How many pairs two batches make. One vector pairs with every vector of a batch.
-#[inline]
-pub(crate) fn paired_len(a: usize, b: usize) -> Result<usize> {
-    require!(a == b || a == 1 || b == 1, "the batches differ in length: {a} and {b}");
-    Ok(if a == 1 { b } else { a })
-}
-
 impl Hypervector {
     #[inline(always)]
     fn paired_row(&self, index: usize) -> &[u64] {
@@ -46,14 +41,14 @@ impl Hypervector {
     /// Moves bit `i` of each vector to `(i + shift) mod dim`, as NumPy's `roll` does.
     pub fn permute(&self, shift: i64) -> Result<Self> {
         let (shift, level) = (shift.rem_euclid(self.dim as i64) as usize, level());
-        Self::from_fn(self.len, self.dim, 1.0, |index, row| {
+        Self::from_fn(self.len, self.dim, 2.0 * cost::WORD, |index, row| {
             level.vectorize(inlined!(|| bits::xor_rotated(row, self.row(index), self.dim, shift)));
         })
     }
 
     /// Inverts every bit.
     pub fn complement(&self) -> Result<Self> {
-        Self::from_runs(self.len, self.dim, 0.25, |start, rows| {
+        Self::from_runs(self.len, self.dim, cost::WORD, |start, rows| {
             level().vectorize(inlined!(|| {
                 for (index, row) in (start..).zip(rows.chunks_mut(self.stride())) {
                     row.iter_mut().zip(self.row(index)).for_each(|(word, old)| *word = !old);
@@ -65,7 +60,7 @@ impl Hypervector {
 
     /// The number of bits that differ, vector by vector. A batch of one pairs with every vector.
     pub fn hamming(&self, other: &Self) -> Result<Vec<u32>> {
-        self.check_same_dim(other)?;
+        check_same_dim(self.dim, other.dim)?;
         let (mut distances, level) = (memory::zeros(paired_len(self.len, other.len)?, 1)?, level());
         match (self, other) {
             (one, many) | (many, one) if one.len == 1 => {

@@ -8,6 +8,7 @@ use twox_hash::XxHash3_64;
 
 use super::{Accumulator, Hypervector};
 use crate::Result;
+use crate::error::{check_count, check_finite};
 use crate::runtime::{level, memory};
 
 /// Words of rows that are summed at a time, so that they stay in the cache.
@@ -26,11 +27,7 @@ impl Hypervector {
     ///
     /// Weights are rounded to a 2^30th of the largest, so whole numbers below 2^30 count exactly.
     pub fn bundle_weighted(&self, weights: &[f64]) -> Result<Self> {
-        if let Some((at, weight)) =
-            weights.iter().enumerate().find(|(_, weight)| !weight.is_finite())
-        {
-            return Err(invalid!("weight {at} is {weight}: weights must be finite"));
-        }
+        check_finite("weight", weights)?;
         let largest = weights.iter().fold(0.0, |largest: f64, weight| largest.max(weight.abs()));
         let scale = 30 - libm::frexp(largest).1;
         let mut whole = memory::collect(
@@ -43,7 +40,7 @@ impl Hypervector {
 
     fn bundle_by(&self, weights: &[i32]) -> Result<Self> {
         require!(!self.is_empty(), "there is nothing to bundle");
-        self.check_weights(weights)?;
+        check_count((weights.len(), "weights"), (self.len, "vectors"))?;
         if self.rows().words().len() > 4 * CHUNK_WORDS {
             let mut accumulator = Accumulator::new(self.dim)?;
             accumulator.add_weighted(self, weights)?;
@@ -55,16 +52,6 @@ impl Hypervector {
         sum.signs(level(), self.rows(), bundle.row_mut(0), &mut ties);
         bundle.break_ties(&mut ties);
         Ok(bundle)
-    }
-
-    pub(super) fn check_weights(&self, weights: &[i32]) -> Result<()> {
-        require!(
-            weights.len() == self.len,
-            "there are {} weights for {} vectors",
-            weights.len(),
-            self.len
-        );
-        Ok(())
     }
 
     /// The signs of `sums`, with ties broken as in a bundle.

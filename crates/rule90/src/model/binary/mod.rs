@@ -5,6 +5,7 @@ mod algebra;
 mod bundle;
 mod convert;
 mod dtype;
+mod model;
 mod packed;
 mod random;
 
@@ -14,14 +15,13 @@ use rule90_core::{Rows, bits};
 
 pub use accumulator::Accumulator;
 pub use algebra::bind;
-pub(crate) use algebra::paired_len;
 pub use convert::Coding;
 pub use dtype::Dtype;
 pub use packed::BitOrder;
 
-use crate::error::check_indices;
+use crate::error::{check_indices, check_same_dim};
 use crate::runtime::memory::Words;
-use crate::runtime::parallel;
+use crate::runtime::{cost, parallel};
 use crate::{Result, limits};
 
 /// A batch of binary vectors of one dimension. A single vector is a batch of one.
@@ -119,7 +119,7 @@ impl Hypervector {
     /// The vectors at `indices`, in that order.
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
         check_indices(indices, self.len)?;
-        Self::from_runs(indices.len(), self.dim, 1.0, |first, rows| {
+        Self::from_runs(indices.len(), self.dim, cost::WORD, |first, rows| {
             for (row, &index) in rows.chunks_exact_mut(self.stride()).zip(&indices[first..]) {
                 row.copy_from_slice(self.row(index));
             }
@@ -136,7 +136,7 @@ impl Hypervector {
 
     /// Adds the vectors of `more` to the end of the batch.
     pub fn append(&mut self, more: &Self) -> Result<()> {
-        self.check_same_dim(more)?;
+        check_same_dim(self.dim, more.dim)?;
         let (stride, len) = (self.stride(), self.len + more.len);
         if len * stride > self.words.len() {
             let mut words = Words::zeros(len.max(self.len + self.len / 4), stride)?;
@@ -178,12 +178,6 @@ impl Hypervector {
     #[inline]
     fn span(&self, index: usize) -> Range<usize> {
         index * self.stride()..(index + 1) * self.stride()
-    }
-
-    #[inline]
-    fn check_same_dim(&self, other: &Self) -> Result<()> {
-        require!(self.dim == other.dim, "the dimensions differ: {} and {}", self.dim, other.dim);
-        Ok(())
     }
 }
 

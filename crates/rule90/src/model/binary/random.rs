@@ -6,7 +6,7 @@ use rule90_core::{bits, inlined};
 
 use super::Hypervector;
 use crate::Result;
-use crate::runtime::{level, seed_or_fresh};
+use crate::runtime::{cost, level, seed_or_fresh};
 
 /// Keeps apart the streams of different uses of one seed.
 enum Purpose {
@@ -24,7 +24,7 @@ impl Hypervector {
     /// `len` vectors of independent, uniform bits. Without a seed, a fresh one is drawn.
     pub fn random(len: usize, dim: usize, seed: Option<u64>) -> Result<Self> {
         let seed = seed_or_fresh(seed)?;
-        Self::from_fn(len, dim, 2.0, |index, row| {
+        Self::from_fn(len, dim, 2.0 * cost::STEP, |index, row| {
             stream(seed, Purpose::Vectors, index).fill_bytes(bytemuck::cast_slice_mut(row));
             bits::truncate(row, dim);
         })
@@ -35,7 +35,7 @@ impl Hypervector {
         require!((0.0..=1.0).contains(&rate), "the flip rate must be from 0 to 1, not {rate}");
         let (seed, level) = (seed_or_fresh(seed)?, level());
         let rate = (rate * 2_f64.powi(32)).round() as u64;
-        Self::from_fn(self.len, self.dim, 25.0, |index, row| {
+        Self::from_fn(self.len, self.dim, 2.0 * cost::HASH, |index, row| {
             let mut generator = stream(seed, Purpose::Flips, index);
             row.copy_from_slice(self.row(index));
             for block in row.as_chunks_mut::<8>().0 {

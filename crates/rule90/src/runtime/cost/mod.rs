@@ -4,7 +4,10 @@
 //! from sizes alone, never from a clock, so the same call does the same work on every machine. A
 //! guess that is off by a factor of three does no harm, so most work is counted in the units below.
 
+mod solvers;
+
 use rule90_core::{BLOCK_BITS, Expansion};
+pub(crate) use solvers::*;
 
 /// Work that repays waking one more thread.
 pub(crate) const WORTH_A_THREAD: f64 = 100_000.0;

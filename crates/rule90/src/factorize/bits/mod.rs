@@ -1,0 +1,146 @@
+//! The solver for binary vectors.
+
+mod activation;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod judge;
+mod merge;
+mod resonator;
+mod schedule;
+mod sum;
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use faer::Mat;
+use rule90_core::{bits, inlined};
+
+use self::merge::Grouping;
+use super::circuit::Attempt;
+use super::exact::Exact;
+use super::stage::{Judged, Solver, Stage};
+use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Options};
+use crate::runtime::{cost, lazily, level, parallel};
+use crate::store::packed::Table;
+use crate::verdict::{self, Threshold};
+use crate::{Codebook, Hypervector, Result};
+
+/// Codebooks, with the work that depends on them alone. That is done when it is first needed.
+pub struct BitSolver {
+    books: Vec<Codebook>,
+    pub(super) threshold: Threshold,
+    tables: OnceLock<Vec<Table>>,
+    /// Where resonators start: the sign of each codebook's sum.
+    start: OnceLock<Hypervector>,
+    /// The inverse of each codebook's Gram matrix.
+    inverses: OnceLock<Vec<Mat<f64>>>,
+    exact: OnceLock<Exact>,
+    grouping: OnceLock<Grouping>,
+    merged: OnceLock<Box<Self>>,
+    #[cfg(feature = "cuda")]
+    network: OnceLock<rule90_cuda::Network>,
+}
+
+impl BitSolver {
+    fn with_threshold(books: Vec<Codebook>, threshold: Threshold) -> Self {
+        Self {
+            books,
+            threshold,
+            tables: OnceLock::new(),
+            start: OnceLock::new(),
+            inverses: OnceLock::new(),
+            exact: OnceLock::new(),
+            grouping: OnceLock::new(),
+            merged: OnceLock::new(),
+            #[cfg(feature = "cuda")]
+            network: OnceLock::new(),
+        }
+    }
+
+    fn tables(&self) -> Result<&[Table]> {
+        let nanos = cost::STEP * (self.books[0].len() * bits::padded_words(self.dim())) as f64;
+        let table = |(): &mut (), at: usize| Table::new(self.books[at].items());
+        let build = || parallel::map(self.books.len(), nanos, || Ok(()), table);
+        lazily(&self.tables, build).map(Vec::as_slice)
+    }
+
+    pub(super) fn exact(&self) -> &Exact {
+        self.exact.get_or_init(|| Exact::new(&self.books))
+    }
+}
+
+impl Solver for BitSolver {
+    type Model = Hypervector;
+
+    fn books(&self) -> &[Codebook] {
+        &self.books
+    }
+
+    fn limit(&self) -> u32 {
+        self.threshold.limit()
+    }
+
+    fn schedule(&self, options: &Options) -> Result<Vec<Box<dyn Stage<Self>>>> {
+        schedule::stages(self, options)
+    }
+
+    fn judge(&self, queries: &Hypervector, all: &[(usize, Attempt)]) -> Result<Vec<Judged<u32>>> {
+        self.judge_all(queries, all)
+    }
+
+    fn mark_twins(&self, answers: &mut [Factorization]) -> Result<()> {
+        self.look_for_twins(answers)
+    }
+
+    fn unbound<I: Iterator<Item = (usize, usize)>>(
+        &self,
+        (queries, at): (&Hypervector, usize),
+        len: usize,
+        factors: impl Fn(usize) -> I + Sync,
+    ) -> Result<Hypervector> {
+        let tables = self.tables()?;
+        Hypervector::from_fn(len, self.dim(), cost::STEP, |number, row| {
+            level().vectorize(inlined!(|| {
+                bits::xor(row, queries.row(at));
+                for (factor, item) in factors(number) {
+                    tables[factor].bind_into(item, row);
+                }
+            }));
+        })
+    }
+
+    fn enumeration_nanos(&self) -> f64 {
+        cost::binary_enumeration(self.space(), self.rest(), self.books.len(), self.dim())
+    }
+}
+
+impl Factorable for Hypervector {
+    type Sum = [f64];
+    type Solver = BitSolver;
+
+    fn solver(books: &[Codebook]) -> Result<BitSolver> {
+        let items = Vec::from_iter(books.iter().map(Codebook::items));
+        Ok(BitSolver::with_threshold(books.to_vec(), verdict::bits::threshold(&items)))
+    }
+
+    fn for_solver(&self) -> Result<Cow<'_, Self>> {
+        Ok(Cow::Borrowed(self))
+    }
+
+    fn numbers(sum: &[f64], dim: usize) -> Result<Vec<f64>> {
+        sum::as_signs(sum, dim)
+    }
+
+    fn term_finder<'a>(
+        factorizer: &'a Factorizer,
+        options: &'a Options,
+        deadline: Deadline,
+    ) -> impl FnMut(&mut Fit<Self>) -> Result<Option<Factorization>> + 'a {
+        let mut foreign_seeds = Vec::new();
+        move |fit| factorizer.solver.next_term(fit, options, deadline, &mut foreign_seeds)
+    }
+
+    fn is_bundle(fit: &Fit<Self>, over: bool) -> Result<bool> {
+        sum::is_majority(fit, over)
+    }
+}

@@ -1,0 +1,73 @@
+//! Loops over the floats of vectors, whether their components are real or complex.
+//!
+//! Sums keep a fixed number of lanes and fuse no multiplication, so every SIMD level rounds alike.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use rule90_core::inlined;
+use rule90_core::kernels::floats;
+
+use crate::runtime::level;
+
+/// A sum of squares below this has lost digits to the end of single precision.
+pub const FAINT: f32 = 1e-30;
+
+/// The dot product of the floats. Of complex vectors, it is the real part of `sum(a * conj(b))`.
+#[inline]
+pub fn dot<T: Pod>(a: &[T], b: &[T]) -> f32 {
+    floats::dot(level(), cast_slice(a), cast_slice(b))
+}
+
+/// The same in double precision, where nothing is too faint.
+fn wide_dot<T: Pod>(a: &[T], b: &[T]) -> f64 {
+    let floats = cast_slice::<_, f32>(a).iter().zip(cast_slice::<_, f32>(b));
+    floats.map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+/// The cosine of the angle between `a` and `b`, or zero if either is zero.
+pub fn cosine<T: Pod>(a: &[T], b: &[T]) -> f32 {
+    let mut sums = floats::dot_and_squares(level(), cast_slice(a), cast_slice(b)).map(f64::from);
+    if sums[1].min(sums[2]) < FAINT.into() {
+        sums = [wide_dot(a, b), wide_dot(a, a), wide_dot(b, b)];
+    }
+    let norms = (sums[1] * sums[2]).sqrt();
+    if norms > 0.0 { (sums[0] / norms).clamp(-1.0, 1.0) as f32 } else { 0.0 }
+}
+
+pub fn norm<T: Pod>(a: &[T]) -> f32 {
+    let square = dot(a, a);
+    if square < FAINT { wide_dot(a, a).sqrt() as f32 } else { square.sqrt() }
+}
+
+/// The cosine, from a dot product and the product of the two norms.
+#[inline(always)]
+pub fn scaled(dot: f32, norms: f32) -> f32 {
+    if norms > 0.0 { (dot / norms).clamp(-1.0, 1.0) } else { 0.0 }
+}
+
+/// Copies in short pieces. One long `memcpy` is several times slower on some processors when its ends
+/// are a few bytes off the same place in their pages, as they are after a small shift.
+pub fn copy<T: Pod>(to: &mut [T], from: &[T]) {
+    const PIECE: usize = 256;
+    to.chunks_mut(PIECE).zip(from.chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+}
+
+/// `sum += weight * item`.
+pub fn add<T: Pod>(sum: &mut [T], weight: f32, item: &[T]) {
+    let (sum, item) = (cast_slice_mut::<_, f32>(sum), cast_slice::<_, f32>(item));
+    level()
+        .vectorize(inlined!(|| sum.iter_mut().zip(item).for_each(|(sum, x)| *sum += weight * x)));
+}
+
+/// Adds weighted rows to `sums` in turn, in double precision.
+pub fn add_wide<const ROWS: usize>(sums: &mut [f64], weights: &[f64; ROWS], rows: [&[f32]; ROWS]) {
+    level().vectorize(inlined!(|| {
+        let (weights, rows) = (*weights, rows.map(|row| &row[..sums.len()]));
+        for at in 0..sums.len() {
+            let mut sum = sums[at];
+            for row in 0..ROWS {
+                sum += weights[row] * f64::from(rows[row][at]);
+            }
+            sums[at] = sum;
+        }
+    }));
+}

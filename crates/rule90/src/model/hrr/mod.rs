@@ -1,0 +1,90 @@
+//! Holographic reduced representations (Plate): real vectors that bind by circular convolution.
+//!
+//! Convolution multiplies spectra, so the work is done on [`Phasor`]s, between two transforms.
+
+mod fourier;
+
+use std::borrow::Cow;
+
+use rule90_core::inlined;
+
+use self::fourier::{from_spectra, spectra};
+use super::dense::{Binding, Dense};
+use super::phasor::{AddsPhases, Complex32, Phasor, kernels};
+use crate::Result;
+
+/// A batch of holographic reduced representations: real vectors that bind by circular convolution.
+/// A single vector is a batch of one.
+///
+/// Unbinding is circular correlation. Random vectors are unitary: they have length one, and every
+/// frequency is equally strong in them. So unbinding them is exact.
+///
+/// ```
+/// use rule90::Hrr;
+///
+/// let (a, b) = (Hrr::from_slice(&[1.0, 2.0, 3.0], 3)?, Hrr::from_slice(&[0.0, 1.0, 0.0], 3)?);
+/// let product = a.bind(&b)?;
+/// assert!(product.components().iter().zip([3.0, 1.0, 2.0]).all(|(x, y)| (x - y).abs() < 1e-6));
+/// # Ok::<(), rule90::Error>(())
+/// ```
+pub type Hrr = Dense<Convolution>;
+
+/// How [`Hrr`]s bind.
+#[derive(Clone, Copy, Debug)]
+pub struct Convolution;
+
+impl Binding for Convolution {
+    const NAME: &'static str = "hrr";
+    type Component = f32;
+
+    #[inline(always)]
+    fn grow(bits: &[u64], vector: &mut [f32]) {
+        let (dim, mut spectrum) = (vector.len(), vec![Complex32::ZERO; vector.len() / 2 + 1]);
+        kernels::from_bits(bits, &mut spectrum);
+        // The sign comes from a bit, since the real part of a phase can be too near zero to have one.
+        for at in fourier::real_frequencies(dim) {
+            spectrum[at] = Complex32::from(1.0 - 2.0 * (bits[at / 4] >> (at % 4 * 16) & 1) as f32);
+        }
+        fourier::invert(&mut spectrum, vector);
+    }
+
+    fn identity(vector: &mut [f32]) {
+        vector.fill(0.0);
+        vector[0] = 1.0;
+    }
+
+    fn bind(a: &Hrr, b: &Hrr) -> Result<Hrr> {
+        from_spectra(&spectra(a)?.bind(&spectra(b)?)?, a.dim(), |_| {})
+    }
+
+    fn unbind(a: &Hrr, b: &Hrr) -> Result<Hrr> {
+        from_spectra(&spectra(a)?.unbind(&spectra(b)?)?, a.dim(), |_| {})
+    }
+
+    /// One for each frequency that has a phase.
+    fn rotations(dim: usize) -> usize {
+        ((dim - 1) / 2).max(1)
+    }
+
+    /// Rotates those frequencies. A rotation of the components would not do: it is a convolution
+    /// itself, so a product would not show which factor had it.
+    fn rotate(vectors: &Hrr, shift: usize) -> Result<Hrr> {
+        let count = (vectors.dim() - 1) / 2;
+        if shift == 0 || count == 0 {
+            return Ok(vectors.clone());
+        }
+        let rotate = |spectrum: &mut [Complex32]| spectrum[1..=count].rotate_right(shift % count);
+        from_spectra(&spectra(vectors)?, vectors.dim(), rotate)
+    }
+}
+
+impl AddsPhases for Convolution {
+    /// Magnitudes are dropped, so that a few strong frequencies cannot outweigh the rest.
+    fn phasors(vectors: &Hrr) -> Result<Cow<'_, Phasor>> {
+        let phase = inlined!(|each: Complex32| match each {
+            Complex32::ZERO => each,
+            _ => kernels::phase(&each),
+        });
+        Ok(Cow::Owned(spectra(vectors)?.map(phase)?.of_unit_components()))
+    }
+}

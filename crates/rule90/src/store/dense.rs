@@ -1,0 +1,155 @@
+//! Codebooks of floats.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use bytemuck::cast_slice;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use rule90_core::{Match, bits, inlined};
+
+use super::{Items, Shortlist, Source, Store, Wanted};
+use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
+use crate::model::reversed;
+use crate::runtime::{checkpoint, cost, lazily, memory, parallel, threads};
+use crate::{Result, limits};
+
+/// Up to this many queries, a matrix product does not repay its setting up.
+const FEW: usize = 4;
+/// Floats in a block of items, which is regrown once for all queries. A small one stays in the
+/// cache, and a large one makes a faster product.
+const SMALL_BLOCK: usize = 1 << 16;
+const LARGE_BLOCK: usize = 1 << 21;
+/// The most items in a block, and the most queries that meet it at a time.
+const BLOCK_ROWS: usize = 512;
+
+impl<B: Binding> Store for Dense<B> {
+    const GROWN_BITS: usize = BITS_A_COMPONENT;
+    /// The length of each stored vector.
+    type Cache = OnceLock<Vec<f32>>;
+
+    fn fetch(
+        items: &Items<Self>,
+        len: usize,
+        index: impl Fn(usize) -> usize + Sync,
+    ) -> Result<Self> {
+        let dim = items.dim();
+        let Some(seeds) = items.seeds() else {
+            let copy = |at, row: &mut [B::Component]| row.copy_from_slice(items.row(index(at)));
+            let norms = items.norms()?;
+            let longest = (0..len).map(|at| norms[index(at)]).fold(0.0, f32::max);
+            return Ok(Self::from_rows(len, dim, cost::WORD, copy)?.no_longer_than(longest));
+        };
+        let stride = bits::padded_words(seeds.growth().dim);
+        let grow = inlined!(|first: usize, rows: &mut [B::Component]| {
+            let mut words = vec![0; rows.len() / dim * stride];
+            seeds.grow((first..).map(&index), &mut words, stride);
+            for (row, words) in rows.chunks_exact_mut(dim).zip(words.chunks_exact(stride)) {
+                B::grow(words, row);
+            }
+        });
+        Ok(Self::from_runs(len, dim, cost::STEP + cost::WORD, grow)?.of_unit_components())
+    }
+
+    fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
+        let (len, dim, width) = (items.len(), items.dim(), Self::floats(items.dim()));
+        // Each thread keeps a list for each query.
+        let kept = if wanted.count < usize::MAX { wanted.count } else { 0 };
+        limits::check_memory(queries.len(), 64 * (kept + 2) * threads().min(len))?;
+        let (floats, query_norms) = scaled_up(queries);
+        let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
+        let rows = (block / width).clamp(1, BLOCK_ROWS);
+        // Grown items are all of one length.
+        let norms = match items.seeds() {
+            Some(_) => &vec![kernels::norm(items.select(&[0])?.components()); rows],
+            None => items.norms()?,
+        };
+
+        let scan = |lists: &mut Vec<Shortlist>, first: usize| {
+            let end = len.min(first + rows);
+            let grown;
+            let (block, norms) = match items.source() {
+                Source::Stored(all) => (&all.units()[first * dim..end * dim], &norms[first..end]),
+                Source::Seeded(_) => {
+                    grown = Self::fetch(items, end - first, |at| first + at)?;
+                    (grown.components(), norms)
+                }
+            };
+            let mut ranks = Vec::new();
+            for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
+                let dots = dots(cast_slice(block), batch, width);
+                for (column, query) in (start..start + dots.ncols()).enumerate() {
+                    // Adding zero takes the sign off a zero, so that all zeros tie.
+                    let similarity =
+                        |(&dot, norm)| kernels::scaled(dot, norm * query_norms[query]) + 0.0;
+                    let similarities = dots.col_as_slice(column).iter().zip(norms).map(similarity);
+                    ranks.clear();
+                    ranks.extend(similarities.map(f32::to_bits).map(reversed));
+                    for (&distance, index) in ranks.iter().zip(first..) {
+                        lists[query].offer(Match { distance, index })?;
+                    }
+                }
+                checkpoint()?;
+            }
+            Ok(())
+        };
+        let nanos = len as f64 * cost::dense_pairs(width, queries.len());
+        let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
+        Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
+    }
+}
+
+impl<B: Binding> Items<Dense<B>> {
+    /// The stored vectors, end to end. There are none if they are grown.
+    #[inline]
+    pub(crate) fn components(&self) -> &[B::Component] {
+        match &self.source {
+            Source::Stored(vectors) => vectors.units(),
+            Source::Seeded(_) => &[],
+        }
+    }
+
+    /// The stored vector at `index`.
+    #[inline]
+    pub(crate) fn row(&self, index: usize) -> &[B::Component] {
+        &self.components()[index * self.dim()..][..self.dim()]
+    }
+
+    /// The length of each stored vector.
+    pub(crate) fn norms(&self) -> Result<&[f32]> {
+        let measure = || memory::collect(self.components().chunks(self.dim()).map(kernels::norm));
+        lazily(&self.cache, measure).map(Vec::as_slice)
+    }
+}
+
+/// The dot products, with a row for each item and a column for each query.
+fn dots(items: &[f32], queries: &[f32], width: usize) -> Mat<f32> {
+    let mut dots = Mat::zeros(items.len() / width, queries.len() / width);
+    if dots.ncols() <= FEW {
+        for (row, item) in items.chunks_exact(width).enumerate() {
+            for (column, query) in queries.chunks_exact(width).enumerate() {
+                dots[(row, column)] = kernels::dot(item, query);
+            }
+        }
+    } else {
+        let matrix = |all, rows| MatRef::from_row_major_slice(all, rows, width);
+        let (items, queries) = (matrix(items, dots.nrows()), matrix(queries, dots.ncols()));
+        matmul(&mut dots, Accum::Replace, items, queries.transpose(), 1.0, Par::Seq);
+    }
+    dots
+}
+
+/// The floats and the lengths of `queries`, with the faint ones brought to a length of one. Their
+/// products with faint items would underflow.
+fn scaled_up<B: Binding>(queries: &Dense<B>) -> (Cow<'_, [f32]>, Vec<f32>) {
+    let mut floats = Cow::Borrowed(cast_slice(queries.components()));
+    let width = Dense::<B>::floats(queries.dim());
+    let mut norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
+    for (at, norm) in norms.iter_mut().enumerate() {
+        if 0.0 < *norm && *norm < 1e-10 {
+            floats.to_mut()[at * width..][..width].iter_mut().for_each(|each| *each /= *norm);
+            *norm = 1.0;
+        }
+    }
+    (floats, norms)
+}

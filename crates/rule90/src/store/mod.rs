@@ -1,0 +1,157 @@
+//! Where a codebook's items live, and the exact scan over them.
+//!
+//! Items are `stored` whole or grown from `seeded` rule 90, whatever the model. How they are fetched
+//! and scanned is up to a [`Store`]: `packed` for bits, and `dense` for floats.
+
+pub(crate) mod dense;
+pub(crate) mod packed;
+mod seeded;
+mod shortlist;
+mod stored;
+
+use std::sync::Arc;
+
+use rule90_core::Match;
+
+pub(crate) use self::seeded::{Origin, Seeds};
+pub(crate) use self::shortlist::{Shortlist, Wanted};
+pub(crate) use self::stored::Stored;
+use crate::error::check_same_dim;
+use crate::limits::MAX_ITEMS;
+use crate::model::Model;
+use crate::{Device, Growth, Result};
+
+/// A model that has codebooks: it can fetch items and scan them.
+pub trait Store: Model {
+    /// The bits that rule 90 grows for each component.
+    #[doc(hidden)]
+    const GROWN_BITS: usize;
+    /// What scans keep between calls, until the items change.
+    #[doc(hidden)]
+    type Cache: Default + Send + Sync;
+
+    /// `len` vectors, which are the items that `index` gives.
+    #[doc(hidden)]
+    fn fetch(
+        items: &Items<Self>,
+        len: usize,
+        index: impl Fn(usize) -> usize + Sync,
+    ) -> Result<Self>;
+
+    /// For each query, the matches that are `wanted`, the nearest first. Their distances are ranks.
+    #[doc(hidden)]
+    fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>>;
+
+    /// The `k` nearest matches, from a GPU.
+    #[doc(hidden)]
+    fn scan_on_card(_: &Items<Self>, _queries: &Self, _k: usize) -> Result<Vec<Vec<Match>>> {
+        require!(Self::NAME == "binary", "the device \"cuda\" needs binary vectors");
+        Device::Cuda.describe().map(|_| Vec::new())
+    }
+}
+
+/// The items of a codebook, without their names.
+pub struct Items<M: Store> {
+    source: Source<M>,
+    cache: Arc<M::Cache>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Source<M: Model> {
+    Stored(Stored<M>),
+    Seeded(Seeds),
+}
+
+impl<M: Store> Clone for Items<M> {
+    fn clone(&self) -> Self {
+        Self { source: self.source.clone(), cache: self.cache.clone() }
+    }
+}
+
+impl<M: Store> From<Source<M>> for Items<M> {
+    fn from(source: Source<M>) -> Self {
+        Self { source, cache: Arc::default() }
+    }
+}
+
+impl<M: Store> Items<M> {
+    pub(crate) fn of_vectors(vectors: impl Into<Arc<M>>) -> Self {
+        Source::Stored(Stored::Given(vectors.into())).into()
+    }
+
+    #[inline]
+    pub(crate) fn source(&self) -> &Source<M> {
+        &self.source
+    }
+
+    /// The seeds, unless the vectors are stored.
+    #[inline]
+    pub(crate) fn seeds(&self) -> Option<&Seeds> {
+        match &self.source {
+            Source::Stored(_) => None,
+            Source::Seeded(seeds) => Some(seeds),
+        }
+    }
+
+    /// Whether the vectors are the user's own, and so may resemble each other.
+    pub(crate) fn are_stored(&self) -> bool {
+        self.seeds().is_none()
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        match &self.source {
+            Source::Stored(vectors) => vectors.len(),
+            Source::Seeded(seeds) => seeds.len(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn dim(&self) -> usize {
+        match &self.source {
+            Source::Stored(vectors) => vectors.dim(),
+            Source::Seeded(seeds) => seeds.growth().dim / M::GROWN_BITS,
+        }
+    }
+
+    pub(crate) fn growth(&self) -> Option<Growth> {
+        self.seeds().map(|seeds| Growth { dim: self.dim(), ..seeds.growth() })
+    }
+
+    pub(crate) fn nbytes(&self) -> usize {
+        match &self.source {
+            Source::Stored(vectors) => vectors.nbytes(),
+            Source::Seeded(seeds) => seeds.nbytes(),
+        }
+    }
+
+    /// The vectors at `indices`, which are in range.
+    pub(crate) fn select(&self, indices: &[usize]) -> Result<M> {
+        M::fetch(self, indices.len(), |at| indices[at])
+    }
+
+    /// All vectors. They are shared if they are stored in one batch.
+    pub(crate) fn all(&self) -> Result<Arc<M>> {
+        match &self.source {
+            Source::Stored(Stored::Given(vectors)) => Ok(vectors.clone()),
+            _ => M::fetch(self, self.len(), |index| index).map(Arc::new),
+        }
+    }
+
+    pub(crate) fn check_queries(&self, queries: &M) -> Result<()> {
+        check_same_dim(self.dim(), queries.dim())?;
+        require!(self.len() > 0, "the codebook is empty");
+        Ok(())
+    }
+
+    pub(crate) fn check_scan(&self, queries: &M) -> Result<()> {
+        self.check_queries(queries)?;
+        require!(
+            self.len() <= MAX_ITEMS,
+            "{} items are too many to scan (the limit is {MAX_ITEMS}): only cleanup of binary \
+             vectors, which decodes them, takes more",
+            self.len()
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Codebooks of bits.
+
+#[cfg(feature = "cuda")]
+mod cuda;
+mod expanded;
+mod scan;
+mod table;
+
+use std::ops::Range;
+
+use bytemuck::cast_slice;
+use rule90_core::{Expansion, Match, Rows, bits};
+
+pub(crate) use self::table::{Table, TableScratch};
+use super::{Items, Seeds, Source, Store, Stored, Wanted};
+use crate::automaton::check_room_to_expand;
+use crate::runtime::cost;
+use crate::{Hypervector, Result};
+
+impl Store for Hypervector {
+    const GROWN_BITS: usize = 1;
+    type Cache = cfg_select! { feature = "cuda" => cuda::Resident, _ => () };
+
+    fn fetch(
+        items: &Items<Self>,
+        len: usize,
+        index: impl Fn(usize) -> usize + Sync,
+    ) -> Result<Self> {
+        check_room_to_expand(len, items.dim())?;
+        Self::from_runs(len, items.dim(), cost::WORD, |first, rows| {
+            items.write_vectors((first..).map(&index), rows, bits::padded_words(items.dim()));
+        })
+    }
+
+    fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
+        items.search(queries.rows(), wanted)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn scan_on_card(items: &Items<Self>, queries: &Self, k: usize) -> Result<Vec<Vec<Match>>> {
+        items.nearest_on_card(queries, k)
+    }
+}
+
+impl Stored<Hypervector> {
+    #[inline]
+    pub fn rows(&self) -> Rows<'_> {
+        Rows::new(cast_slice(self.units()), bits::padded_words(self.dim()))
+    }
+}
+
+impl Items<Hypervector> {
+    /// The vectors, if they are stored.
+    #[inline]
+    pub(crate) fn stored(&self) -> Option<Rows<'_>> {
+        match &self.source {
+            Source::Stored(vectors) => Some(vectors.rows()),
+            Source::Seeded(_) => None,
+        }
+    }
+
+    pub(crate) fn expansion(&self) -> Option<Expansion> {
+        self.seeds().map(Seeds::expansion)
+    }
+
+    /// A run of items as they are kept: vectors or seeds. Procedural seeds are made in `scratch`.
+    pub(crate) fn rows<'a>(&'a self, range: Range<usize>, scratch: &'a mut Vec<u64>) -> Rows<'a> {
+        match &self.source {
+            Source::Stored(vectors) => vectors.rows().slice(range),
+            Source::Seeded(seeds) => seeds.rows(range, scratch),
+        }
+    }
+
+    /// Overwrites the whole blocks of `row` with an item's vector.
+    pub(crate) fn write_vector(&self, index: usize, row: &mut [u64]) {
+        let mut scratch = Vec::new();
+        let kept = self.rows(index..index + 1, &mut scratch).row(0);
+        match self.expansion() {
+            Some(expansion) => expansion.expand(kept, row),
+            None => row.copy_from_slice(kept),
+        }
+    }
+
+    /// Overwrites `rows`, which lie `stride` words apart, with the vectors of as many `indices`.
+    fn write_vectors(&self, indices: impl Iterator<Item = usize>, rows: &mut [u64], stride: usize) {
+        match &self.source {
+            Source::Seeded(seeds) => seeds.grow(indices, rows, stride),
+            Source::Stored(vectors) => {
+                let vectors = vectors.rows();
+                for (row, index) in rows.chunks_exact_mut(stride).zip(indices) {
+                    row[..vectors.stride()].copy_from_slice(vectors.row(index));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The best matches that a scan has met so far.
+
+use rule90_core::Match;
+
+use crate::Result;
+use crate::runtime::memory;
+
+/// Which matches a search is after.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    /// At most this many, the nearest.
+    pub count: usize,
+    /// None farther than this.
+    pub radius: u32,
+    /// None more than this behind the nearest.
+    pub slack: u32,
+}
+
+impl Wanted {
+    pub fn nearest(count: usize) -> Self {
+        Self { count, radius: u32::MAX, slack: u32::MAX }
+    }
+}
+
+/// Matches pile up in any order, and are cut down to the best now and then. That costs far less
+/// than keeping them in a heap.
+#[derive(Clone, Debug)]
+pub(crate) struct Shortlist {
+    pub wanted: Wanted,
+    matches: Vec<Match>,
+    /// No match past this distance can make the list.
+    bound: u32,
+    /// The length at which the list is next cut down.
+    full: usize,
+}
+
+/// The order of matches as one number, which compares without a branch. Scanned indices fit 32 bits.
+fn rank(each: &Match) -> u64 {
+    u64::from(each.distance) << 32 | each.index as u64
+}
+
+impl Shortlist {
+    pub fn new(wanted: Wanted) -> Self {
+        Self { wanted, matches: Vec::new(), bound: wanted.radius, full: wanted.count }
+    }
+
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    /// Takes note that there is an item at `distance`, which will be offered later.
+    pub fn expect(&mut self, distance: u32) {
+        let slack = if self.wanted.count == 1 { 0 } else { self.wanted.slack };
+        self.bound = self.bound.min(distance.saturating_add(slack));
+    }
+
+    #[inline]
+    pub fn offer(&mut self, new: Match) -> Result<()> {
+        if new.distance <= self.bound {
+            if self.matches.len() == self.matches.capacity() {
+                memory::reserve(&mut self.matches, self.wanted.count.min(12) * 2)?;
+            }
+            self.matches.push(new);
+            self.expect(new.distance);
+            if self.matches.len() == self.full {
+                self.cut();
+            }
+        }
+        Ok(())
+    }
+
+    fn cut(&mut self) {
+        let count = self.wanted.count;
+        let (_, last, _) = self.matches.select_nth_unstable_by_key(count - 1, rank);
+        (self.bound, self.full) = (self.bound.min(last.distance), count + 8 + count / 2);
+        self.matches.truncate(count);
+    }
+
+    /// For each query, the best matches in the lists of all `threads`, the nearest first.
+    pub fn merge(mut threads: impl Iterator<Item = Vec<Self>>) -> Result<Vec<Vec<Match>>> {
+        let mut merged = threads.next().unwrap_or_default();
+        for lists in threads {
+            for (merged, list) in merged.iter_mut().zip(lists) {
+                list.into_sorted().into_iter().try_for_each(|each| merged.offer(each))?;
+            }
+        }
+        Ok(merged.into_iter().map(Self::into_sorted).collect())
+    }
+
+    /// The matches, the nearest first.
+    pub fn into_sorted(mut self) -> Vec<Match> {
+        self.matches.retain(|each| each.distance <= self.bound);
+        self.matches.sort_unstable_by_key(rank);
+        self.matches.truncate(self.wanted.count);
+        self.matches
+    }
+}

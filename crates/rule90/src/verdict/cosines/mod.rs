@@ -1,0 +1,150 @@
+//! Verdicts on vectors of floats.
+
+mod book;
+mod likeness;
+mod powers;
+
+use std::sync::Arc;
+
+use rule90_core::Contenders;
+
+pub(crate) use self::book::{Book, Facts};
+use super::{Cleanup, FALSE_RATE, Judge, Queries, SURE_SIGMAS, Surveyed, Verdict, surprise_needed};
+use crate::Result;
+use crate::model::dense::Dense;
+use crate::model::phasor::AddsPhases;
+use crate::model::{Distance, ROUNDING, Similar};
+use crate::runtime::{cost, parallel};
+use crate::store::{Store, Wanted};
+
+/// The most similarities that are held at a time.
+const MOST_SCORES: usize = 1 << 22;
+
+#[derive(Default)]
+pub struct Survey {
+    /// Of the vectors as they are.
+    whole: Facts,
+    /// Of their phases, which factorization works on.
+    phases: Arc<Facts>,
+}
+
+impl<B: AddsPhases> Judge for Dense<B> {
+    type Survey = Survey;
+
+    fn limit(items: &Surveyed<Self>, count: usize) -> Result<f32> {
+        let book = Book::new(items, &items.survey.whole)?;
+        let bar = Threshold::new(book.spread, count as f64).bar;
+        Ok(1.0 - book.stranger_similarity()?.map_or(bar, |most| most.clamp(bar, 1.0)))
+    }
+
+    fn clean_up(
+        items: &Surveyed<Self>,
+        queries: &Self,
+        from: Queries,
+    ) -> Result<Vec<Cleanup<f32>>> {
+        items.check_scan(queries)?;
+        let book = Book::new(items, &items.survey.whole)?;
+        let threshold = Threshold::new(book.spread, items.len() as f64);
+        let judge = |matches: &[Similar]| {
+            let Verdict { found, ambiguous } =
+                threshold.judge(&[(book, matches[0], matches)], from)?;
+            let (index, distance) = f32::of(matches[0]);
+            Ok(Cleanup { found, ambiguous, index, distance })
+        };
+
+        // Where items are alike, any of them may show that a query is a stranger.
+        let all = from == Queries::Anywhere && book.has_alike_items()?;
+        let count = if all { items.len() } else { Contenders::MOST };
+        let (batch, mut answers) = ((MOST_SCORES / count).max(1), Vec::new());
+        for first in (0..queries.len()).step_by(batch) {
+            let some = Vec::from_iter(first..queries.len().min(first + batch));
+            let some = if some.len() < queries.len() { &queries.select(&some)? } else { queries };
+            let lists = Self::scan(items, some, Wanted::nearest(count))?;
+            let lists = Vec::from_iter(lists.into_iter().map(f32::from_ranks));
+            let nanos = count as f64 * cost::HASH;
+            answers.extend(parallel::map(
+                lists.len(),
+                nanos,
+                || Ok(()),
+                |(), at| judge(&lists[at]),
+            )?);
+        }
+        Ok(answers)
+    }
+}
+
+impl<B: AddsPhases> Surveyed<Dense<B>> {
+    /// What is known of the phases of these items, unless they are independent.
+    pub(crate) fn facts_of_phases(&self) -> Option<Arc<Facts>> {
+        self.are_stored().then(|| self.survey.phases.clone())
+    }
+}
+
+/// How similar an answer has to be to its query.
+#[derive(Clone, Copy)]
+pub(crate) struct Threshold {
+    /// The standard deviation of the similarity of unrelated vectors.
+    spread: f32,
+    /// The least similarity that chance does not explain.
+    pub bar: f32,
+}
+
+impl Threshold {
+    /// That for one of `space` answers.
+    ///
+    /// Whatever the query is, its cosine with a vector of independent phases or signs passes `t`
+    /// with a chance of at most `exp(-t^2 / (2 spread^2))`. An exact copy is an answer however short
+    /// the vectors are.
+    pub fn new(spread: f32, space: f64) -> Self {
+        let bar = spread * (2.0 * surprise_needed(space) as f32).sqrt();
+        Self { spread, bar: bar.min(1.0 - ROUNDING) }
+    }
+
+    /// The verdict on an answer that has an item of each codebook. With each comes the similarity of
+    /// that item to the query, once the others are unbound, and those of its rivals.
+    pub fn judge<B: AddsPhases>(
+        &self,
+        choices: &[(Book<B>, Similar, &[Similar])],
+        from: Queries,
+    ) -> Result<Verdict> {
+        for (book, own, rivals) in choices {
+            if own.similarity < self.bar
+                || from == Queries::Anywhere && !book.accepts(*own, rivals)?
+            {
+                return Ok(Verdict::default());
+            }
+        }
+        let mut verdict = Verdict { found: true, ambiguous: false };
+        for (book, own, rivals) in choices {
+            self.contest(&mut verdict, book, *own, rivals)?;
+        }
+        Ok(verdict)
+    }
+
+    /// Lowers the verdict if one of `rivals` fits about as well as the answer's `own` item.
+    fn contest<B: AddsPhases>(
+        &self,
+        verdict: &mut Verdict,
+        book: &Book<B>,
+        own: Similar,
+        rivals: &[Similar],
+    ) -> Result<()> {
+        let noise = (1.0 - own.similarity.powi(2)).max(ROUNDING) * self.spread * self.spread;
+        for rival in rivals.iter().filter(|rival| rival.similarity >= self.bar) {
+            if rival.index == own.index || !verdict.found {
+                continue;
+            }
+            let (lead, alike) =
+                (own.similarity - rival.similarity, book.cosine(own.index, rival.index)?);
+            let likelier =
+                lead > ROUNDING && lead * own.similarity / noise >= -libm::log(FALSE_RATE) as f32;
+            if alike > 1.0 - ROUNDING || alike < SURE_SIGMAS as f32 * self.spread {
+                // A duplicate, or another member of a bundle: either way, the answer is right.
+                verdict.ambiguous |= !likelier || lead < own.similarity / 4.0;
+            } else if !likelier {
+                *verdict = Verdict { found: false, ambiguous: true };
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! The vector models. Each has a class of vectors and one of codebooks, which inherit all that the
+//! models share from `Vectors` and `BaseCodebook`.
+
+/// Declares the two classes of a model.
+macro_rules! classes {
+    (
+        $model:ty,
+        $(#[$vectors_doc:meta])* $vectors:ident = $vectors_name:literal,
+        $(#[$book_doc:meta])* $book:ident = $book_name:literal $(,)?
+    ) => {
+        $(#[$vectors_doc])*
+        #[pyclass(module = "rule90", name = $vectors_name, frozen, extends = $crate::vectors::Base)]
+        pub struct $vectors(pub $crate::vectors::Vectors<$model>);
+
+        $(#[$book_doc])*
+        #[pyclass(module = "rule90", name = $book_name, frozen, extends = $crate::codebook::Base)]
+        pub struct $book($crate::shared::Shared<rule90::CodebookOf<$model>>);
+
+        impl super::Classes for $model {
+            const VECTORS: &'static str = $vectors_name;
+            const CODEBOOK: &'static str = $book_name;
+
+            #[inline]
+            fn vectors_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a Vectors<Self>> {
+                object.cast_exact::<$vectors>().ok().map(|each| &each.get().0)
+            }
+
+            fn book_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a super::SharedBook<Self>> {
+                object.cast_exact::<$book>().ok().map(|each| &each.get().0)
+            }
+
+            #[inline]
+            fn new_vectors(py: Python<'_>, vectors: Vectors<Self>) -> PyResult<Bound<'_, PyAny>> {
+                let base = PyClassInitializer::from($crate::vectors::Base(<Self as rule90::any::Listed>::MODEL));
+                Ok(Bound::new(py, base.add_subclass($vectors(vectors)))?.into_any())
+            }
+
+            fn new_book(py: Python<'_>, book: rule90::CodebookOf<Self>) -> PyResult<Bound<'_, PyAny>> {
+                let base = PyClassInitializer::from($crate::codebook::Base(<Self as rule90::any::Listed>::MODEL));
+                Ok(Bound::new(py, base.add_subclass($book(book.into())))?.into_any())
+            }
+        }
+    };
+}
+
+pub mod binary;
+mod dense;
+pub mod hrr;
+pub mod phasor;
+
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyComplex, PyList, PyTuple, PyType};
+use rule90::any::{Listed, ModelName};
+use rule90::{CodebookOf, Coding, with_model};
+
+use crate::batch::Batch;
+use crate::matches::Measure;
+use crate::shared::Shared;
+use crate::vectors::Vectors;
+use crate::{codebook, vectors};
+
+/// NumPy's limit. A list could hold itself.
+const MAX_AXES: usize = 64;
+
+type SharedBook<M> = Shared<CodebookOf<M>>;
+
+/// Between a model's types and its classes. `classes!` implements it.
+pub trait Classes: Listed<Distance: Measure> {
+    /// The names of the classes.
+    const VECTORS: &'static str;
+    const CODEBOOK: &'static str;
+
+    fn vectors_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a Vectors<Self>>;
+    fn book_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a SharedBook<Self>>;
+    fn new_vectors(py: Python<'_>, vectors: Vectors<Self>) -> PyResult<Bound<'_, PyAny>>;
+    fn new_book(py: Python<'_>, book: CodebookOf<Self>) -> PyResult<Bound<'_, PyAny>>;
+}
+
+/// Between a model's vectors and arrays.
+pub trait PyModel: Classes {
+    /// What messages call the vectors.
+    const DESCRIPTION: &'static str;
+
+    /// The vectors in an array, a tensor or a list.
+    fn from_array(array: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Vectors<Self>>;
+    fn to_array<'py>(py: Python<'py>, vectors: &Vectors<Self>) -> PyResult<Bound<'py, PyAny>>;
+    /// `a + weight * b`.
+    fn add(
+        _: Python,
+        _a: &Vectors<Self>,
+        _weight: f32,
+        _b: &Vectors<Self>,
+    ) -> PyResult<Vectors<Self>> {
+        Err(PyTypeError::new_err(format!("{} have no sum: use bundle", Self::DESCRIPTION)))
+    }
+    /// What `work` makes of each sum in `totals`, and how they are arranged.
+    fn each_sum<T>(
+        totals: &Bound<PyAny>,
+        work: impl Fn(&Self::Sum) -> PyResult<T>,
+    ) -> PyResult<(Vec<T>, Batch)>;
+}
+
+pub fn is_list(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// The model of vectors, of a codebook, of a complex array, or of a list that starts with one of
+/// those. A real array does not tell.
+pub fn model_of(object: &Bound<PyAny>) -> Option<ModelName> {
+    let mut first = object.clone();
+    for _ in 0..MAX_AXES {
+        if let Ok(vectors) = first.cast::<vectors::Base>() {
+            return Some(vectors.get().0);
+        } else if let Ok(book) = first.cast::<codebook::Base>() {
+            return Some(book.get().0);
+        } else if !is_list(&first) {
+            break;
+        }
+        first = first.get_item(0).ok()?;
+    }
+    is_complex(&first).then_some(ModelName::Phasor)
+}
+
+/// The model of the first of `objects` that tells. Real arrays alone are bits.
+pub fn model_among<'a, 'py: 'a>(
+    objects: impl IntoIterator<Item = &'a Bound<'py, PyAny>>,
+) -> ModelName {
+    objects.into_iter().find_map(model_of).unwrap_or_default()
+}
+
+/// The model that a class of vectors or of codebooks belongs to.
+pub fn model_of_class(class: &Bound<PyType>) -> PyResult<ModelName> {
+    let name = class.name()?;
+    let names = |model| with_model!(model, M => [M::VECTORS, M::CODEBOOK]);
+    let model = ModelName::ALL.iter().find(|&&model| names(model).iter().any(|each| name == *each));
+    model.copied().ok_or_else(|| PyTypeError::new_err(format!("{name} is of no vector model")))
+}
+
+/// Fails if `object` is known to be of another model.
+pub fn check_model<M: PyModel>(object: &Bound<PyAny>) -> PyResult<()> {
+    let Some(other) = model_of(object).filter(|&other| other != M::MODEL) else { return Ok(()) };
+    let other = with_model!(other, Other => Other::DESCRIPTION);
+    Err(PyTypeError::new_err(format!("{} and {other} do not mix", M::DESCRIPTION)))
+}
+
+fn is_complex(object: &Bound<PyAny>) -> bool {
+    if let Ok(array) = object.cast::<PyUntypedArray>() {
+        return array.dtype().kind() == b'c';
+    }
+    let dtype = || object.getattr(intern!(object.py(), "dtype"));
+    object.is_instance_of::<PyComplex>()
+        || dtype().is_ok_and(|dtype| dtype.to_string().contains("complex"))
+}
