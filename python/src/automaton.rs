@@ -25,11 +25,10 @@ pub fn evolve<'py>(
     shift: Int,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (row, steps) = (arguments::vectors(bits, None)?.inner, steps.get("steps")?);
-    let wiring = automaton::Wiring {
-        boundary: boundary.parse().or_raise()?,
-        folds: folds.get("folds")?,
-        shift: shift.get("shift")?,
-    };
+    let wiring = automaton::Wiring::default()
+        .with_boundary(boundary.parse().or_raise()?)
+        .with_folds(folds.get("folds")?)
+        .with_shift(shift.get("shift")?);
     Hypervector::batch(run(py, || automaton::evolve(&row, steps, wiring))?).to_bits(py)
 }
 

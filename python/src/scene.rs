@@ -235,12 +235,11 @@ impl SceneModel {
         seed: Option<Int>,
         trace: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let options = SceneOptions {
-            background: background.map(color).transpose()?,
-            max_objects: optional(max_objects, "max_objects")?,
-            seed: arguments::seed_or_fresh(seed)?,
-            trace,
-        };
+        let options = SceneOptions::default()
+            .with_background(background.map(color).transpose()?)
+            .with_max_objects(optional(max_objects, "max_objects")?)
+            .with_seed(arguments::seed_or_fresh(seed)?)
+            .with_trace(trace);
         let scene = if is_phasor(image) {
             let vector = Phasor::from_array(image)?;
             run(py, || self.0.decompose_vector(&vector.inner, &options))?

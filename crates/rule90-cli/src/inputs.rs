@@ -78,7 +78,10 @@ impl Reader {
     /// The growth to `--dim` bits, or else to `dim`.
     pub fn growth(&self, dim: Option<usize>) -> Growth {
         let dim = self.dim.or(dim).unwrap_or(Growth::default().dim);
-        Growth { dim, seed_bits: self.seed_bits, steps: self.steps, unchecked: self.unchecked }
+        Growth::to(dim)
+            .with_seed_bits(self.seed_bits)
+            .with_steps(self.steps)
+            .with_unchecked(self.unchecked)
     }
 
     /// What the file at `path` holds.
@@ -127,7 +130,7 @@ impl Reader {
         let (input, mut growth) = (of_seeds.open_vectors(path)?, self.growth(None));
         if let Input::Rows(_, Some(stated)) = input {
             let steps = if self.steps == Steps::default() { stated.steps } else { self.steps };
-            growth = Growth { steps, ..self.growth(Some(stated.dim)) };
+            growth = self.growth(Some(stated.dim)).with_steps(steps);
         }
         let with_ids = match &input {
             Input::Saved(Object::Codebook(book)) => Some(book.clone()),

@@ -16,7 +16,7 @@ pub fn shown<R>(work: impl FnOnce() -> R) -> R {
         return work();
     }
     let (start, bar) = (Instant::now(), OnceCell::new());
-    let observer = move |Progress { done, total }| {
+    let observer = move |Progress { done, total, .. }| {
         if start.elapsed() >= PATIENCE {
             let bar = bar.get_or_init(|| {
                 let style =

@@ -43,7 +43,7 @@ fn cleanup_is_the_librarys() {
         [(40, 107, 3000), (2100, 107, 3000), (40, 23, 4000), (2100, 23, 4000)]
     {
         let (book, expansion, seeds) =
-            codebook(len, Growth { seed_bits, ..Growth::to(dim) }, 1, true);
+            codebook(len, Growth::to(dim).with_seed_bits(seed_bits), 1, true);
         let device = Book::new(Level::best(), expansion, &seeds);
         let mut scratch = vec![!0; cleanup::scratch_words(expansion)];
         let standard = device.standard(&mut scratch);

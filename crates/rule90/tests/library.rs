@@ -21,9 +21,8 @@ fn hex(vectors: rule90::Result<Hypervector>) -> String {
 fn the_pinned_bits_never_change() {
     let pinned: Value = serde_json::from_str(include_str!("../../../tests/vectors.json")).unwrap();
     let number = |case: &Value, field| case[field].as_u64().unwrap();
-    let growth = |case| Growth {
-        seed_bits: number(case, "seed_bits") as usize,
-        ..Growth::to(number(case, "dim") as usize)
+    let growth = |case| {
+        Growth::to(number(case, "dim") as usize).with_seed_bits(number(case, "seed_bits") as usize)
     };
     for case in pinned["random"].as_array().unwrap() {
         let index = number(case, "index") as usize;

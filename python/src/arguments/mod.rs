@@ -65,12 +65,8 @@ pub fn optional<T: TryFrom<i128>>(value: Option<Int>, what: &str) -> PyResult<Op
 }
 
 pub fn growth(dim: Int, seed_bits: Int, steps: &str, unchecked: bool) -> PyResult<Growth> {
-    Ok(Growth {
-        dim: dim.get("dim")?,
-        seed_bits: seed_bits.get("seed_bits")?,
-        steps: steps.parse().or_raise()?,
-        unchecked,
-    })
+    let growth = Growth::to(dim.get("dim")?).with_seed_bits(seed_bits.get("seed_bits")?);
+    Ok(growth.with_steps(steps.parse().or_raise()?).with_unchecked(unchecked))
 }
 
 /// The given seed, or a fresh one for `None`, where the library wants one given.

@@ -236,7 +236,7 @@ impl SequenceMemory {
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (symbols, _) = symbols::many(&self.book, symbols)?;
         let delays = arguments::numbers(delays, "a delay")?;
-        let fitting = Fitting { ridge, washout: washout.get("washout")? };
+        let fitting = Fitting::default().with_ridge(ridge).with_washout(washout.get("washout")?);
         let accuracies = self.learn(py, |memory| memory.train(&symbols, &delays, fitting))?;
         Ok(PyArray1::from_vec(py, accuracies))
     }
@@ -274,8 +274,8 @@ impl SequenceMemory {
                 )));
             }
         };
-        let (targets, fitting) =
-            (targets.values()?, Fitting { ridge, washout: washout.get("washout")? });
+        let fitting = Fitting::default().with_ridge(ridge).with_washout(washout.get("washout")?);
+        let targets = targets.values()?;
         self.learn(py, |memory| memory.fit(&symbols, &targets, outputs, fitting))
     }
 

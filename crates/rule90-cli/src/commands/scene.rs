@@ -99,12 +99,11 @@ impl Arguments {
             self.colors.into_iter().map(|NamedColor(name, color)| (name, color)).unzip();
         let label = |index: usize| format!("{:?}", shapes[index]);
         let model = SceneModel::labelled(&templates, label, &colors, image.size())?;
-        let options = SceneOptions {
-            background: self.background.map(|NamedColor(_, color)| color),
-            max_objects: self.max_objects,
-            seed: self.seed,
-            trace: self.plot.is_some(),
-        };
+        let options = SceneOptions::default()
+            .with_background(self.background.map(|NamedColor(_, color)| color))
+            .with_max_objects(self.max_objects)
+            .with_seed(self.seed)
+            .with_trace(self.plot.is_some());
         let scene = model.decompose(&image, &options)?;
 
         if let Some(path) = self.picture {

@@ -28,6 +28,6 @@ pub(super) fn search(
 
 /// The accuracy of a regression readout at each of [`DELAYS`].
 pub(super) fn buffer(book: &Codebook, draws: &mut Draws) -> Result<Vec<f64>> {
-    let fitting = Fitting { washout: WASHOUT, ..Fitting::default() };
+    let fitting = Fitting::default().with_washout(WASHOUT);
     SequenceMemory::new(book, CLIP)?.train(&draws.indices(STREAM, book.len()), &DELAYS, fitting)
 }

@@ -53,7 +53,7 @@ impl Vectors {
     fn growth(self, dim: usize) -> Growth {
         let steps =
             if let Self::Doubled(_) = self { Steps::PowersOfTwo } else { Steps::Consecutive };
-        Growth { steps, unchecked: true, ..Growth::to(dim) }
+        Growth::to(dim).with_steps(steps).with_unchecked(true)
     }
 }
 

@@ -15,6 +15,7 @@ named!(Boundary, "boundary", { Cyclic = "cyclic", Zero = "zero" });
 
 /// Which two cells feed each cell. The default is plain rule 90 on a ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Wiring {
     /// What lies beyond the ends of each fold.
     pub boundary: Boundary,
@@ -23,6 +24,12 @@ pub struct Wiring {
     /// How far to each side the two cells are.
     pub shift: usize,
 }
+
+setters!(Wiring {
+    with_boundary: boundary = Boundary,
+    with_folds: folds = usize,
+    with_shift: shift = usize,
+});
 
 impl Default for Wiring {
     fn default() -> Self {
@@ -37,7 +44,7 @@ impl Default for Wiring {
 /// use rule90::automaton::{Boundary, Wiring, evolve};
 ///
 /// let row = Hypervector::from_bits(&[true, false, false, false], 4)?;
-/// let history = evolve(&row, 1, Wiring { boundary: Boundary::Zero, ..Wiring::default() })?;
+/// let history = evolve(&row, 1, Wiring::default().with_boundary(Boundary::Zero))?;
 /// assert_eq!(history.to_bits()?, [1, 0, 0, 0, 0, 1, 0, 0]);
 /// # Ok::<(), rule90::Error>(())
 /// ```

@@ -19,6 +19,7 @@ named!(Steps, "steps", { Consecutive = "consecutive", PowersOfTwo = "powers_of_t
 
 /// How seeds grow into vectors. The default is 107 cells to 10,000 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Growth {
     /// Bits in a vector.
     pub dim: usize,
@@ -29,6 +30,13 @@ pub struct Growth {
     /// Allows a seed length whose bits repeat or die within `dim`, for experiments.
     pub unchecked: bool,
 }
+
+setters!(Growth {
+    with_dim: dim = usize,
+    with_seed_bits: seed_bits = usize,
+    with_steps: steps = Steps,
+    with_unchecked: unchecked = bool,
+});
 
 impl Default for Growth {
     fn default() -> Self {
@@ -175,6 +183,7 @@ pub(crate) fn check_name_collisions(growth: Growth, count: usize) -> Result<()> 
 
 /// A seed length for a codebook, and what it saves.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Plan {
     /// The recommended length. It leaves room to factorize, and scans no slower than a shorter one.
     pub seed_bits: usize,

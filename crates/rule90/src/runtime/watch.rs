@@ -13,6 +13,7 @@ pub(super) const PERIOD: Duration = Duration::from_millis(40);
 
 /// How far the current phase of a call has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Progress {
     /// Tasks that are finished.
     pub done: usize,

@@ -4,6 +4,7 @@ use super::{Color, Placement};
 
 /// The settings of a decomposition.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct SceneOptions {
     /// The colour behind the objects. The default is the scene's median colour.
     pub background: Option<Color>,
@@ -15,8 +16,16 @@ pub struct SceneOptions {
     pub trace: bool,
 }
 
+setters!(SceneOptions {
+    with_background: background = impl Into<Option<Color>>,
+    with_max_objects: max_objects = impl Into<Option<usize>>,
+    with_seed: seed = u64,
+    with_trace: trace = bool,
+});
+
 /// An object that was found.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SceneObject {
     /// What it is, and where.
     pub placement: Placement,
@@ -30,6 +39,7 @@ pub struct SceneObject {
 
 /// The similarity of every item at one iteration, as a share of the factor's greatest.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Settling {
     /// One for each template.
     pub template: Vec<f32>,
@@ -43,6 +53,7 @@ pub struct Settling {
 
 /// What a scene holds.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Scene {
     /// The objects, from left to right.
     pub objects: Vec<SceneObject>,

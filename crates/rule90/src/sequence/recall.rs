@@ -8,6 +8,7 @@ use crate::runtime::{level, parallel};
 
 /// A past symbol, as far as the memory can tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Recalled {
     /// The likeliest item.
     pub index: usize,

@@ -10,6 +10,7 @@ use crate::{Result, Symbol};
 
 /// The settings of a ridge regression on the states of a stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Fitting {
     /// The penalty on the squared weights. The default is 0.3 of the summed variance of the cells,
     /// which keeps a short stream from being learnt by heart, and fades beside a long one.
@@ -17,6 +18,8 @@ pub struct Fitting {
     /// How many of the first states to leave out.
     pub washout: usize,
 }
+
+setters!(Fitting { with_ridge: ridge = impl Into<Option<f64>>, with_washout: washout = usize });
 
 impl SequenceMemory {
     /// Fits a readout that maps the state after each symbol to its row of `outputs` targets.
@@ -29,7 +32,7 @@ impl SequenceMemory {
     /// let digits: Vec<usize> = (0..3000_usize).map(|at| at.pow(3) % 1009 % 5).collect();
     /// // The target is the sum of the last two digits.
     /// let sums: Vec<f64> = (0..3000).map(|at| (digits[at] + digits[at.max(1) - 1]) as f64).collect();
-    /// memory.fit(&digits, &sums, 1, Fitting { washout: 1, ..Fitting::default() })?;
+    /// memory.fit(&digits, &sums, 1, Fitting::default().with_washout(1))?;
     /// memory.push(&digits)?;
     /// assert!((memory.run(&[4, 3])?[1] - 7.0).abs() < 0.5);
     /// # Ok::<(), rule90::Error>(())

@@ -14,6 +14,7 @@ const MAX_LENGTH: usize = 1 << 20;
 
 /// The size of a sequence memory, and how well it recalls.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct MemoryPlan {
     /// The number of cells.
     pub dim: usize,
