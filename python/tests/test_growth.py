@@ -66,7 +66,7 @@ def test_the_index_outlasts_an_extension():
 def test_a_refused_extension_leaves_no_trace():
     book = made("seeded", [0, 1])
     extend(book, [2])
-    with pytest.raises(ValueError, match="already has an item named"):
+    with pytest.raises(ValueError, match="given twice, for items 1 and 4"):
         extend(book, [3, 1])
     extend(book, [4, 3])
     assert book == made("seeded", [0, 1, 2, 4, 3]) and book.index(NAMES[3]) == 4

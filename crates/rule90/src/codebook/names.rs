@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::error::check_range;
 use crate::limits::{MAX_ITEMS, MAX_NAME_BYTES};
 use crate::runtime::index::Index;
 use crate::runtime::memory::{self, AppendOnly, refused};
@@ -58,7 +59,7 @@ impl Names {
                 "the name of item {at} has {} bytes; the limit is {MAX_NAME_BYTES}",
                 name.len()
             );
-            require!(at < MAX_ITEMS, "there can be at most {MAX_ITEMS} names");
+            check_range("the number of names", at + 1, 0..=MAX_ITEMS)?;
             memory::reserve(&mut ends, 1)?;
             let bytes = text.len() + name.len();
             text.try_reserve(name.len()).map_err(|_| refused::<u8>(bytes as u128))?;
@@ -84,20 +85,22 @@ impl Names {
             (self.len(), self.ends.capacity()),
             |at| self.hasher.hash_one(self.name(at)),
             |at, earlier| match earlier.find(|&other| self.name(other) == self.name(at)) {
-                Some(first) => Err(invalid!(
-                    "the name {:?} is given twice, for items {first} and {at}",
-                    self.name(at)
-                )),
+                Some(first) => Err(self.duplicate(first, at)),
                 None => Ok(true),
             },
         )?;
         Ok(self)
     }
 
+    fn duplicate(&self, first: usize, second: usize) -> Error {
+        Error::DuplicateName { name: self.name(first).into(), first, second }
+    }
+
     /// These names and then `more`, in time that follows from `more` alone.
     pub(crate) fn followed_by(&self, more: &Self) -> Result<Self> {
-        if let Some(name) = more.iter().find(|name| self.find(name).is_some()) {
-            return Err(invalid!("the codebook already has an item named {name:?}"));
+        // Looking first leaves the room in the shared buffers free for the next try.
+        for (name, second) in more.iter().zip(self.len()..) {
+            self.find(name).map_or(Ok(()), |first| Err(self.duplicate(first, second)))?;
         }
         let mut all = self.clone();
         all.text.append(&more.text)?;
@@ -148,7 +151,9 @@ impl Names {
 
 impl Default for Names {
     fn default() -> Self {
-        Self::unindexed(String::new(), Vec::new()).indexed().expect("no names are unique")
+        Self::unindexed(String::new(), Vec::new())
+            .indexed()
+            .expect("an empty list has no duplicates")
     }
 }
 

@@ -52,8 +52,7 @@ impl<T: Copy, Extra: Default> AppendOnly<T, Extra> {
 
     /// A list of `first` and then `more`, with room to grow.
     pub fn joined(first: &[T], more: &[T]) -> Result<Self> {
-        let mut entries = Vec::new();
-        memory::reserve(&mut entries, first.len() + more.len().max(first.len() / 2))?;
+        let mut entries = memory::with_capacity(first.len() + more.len().max(first.len() / 2))?;
         entries.extend_from_slice(first);
         entries.extend_from_slice(more);
         Ok(entries.into())

@@ -1,4 +1,7 @@
 //! A hash table of a list's items, which the clones of an append-only list share.
+//!
+//! A library's table would need a lock for that. Its size would also be a power of two, which takes
+//! up to 11 bytes an item where this takes 6.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -33,15 +33,20 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
     Ok(())
 }
 
+/// An empty list with room for `count` entries.
+pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    reserve(&mut list, count).map(|()| list)
+}
+
 /// The list of `entries`.
 pub(crate) fn collect<T>(entries: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-    let mut list = Vec::new();
-    reserve(&mut list, entries.len())?;
+    let mut list = with_capacity(entries.len())?;
     list.extend(entries);
     Ok(list)
 }
 
-/// Many systems give them only on request.
+/// Many systems give huge pages only on request.
 #[allow(unsafe_code, clippy::ptr_arg)]
 fn ask_for_huge_pages<T>(_list: &Vec<T>) {
     #[cfg(target_os = "linux")]

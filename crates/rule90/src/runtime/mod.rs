@@ -67,7 +67,7 @@ pub(crate) fn level() -> Level {
 }
 
 /// The value in `cell`, which `make` provides on first use. Threads that come at once each make
-/// it, so that none waits for another, deaf to interruption.
+/// it, so that none waits for another, where it could not be interrupted.
 pub(crate) fn lazily<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),

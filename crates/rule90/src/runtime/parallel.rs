@@ -10,6 +10,7 @@ use rayon::ThreadPool;
 use super::cost::WORTH_A_THREAD;
 use super::{memory, watch};
 use crate::Result;
+use crate::error::check_range;
 use crate::limits::MAX_THREADS;
 
 /// The most calls that have helpers at one time. More would only crowd the cores.
@@ -27,10 +28,7 @@ thread_local! {
 
 /// Sets how many threads a call may use. The default is one for each available core.
 pub fn set_threads(count: usize) -> Result<()> {
-    require!(
-        (1..=MAX_THREADS).contains(&count),
-        "the thread count must be from 1 to {MAX_THREADS}, not {count}"
-    );
+    check_range("the thread count", count, 1..=MAX_THREADS)?;
     THREADS.store(count, Relaxed);
     Ok(())
 }
@@ -138,21 +136,15 @@ pub(crate) fn map<S: Send, R: Send>(
     start: impl Fn() -> Result<S> + Sync,
     run: impl Fn(&mut S, usize) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let mut results = Vec::new();
-    memory::reserve(&mut results, count)?;
-    results.resize_with(count, || None);
+    let mut results = memory::collect((0..count).map(|_| None))?;
     let batch = batch_size(nanos_each);
-    fold(
-        results.chunks_mut(batch).enumerate(),
-        count as f64 * nanos_each,
-        start,
-        |scratch, (at, slots)| {
-            for (slot, index) in slots.iter_mut().zip(at * batch..) {
-                *slot = Some(run(scratch, index)?);
-            }
-            Ok(())
-        },
-    )?;
+    let tasks = results.chunks_mut(batch).enumerate();
+    fold(tasks, count as f64 * nanos_each, start, |scratch, (at, slots)| {
+        for (slot, index) in slots.iter_mut().zip(at * batch..) {
+            *slot = Some(run(scratch, index)?);
+        }
+        Ok(())
+    })?;
     memory::collect(results.into_iter().map(|result| result.expect("every task has run")))
 }
 

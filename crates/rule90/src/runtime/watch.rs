@@ -1,6 +1,7 @@
 //! Progress reports and interruption.
 
 use std::cell::RefCell;
+use std::mem::DropGuard;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -62,13 +63,7 @@ pub fn watch<R>(
 }
 
 fn within<R>(context: Context, work: impl FnOnce() -> R) -> R {
-    struct Restore(Context);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            CONTEXT.set(std::mem::take(&mut self.0));
-        }
-    }
-    let _restore = Restore(CONTEXT.replace(context));
+    let _restore = DropGuard::new(CONTEXT.replace(context), |outer| CONTEXT.set(outer));
     work()
 }
 
@@ -86,19 +81,16 @@ pub(super) fn helping<R>(job: Option<Arc<Job>>, work: impl FnOnce() -> R) -> R {
 /// long call this every millisecond or so.
 pub fn checkpoint() -> Result<()> {
     let Some(job) = job() else { return Ok(()) };
-    let due = |(_, due): &mut (Observer, Instant)| *due <= Instant::now();
+    let is_due = |(_, due): &mut (Observer, Instant)| *due <= Instant::now();
     // The observer is taken out while it runs, since it may call the library itself.
-    if let Some((mut observer, _)) =
-        CONTEXT.with_borrow_mut(|context| context.observer.take_if(due))
-    {
-        if observer(Progress { done: job.done.load(Relaxed), total: job.total.load(Relaxed) })
-            .is_break()
-        {
+    let taken = CONTEXT.with_borrow_mut(|context| context.observer.take_if(is_due));
+    if let Some((mut observer, _)) = taken {
+        let progress = Progress { done: job.done.load(Relaxed), total: job.total.load(Relaxed) };
+        if observer(progress).is_break() {
             job.stopped.store(true, Relaxed);
         } else {
-            CONTEXT.with_borrow_mut(|context| {
-                context.observer = Some((observer, Instant::now() + PERIOD))
-            });
+            let next = Some((observer, Instant::now() + PERIOD));
+            CONTEXT.with_borrow_mut(|context| context.observer = next);
         }
     }
     if job.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }

@@ -5,15 +5,17 @@
 //! `hash(target) ^ hash(a) ^ hash(b) = hash(c) ^ hash(d)` for entries of the four lists. So a table
 //! of the `a ^ b` is built, one bucket at a time, and the `c ^ d` of every query look into it.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::lists::{LinearHash, List};
 use super::plan::JoinPlan;
-use super::span::{Fuel, Span, Visit};
+use super::span::{Flow, Fuel, Span};
 use super::table::Table;
 use crate::factorize::{Deadline, digits};
+use crate::runtime::cost::STEP;
+use crate::runtime::cost::exact::{FALSE_MATCH_BUDGET, TARGET};
 use crate::runtime::parallel;
 use crate::{Result, threads};
 
@@ -29,9 +31,15 @@ pub(super) enum Outcome {
     OutOfTime,
 }
 
-/// Completes a match for the target with the given number, and visits what that makes.
-pub(super) type Complete<'a> =
-    dyn Fn(usize, &mut [usize], &mut Fuel, &mut Visit) -> ControlFlow<()> + Sync + 'a;
+impl Outcome {
+    /// Ends a search with `indices`, if they are `wanted`.
+    pub fn solved_if(wanted: bool, indices: &[usize]) -> Flow {
+        if wanted { Break(Self::Solved(indices.to_vec())) } else { Continue(()) }
+    }
+}
+
+/// Completes a match for the target with the given number.
+pub(super) type Complete<'a> = dyn Fn(usize, &mut [usize], &mut Fuel) -> Flow + Sync + 'a;
 
 pub(super) struct Join<'a> {
     /// The keys of every codebook that the plan names.
@@ -44,12 +52,17 @@ pub(super) struct Join<'a> {
 /// A target, with the first unit of work that settled it. Units are steps and buckets in order, so
 /// the outcome does not depend on which thread gets there first.
 struct Target {
+    number: usize,
     key: u128,
     settled_at: AtomicU64,
     outcome: Mutex<Outcome>,
 }
 
 impl Target {
+    fn is_open(&self, unit: u64) -> bool {
+        self.settled_at.load(Relaxed) > unit
+    }
+
     fn settle(&self, unit: u64, outcome: Outcome) {
         let mut slot = self.outcome.lock().unwrap_or_else(PoisonError::into_inner);
         if self.settled_at.fetch_min(unit, Relaxed) > unit {
@@ -60,12 +73,11 @@ impl Target {
 
 impl Join<'_> {
     pub fn search(&self, keys: &[u128]) -> Result<Vec<Outcome>> {
-        let open = |&key| Target {
-            key,
-            settled_at: u64::MAX.into(),
-            outcome: Mutex::new(Outcome::NoSolution),
+        let open = |(number, &key)| {
+            let (settled_at, outcome) = (u64::MAX.into(), Outcome::NoSolution.into());
+            Target { number, key, settled_at, outcome }
         };
-        let targets: Vec<Target> = keys.iter().map(open).collect();
+        let targets: Vec<Target> = keys.iter().enumerate().map(open).collect();
         let units = (self.plan.steps as u64) << self.plan.bucket_bits;
         let per_task = units.div_ceil(TASKS);
         // Threads share out the units, or the targets if there are too few units.
@@ -74,42 +86,30 @@ impl Join<'_> {
         let (tasks, group) = (units.div_ceil(per_task) as usize, keys.len().div_ceil(groups));
         let nanos = self.plan.nanos + self.plan.query_nanos * keys.len() as f64;
 
-        parallel::fold(
-            0..tasks * groups,
-            nanos,
-            || Ok((None::<Step>, Table::default())),
-            |(current, table), task| {
-                let (first, part) = ((task / groups) as u64 * per_task, task % groups);
-                for unit in first..units.min(first + per_task) {
-                    let mine = targets.iter().enumerate().skip(part * group).take(group);
-                    let open: Vec<_> =
-                        mine.filter(|(_, target)| target.settled_at.load(Relaxed) > unit).collect();
-                    if open.is_empty() {
-                        break;
-                    }
-                    let number = (unit >> self.plan.bucket_bits) as usize;
-                    let step = match current.take() {
-                        Some(step) if step.number == number => current.insert(step),
-                        _ => current.insert(Step::new(self, number)?),
-                    };
-                    self.search_bucket(step, table, unit, &open)?;
+        let start = || Ok((None::<Step>, Table::default()));
+        parallel::fold(0..tasks * groups, nanos, start, |(current, table), task| {
+            let (first, part) = ((task / groups) as u64 * per_task, task % groups);
+            for unit in first..units.min(first + per_task) {
+                let mine = targets.iter().skip(part * group).take(group);
+                let open: Vec<_> = mine.filter(|target| target.is_open(unit)).collect();
+                if open.is_empty() {
+                    break;
                 }
-                Ok(())
-            },
-        )?;
-        Ok(targets
-            .into_iter()
-            .map(|target| target.outcome.into_inner().unwrap_or_else(PoisonError::into_inner))
-            .collect())
+                let number = (unit >> self.plan.bucket_bits) as usize;
+                let step = match current.take() {
+                    Some(step) if step.number == number => current.insert(step),
+                    _ => current.insert(Step::new(self, number)?),
+                };
+                self.meet(step, table, unit, &open)?;
+            }
+            Ok(())
+        })?;
+        let outcomes = targets.into_iter().map(|target| target.outcome.into_inner());
+        Ok(outcomes.map(|outcome| outcome.unwrap_or_else(PoisonError::into_inner)).collect())
     }
 
-    fn search_bucket(
-        &self,
-        step: &Step,
-        table: &mut Table,
-        unit: u64,
-        open: &[(usize, &Target)],
-    ) -> Result<()> {
+    /// Builds the table of one bucket, and probes it for each `open` target.
+    fn meet(&self, step: &Step, table: &mut Table, unit: u64, open: &[&Target]) -> Result<()> {
         let bucket = (unit & ((1 << self.plan.bucket_bits) - 1)) as usize;
         let [outer, inner, ..] = &step.lists;
         let mut waiting = outer.hashes.iter().zip(0..).peekable();
@@ -118,17 +118,14 @@ impl Join<'_> {
             while let Some((&hash, entry)) = waiting.next_if(|_| !table.is_full()) {
                 table.insert(hash, entry, inner, inner.bucket(bucket, hash))?;
             }
-            for (at, &(number, target)) in open.iter().enumerate() {
-                if at % parallel::batch_size(table.len() as f64 + 50.0) == 0
-                    && self.deadline.passed()?
-                {
-                    open[at..]
-                        .iter()
-                        .for_each(|(_, target)| target.settle(unit, Outcome::OutOfTime));
+            let between_looks = parallel::batch_size(TARGET + table.len() as f64 * STEP);
+            for (at, target) in open.iter().enumerate() {
+                if at % between_looks == 0 && self.deadline.passed()? {
+                    open[at..].iter().for_each(|target| target.settle(unit, Outcome::OutOfTime));
                     break;
                 }
-                if target.settled_at.load(Relaxed) > unit
-                    && let Some(outcome) = self.probe(step, table, bucket, number, target.key)
+                if target.is_open(unit)
+                    && let Break(outcome) = self.probe(step, table, bucket, target)
                 {
                     target.settle(unit, outcome);
                 }
@@ -137,66 +134,39 @@ impl Join<'_> {
         Ok(())
     }
 
-    fn probe(
-        &self,
-        step: &Step,
-        table: &Table,
-        bucket: usize,
-        number: usize,
-        target: u128,
-    ) -> Option<Outcome> {
+    fn probe(&self, step: &Step, table: &Table, bucket: usize, target: &Target) -> Flow {
         let [.., outer, inner] = &step.lists;
-        let (hashed, mut fuel) =
-            (step.hash.of(target), Fuel(2e8 + 10.0 * self.plan.query_nanos / self.plan.steps));
+        let hashed = step.hash.of(target.key);
+        let mut fuel = Fuel(FALSE_MATCH_BUDGET + 10.0 * self.plan.query_nanos / self.plan.steps);
         for (&hash, c) in outer.hashes.iter().zip(0..) {
             let (hash, mut entries) = (hash ^ hashed, inner.bucket(bucket, hash ^ hashed));
             while let Some(skipped) = table.first_possible(hash, &inner.hashes[entries.clone()]) {
                 let d = entries.start + skipped;
                 entries.start = d + 1;
                 for [a, b] in table.matches(hash ^ inner.hashes[d]) {
-                    if let Some(outcome) =
-                        self.check(step, [a, b, c, d as u32], number, target, &mut fuel)
-                    {
-                        return Some(outcome);
-                    }
+                    self.check(step, [a, b, c, d as u32], target, &mut fuel)?;
                 }
             }
         }
-        None
+        Continue(())
     }
 
     /// Looks in the step's blocks for what the four entries leave of the target.
     #[cold]
-    fn check(
-        &self,
-        step: &Step,
-        entries: [u32; 4],
-        number: usize,
-        mut target: u128,
-        fuel: &mut Fuel,
-    ) -> Option<Outcome> {
-        let mut indices = vec![0; self.keys.len()];
+    fn check(&self, step: &Step, entries: [u32; 4], target: &Target, fuel: &mut Fuel) -> Flow {
+        let (mut rest, mut indices) = (target.key, vec![0; self.keys.len()]);
         for ((list, books), entry) in step.lists.iter().zip(&self.plan.lists).zip(entries) {
             let combination = list.order.get(entry as usize).map_or(entry, |&original| original);
-            for (item, &book) in
-                digits(combination as usize, books.iter().map(|&book| self.keys[book].len()))
-                    .zip(books)
-            {
+            let sizes = books.iter().map(|&book| self.keys[book].len());
+            for (item, &book) in digits(combination as usize, sizes).zip(books) {
                 indices[book] = item;
-                target ^= self.keys[book][item];
+                rest ^= self.keys[book][item];
             }
         }
-        let mut outcome = Outcome::OutOfFuel;
-        let mut take = |indices: &mut [usize], _: &mut Fuel| {
-            outcome = Outcome::Solved(indices.to_vec());
-            ControlFlow::Break(())
-        };
-        let mut complete = |indices: &mut [usize], fuel: &mut Fuel| {
-            (self.complete)(number, indices, fuel, &mut take)
-        };
-        let stop = fuel.burn(50.0).is_break()
-            || step.span.solve(&target, &mut indices, fuel, &mut complete).is_break();
-        stop.then_some(outcome)
+        fuel.burn(TARGET)?;
+        let complete =
+            |indices: &mut _, fuel: &mut _| (self.complete)(target.number, indices, fuel);
+        step.span.solve(&rest, &mut indices, fuel, &complete)
     }
 }
 

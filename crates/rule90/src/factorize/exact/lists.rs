@@ -16,11 +16,9 @@ impl LinearHash {
         let mut images: [u64; 128] = std::array::from_fn(|bit| seeds::stream(0, bit as u64));
         for &(pivot, row) in basis.iter().rev() {
             let mut image = images[pivot];
-            for (mut half, images) in
-                [row as u64, (row >> 64) as u64].into_iter().zip(images.as_chunks::<64>().0)
-            {
+            for (mut half, first) in [(row as u64, 0), ((row >> 64) as u64, 64)] {
                 while half != 0 {
-                    image ^= images[half.trailing_zeros() as usize];
+                    image ^= images[first + half.trailing_zeros() as usize];
                     half &= half - 1;
                 }
             }
@@ -38,10 +36,8 @@ impl LinearHash {
 
     #[inline]
     pub fn of(&self, key: u128) -> u64 {
-        key.to_le_bytes()
-            .iter()
-            .zip(self.0.iter())
-            .fold(0, |hash, (&byte, table)| hash ^ table[usize::from(byte)])
+        let bytes = key.to_le_bytes().into_iter().zip(self.0.iter());
+        bytes.fold(0, |hash, (byte, table)| hash ^ table[usize::from(byte)])
     }
 }
 
@@ -63,8 +59,8 @@ impl List {
         let mut hashes: Vec<u64> =
             books.next().unwrap_or(&[0]).iter().map(|&key| hash.of(key)).collect();
         for keys in books {
-            let earlier = std::mem::take(&mut hashes);
-            memory::reserve(&mut hashes, earlier.len() * keys.len())?;
+            let longer = memory::with_capacity(hashes.len() * keys.len())?;
+            let earlier = std::mem::replace(&mut hashes, longer);
             for hash in keys.iter().map(|&key| hash.of(key)) {
                 hashes.extend(earlier.iter().map(|earlier| earlier ^ hash));
             }

@@ -13,16 +13,16 @@ mod stage;
 mod table;
 mod twins;
 
-use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use rule90_core::{Expansion, bits};
 
 use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
-use self::span::{Key, Span, digest, wide_step_nanos};
+use self::span::{Key, Span, digest};
 use super::Deadline;
 use crate::automaton::seed_reader;
+use crate::runtime::cost::{self, exact::word_row};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{lazily, parallel};
 use crate::{Codebook, Kind, Result};
@@ -77,10 +77,9 @@ impl Exact {
 
     /// Users' own vectors or seeds may span fewer bits than they have.
     fn sampled_rank(&self) -> usize {
-        let (most, given) = (
-            self.word_bits().min(KEY_BITS),
-            self.books.iter().any(|book| matches!(book.kind(), Kind::Stored | Kind::Seeded)),
-        );
+        let most = self.word_bits().min(KEY_BITS);
+        let given =
+            self.books.iter().any(|book| matches!(book.kind(), Kind::Stored | Kind::Seeded));
         let samples = most + 64;
         if !given || self.books.iter().map(Codebook::len).sum::<usize>() < samples {
             return most;
@@ -88,10 +87,9 @@ impl Exact {
         let items = (0..samples).flat_map(|item| {
             self.books.iter().filter(move |book| item < book.len()).map(move |book| (book, item))
         });
-        let (mut span, keys) =
-            (Span::new(), items.take(samples).map(|(book, item)| self.word(book, item).digest()));
+        let keys = items.take(samples).map(|(book, item)| self.word(book, item).digest());
         // Repeated codebooks look like a low rank in a sample, but leave the keys no shorter.
-        let mut keys: Vec<u128> = keys.collect();
+        let (mut span, mut keys) = (Span::new(), Vec::from_iter(keys));
         keys.sort_unstable();
         keys.dedup();
         let distinct = keys.len();
@@ -104,30 +102,29 @@ impl Exact {
         let original = |book: usize| self.books.iter().position(|other| *other == self.books[book]);
         let originals: Vec<_> = (0..sizes.len()).map(original).collect();
         sizes.sort_by_key(|&(book, items)| (items, originals[book]));
-        let (bits, items) =
-            (self.word_bits(), sizes.iter().map(|&(_, items)| items as f64).sum::<f64>());
+        let bits = self.word_bits();
+        let items: f64 = sizes.iter().map(|&(_, items)| items as f64).sum();
         self.plan = JoinPlan::best(&sizes, self.rank);
-        self.preparation_nanos = items * (2.0 + bits as f64 / 64.0);
+        self.preparation_nanos = items * cost::exact::key(bits);
 
         let mut rows = 0;
         for count in 1..=sizes.len() {
             // Copies of a codebook bring in no rows, and eliminating only some would leave no keys.
-            if sizes
-                .get(count)
-                .is_some_and(|next| originals[next.0] == originals[sizes[count - 1].0])
-            {
+            let (last, next) = (sizes[count - 1], sizes.get(count));
+            if next.is_some_and(|next| originals[next.0] == originals[last.0]) {
                 continue;
             }
-            rows += sizes[count - 1].1;
+            rows += last.1;
             let spare = if count == sizes.len() { 16 } else { KEY_BITS };
             if self.rank < KEY_BITS || rows + spare > bits || rows * bits > MAX_ELIMINATED_BITS {
                 break;
             }
-            let reduction = rows as f64 * wide_step_nanos(bits);
+            let reduction = rows as f64 * word_row(bits);
             let mut plan = JoinPlan::best(&sizes[count..], self.rank);
             let solving = reduction * (1.0 + count as f64 / 2.0);
             (plan.nanos, plan.query_nanos) = (plan.nanos + solving, plan.query_nanos + solving);
-            let preparation = reduction * (items - rows as f64 / 2.0) + items * bits as f64 / 16.0;
+            let preparation =
+                reduction * (items - rows as f64 / 2.0) + items * bits as f64 * cost::BYTE;
             if preparation + plan.nanos < self.nanos() {
                 self.whole = sizes[..count].iter().map(|&(book, _)| book).collect();
                 (self.plan, self.preparation_nanos) = (plan, preparation);
@@ -137,9 +134,7 @@ impl Exact {
 
     /// About how long one query takes, if it has to be searched to the end.
     pub fn nanos(&self) -> f64 {
-        self.preparation_nanos
-            + self.plan.nanos
-            + self.code.map_or(0.0, crate::runtime::cost::decoding)
+        self.preparation_nanos + self.plan.nanos + self.code.map_or(0.0, cost::decoding)
     }
 
     fn padded(&self, word: &[u64]) -> Words {
@@ -171,29 +166,22 @@ impl Exact {
     /// The key of each item of `book`, after taking out `basis`.
     fn keys_of(&self, book: &Codebook, basis: &[(usize, Words)]) -> Result<Vec<u128>> {
         let mut keys = memory::zeros(book.len(), 1)?;
-        let nanos = 2.0
-            + self.word_bits() as f64 / 64.0
-            + basis.len() as f64 * wide_step_nanos(self.word_bits());
+        let bits = self.word_bits();
+        let nanos = cost::exact::key(bits) + basis.len() as f64 * word_row(bits);
         let batch = parallel::batch_size(nanos);
-        parallel::for_each(
-            keys.chunks_mut(batch).enumerate(),
-            nanos * book.len() as f64,
-            |(at, keys)| {
-                let (items, mut scratch) = (at * batch..at * batch + keys.len(), Vec::new());
-                if basis.is_empty() && (self.code.is_some() || book.kind() == Kind::Stored) {
-                    keys.iter_mut()
-                        .zip(book.source(items, &mut scratch).iter())
-                        .for_each(|(key, word)| *key = digest(word));
-                } else {
-                    for (key, item) in keys.iter_mut().zip(items) {
-                        let mut word = self.word(book, item);
-                        word.reduce(basis);
-                        *key = word.digest();
-                    }
+        let tasks = keys.chunks_mut(batch).enumerate();
+        parallel::for_each(tasks, nanos * book.len() as f64, |(at, keys)| {
+            let (items, mut scratch) = (at * batch..at * batch + keys.len(), Vec::new());
+            if basis.is_empty() && (self.code.is_some() || book.kind() == Kind::Stored) {
+                let words = book.source(items, &mut scratch);
+                keys.iter_mut().zip(words.iter()).for_each(|(key, word)| *key = digest(word));
+            } else {
+                for (key, item) in keys.iter_mut().zip(items) {
+                    *key = self.word(book, item).residue(basis);
                 }
-                Ok(())
-            },
-        )?;
+            }
+            Ok(())
+        })?;
         Ok(keys)
     }
 
@@ -206,11 +194,8 @@ impl Exact {
         let mut span = Span::new();
         for &at in &self.whole {
             let book = &self.books[at];
-            span.push(
-                at,
-                0..book.len(),
-                (0..book.len()).map(|item| self.word(book, item)).collect(),
-            )?;
+            let words = (0..book.len()).map(|item| self.word(book, item));
+            span.push(at, 0..book.len(), words.collect())?;
         }
         let rest = |(at, book)| {
             if self.whole.contains(&at) { Ok(Vec::new()) } else { self.keys_of(book, span.basis()) }
@@ -232,30 +217,16 @@ impl Exact {
         } else {
             lazily(&self.eliminated, || self.eliminate()).map(|(span, keys)| (span, &keys[..]))?
         };
-        let nanos = 50.0 + span.basis().len() as f64 * wide_step_nanos(self.word_bits());
-        let targets = parallel::map(
-            words.len(),
-            nanos,
-            || Ok(()),
-            |(), at| {
-                let mut word = words[at].clone();
-                word.reduce(span.basis());
-                Ok(word.digest())
-            },
-        )?;
-        let complete: &Complete = &|number, indices, fuel, visit| {
-            fuel.burn(self.books.len() as f64 * (50.0 + self.word_bits() as f64 / 32.0))?;
-            let rest = self.bound(
-                &words[number],
-                indices,
-                (0..self.books.len()).filter(|book| !self.whole.contains(book)),
-            );
-            span.solve(&rest, indices, fuel, &mut |indices, fuel| {
-                if wanted(number, indices) {
-                    visit(indices, fuel)
-                } else {
-                    ControlFlow::Continue(())
-                }
+        let (basis, bits) = (span.basis(), self.word_bits());
+        let nanos = cost::exact::TARGET + basis.len() as f64 * word_row(bits);
+        let target = |(): &mut (), at: usize| Ok(words[at].clone().residue(basis));
+        let targets = parallel::map(words.len(), nanos, || Ok(()), target)?;
+        let complete: &Complete = &|number, indices, fuel| {
+            fuel.burn(self.books.len() as f64 * cost::exact::factor(bits))?;
+            let joined = (0..self.books.len()).filter(|book| !self.whole.contains(book));
+            let rest = self.bound(&words[number], indices, joined);
+            span.solve(&rest, indices, fuel, &|indices, _| {
+                Outcome::solved_if(wanted(number, indices), indices)
             })
         };
         Join { keys, plan: &self.plan, deadline, complete }.search(&targets)

@@ -1,9 +1,11 @@
 //! Chooses which codebooks to eliminate and which to join, by estimated cost.
 
+use std::ops::Range;
+
+use crate::runtime::cost::exact::{self as cost, CACHED_TABLE};
+
 /// The most combinations in one of the four lists.
 const MAX_LIST: f64 = (1 << 24) as f64;
-/// Combinations in a table that stays in the cache.
-const CACHED_TABLE: f64 = (1 << 14) as f64;
 
 /// How to search some codebooks by their 128-bit keys.
 #[derive(Clone, Debug, Default)]
@@ -31,13 +33,10 @@ impl JoinPlan {
             (0..books.len()).flat_map(|start| (start + 1..=books.len()).map(move |end| start..end));
         // Eliminating pays when it takes the smallest codebooks, or else just one or two.
         let runs = runs.filter(|run| run.start == 0 || run.len() <= 2);
-        let plans = runs.map(|run| {
-            Self::new(&books[run.clone()], &[&books[..run.start], &books[run.end..]].concat(), rank)
-        });
-        plans.fold(
-            Self::new(&[], books, rank),
-            |best, plan| if plan.nanos < best.nanos { plan } else { best },
-        )
+        let rest = |run: Range<usize>| [&books[..run.start], &books[run.end..]].concat();
+        let plans = runs.map(|run| Self::new(&books[run.clone()], &rest(run), rank));
+        let cheaper = |best: Self, plan: Self| if plan.nanos < best.nanos { plan } else { best };
+        plans.fold(Self::new(&[], books, rank), cheaper)
     }
 
     fn new(eliminated: &[(usize, usize)], joined: &[(usize, usize)], rank: usize) -> Self {
@@ -45,44 +44,28 @@ impl JoinPlan {
         let ([outer, inner], [probe_outer, probe_inner]) = (halves(&table), halves(&probes));
         let lists = [outer, inner, probe_outer, probe_inner];
         let sizes = lists.each_ref().map(|list| combinations(list));
-        let (table, probes) = (sizes[0] * sizes[1], sizes[2] * sizes[3]);
+        let table = sizes[0] * sizes[1];
 
         // Each eliminated item takes one bit from the hash. Enough must stay to make false
         // matches rare. What is left is shared out, the smallest codebook first.
         let mut room = rank.saturating_sub(table.log2() as usize + 9);
-        let blocks: Vec<_> = eliminated
-            .iter()
-            .enumerate()
-            .map(|(at, &(book, items))| {
-                let most = (room / (eliminated.len() - at)).max(1);
-                let block = items.div_ceil(items.div_ceil(most));
-                room = room.saturating_sub(block);
-                (book, block)
-            })
-            .collect();
-        let steps: f64 = eliminated
-            .iter()
-            .zip(&blocks)
-            .map(|(&(_, items), &(_, block))| items.div_ceil(block) as f64)
-            .product();
-        let taken = blocks.iter().map(|&(_, block)| block as f64).sum::<f64>();
+        let (mut blocks, mut steps, mut taken) = (Vec::new(), 1.0, 0.0);
+        for (at, &(book, items)) in eliminated.iter().enumerate() {
+            let most = (room / (eliminated.len() - at)).max(1);
+            let block = items.div_ceil(items.div_ceil(most));
+            room = room.saturating_sub(block);
+            steps *= items.div_ceil(block) as f64;
+            taken += block as f64;
+            blocks.push((book, block));
+        }
 
         // Buckets keep the table small, as long as each keeps a few items of the inner lists.
-        let bucket_bits = if table > 8.0 * CACHED_TABLE {
-            (table / CACHED_TABLE).min(sizes[1] / 8.0).log2().max(0.0) as u32
-        } else {
-            0
-        };
-        let buckets = f64::from(1 << bucket_bits);
-        let slowdown = (table / buckets / CACHED_TABLE).max(1.0).powf(0.3);
-        let hashed = joined.iter().map(|&(_, items)| items as f64).sum::<f64>();
-        let false_matches = (table * probes / (rank as f64 - taken).exp2()).min(probes);
-        let query = 50.0 + slowdown * probes + 6.0 * buckets * sizes[2] + 150.0 * false_matches;
-        let shared = 3000.0
-            + taken * taken
-            + 3.0 * hashed
-            + 2.0 * slowdown * table
-            + 6.0 * buckets * sizes[0];
+        let buckets = (table / CACHED_TABLE).min(sizes[1] / 8.0);
+        let bucket_bits = if table > 8.0 * CACHED_TABLE { buckets.log2() as u32 } else { 0 };
+        let hashed = joined.iter().map(|&(_, items)| items as f64).sum();
+        let (filling, query) =
+            cost::join_table(sizes, f64::from(1 << bucket_bits), rank as f64 - taken);
+        let shared = cost::join_setup(taken, hashed) + filling;
         let fits = sizes.iter().all(|&size| size <= MAX_LIST);
         Self {
             eliminated: blocks,

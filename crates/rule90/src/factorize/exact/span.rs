@@ -1,10 +1,13 @@
 //! Gaussian elimination over GF(2), on one block of items from each of some codebooks.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
 
 use rule90_core::{BLOCK_WORDS, bits, inlined};
 
+use super::join::Outcome;
 use crate::Result;
+use crate::runtime::cost::{STEP, exact as cost};
 use crate::runtime::memory::Words;
 use crate::runtime::{checkpoint, level};
 
@@ -18,11 +21,17 @@ pub(super) trait Key: Clone {
     fn reduce(&mut self, basis: &[(usize, Self)]);
     /// A linear map to 128 bits that keeps different keys apart.
     fn digest(&self) -> u128;
+
+    /// The digest of what `basis` leaves of the key.
+    fn residue(mut self, basis: &[(usize, Self)]) -> u128 {
+        self.reduce(basis);
+        self.digest()
+    }
 }
 
 impl Key for u128 {
     fn step_nanos(&self) -> f64 {
-        1.5
+        cost::KEY_ROW
     }
 
     fn lowest_bit(&self) -> Option<usize> {
@@ -35,7 +44,7 @@ impl Key for u128 {
 
     fn reduce(&mut self, basis: &[(usize, Self)]) {
         for (_, row) in basis {
-            let pivot = row & row.wrapping_neg();
+            let pivot = row.isolate_lowest_one();
             *self ^= std::hint::select_unpredictable(*self & pivot != 0, *row, 0);
         }
     }
@@ -47,13 +56,12 @@ impl Key for u128 {
 
 impl Key for Words {
     fn step_nanos(&self) -> f64 {
-        wide_step_nanos(64 * self.len())
+        cost::word_row(64 * self.len())
     }
 
     fn lowest_bit(&self) -> Option<usize> {
-        self.iter()
-            .position(|&word| word != 0)
-            .map(|at| 64 * at + self[at].trailing_zeros() as usize)
+        let at = self.iter().position(|&word| word != 0)?;
+        Some(64 * at + self[at].trailing_zeros() as usize)
     }
 
     fn xor(&mut self, other: &Self) {
@@ -66,9 +74,9 @@ impl Key for Words {
             for (pivot, row) in basis {
                 if bits::get(words, *pivot) {
                     let first = pivot / 64 / BLOCK_WORDS;
-                    for (block, row) in words.as_chunks_mut::<BLOCK_WORDS>().0[first..]
-                        .iter_mut()
-                        .zip(&row.as_chunks::<BLOCK_WORDS>().0[first..])
+                    let blocks = &mut words.as_chunks_mut::<BLOCK_WORDS>().0[first..];
+                    for (block, row) in
+                        blocks.iter_mut().zip(&row.as_chunks::<BLOCK_WORDS>().0[first..])
                     {
                         *block = std::array::from_fn(|at| block[at] ^ row[at]);
                     }
@@ -80,10 +88,6 @@ impl Key for Words {
     fn digest(&self) -> u128 {
         digest(self)
     }
-}
-
-pub(super) fn wide_step_nanos(bits: usize) -> f64 {
-    4.0 + bits as f64 / 1500.0
 }
 
 /// The linear step of Blackman and Vigna's xoroshiro128, with one of their two sets of shifts.
@@ -143,14 +147,16 @@ struct Block<K> {
 pub(super) struct Fuel(pub f64);
 
 impl Fuel {
-    pub fn burn(&mut self, nanos: f64) -> ControlFlow<()> {
+    pub fn burn(&mut self, nanos: f64) -> Flow {
         self.0 -= nanos;
-        if self.0 < 0.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.0 < 0.0 { Break(Outcome::OutOfFuel) } else { Continue(()) }
     }
 }
 
-/// Takes a complete choice of items, and says whether to stop.
-pub(super) type Visit<'a> = dyn FnMut(&mut [usize], &mut Fuel) -> ControlFlow<()> + 'a;
+/// Whether a search goes on, or how it ended.
+pub(super) type Flow = ControlFlow<Outcome>;
+/// Looks at a complete choice of items.
+type Visit<'a> = dyn Fn(&mut [usize], &mut Fuel) -> Flow + 'a;
 
 impl<K: Key> Span<K> {
     pub fn new() -> Self {
@@ -182,13 +188,7 @@ impl<K: Key> Span<K> {
     }
 
     /// Visits each choice of one item a block whose XOR is `target`, written into `indices`.
-    pub fn solve(
-        &self,
-        target: &K,
-        indices: &mut [usize],
-        fuel: &mut Fuel,
-        visit: &mut Visit,
-    ) -> ControlFlow<()> {
+    pub fn solve(&self, target: &K, indices: &mut [usize], fuel: &mut Fuel, visit: &Visit) -> Flow {
         self.descend(self.blocks.len(), target, indices, fuel, visit)
     }
 
@@ -200,19 +200,15 @@ impl<K: Key> Span<K> {
         target: &K,
         indices: &mut [usize],
         fuel: &mut Fuel,
-        visit: &mut Visit,
-    ) -> ControlFlow<()> {
+        visit: &Visit,
+    ) -> Flow {
         let Some(block) = self.blocks[..depth].last() else {
-            return if target.lowest_bit().is_none() {
-                visit(indices, fuel)
-            } else {
-                ControlFlow::Continue(())
-            };
+            let is_made = target.lowest_bit().is_none();
+            return if is_made { visit(indices, fuel) } else { Continue(()) };
         };
-        fuel.burn(target.step_nanos() * (block.rank_before + 8) as f64 + block.keys.len() as f64)?;
-        let mut residue = target.clone();
-        residue.reduce(&self.basis[..block.rank_before]);
-        let residue = residue.digest();
+        let rows = (block.rank_before + 8) as f64;
+        fuel.burn(rows * target.step_nanos() + block.keys.len() as f64 * STEP)?;
+        let residue = target.clone().residue(&self.basis[..block.rank_before]);
         let mut choices: Vec<usize> =
             (0..block.keys.len()).filter(|&at| block.residues[at] == residue).collect();
         if choices.len() > 1 {
@@ -226,7 +222,7 @@ impl<K: Key> Span<K> {
             indices[block.book] = block.items.start + at;
             self.descend(depth - 1, &rest, indices, fuel, visit)?;
         }
-        ControlFlow::Continue(())
+        Continue(())
     }
 
     /// The last item without which `target` cannot be made.

@@ -1,12 +1,11 @@
 //! Whether an answer is the only one.
 
-use std::ops::ControlFlow;
-
 use super::join::{Complete, Join, Outcome};
 use super::plan::JoinPlan;
 use super::{Exact, KEY_BITS};
 use crate::Result;
 use crate::factorize::Deadline;
+use crate::runtime::cost::exact::{LIKELY_TWIN_BUDGET, UNLIKELY_TWIN_BUDGET};
 
 impl Exact {
     /// For each answer, whether another combination has the same product. `prepared` says that the
@@ -20,14 +19,15 @@ impl Exact {
         let crowded = self.rank < KEY_BITS && bits + 20.0 > self.rank as f64;
         let nanos = if prepared { self.plan.nanos } else { self.nanos() };
         let mut twins = vec![false; answers.len()];
-        if nanos <= if crowded { 2e9 } else { 2e6 } {
+        let mut note = |outcomes: &[Outcome]| {
+            let solved = outcomes.iter().map(|outcome| matches!(outcome, Outcome::Solved(_)));
+            twins.iter_mut().zip(solved).for_each(|(twin, solved)| *twin |= solved);
+        };
+        if nanos <= if crowded { LIKELY_TWIN_BUDGET } else { UNLIKELY_TWIN_BUDGET } {
             let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
             let outcomes =
                 self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
-            twins
-                .iter_mut()
-                .zip(&outcomes)
-                .for_each(|(twin, outcome)| *twin = matches!(outcome, Outcome::Solved(_)));
+            note(&outcomes);
             if !outcomes.contains(&Outcome::OutOfFuel) {
                 return Ok(twins);
             }
@@ -39,24 +39,15 @@ impl Exact {
         for pair in pairs {
             let mut sizes: Vec<_> = pair.iter().map(|&book| (book, keys[book].len())).collect();
             sizes.sort_by_key(|&(_, items)| items);
-            let targets: Vec<_> = answers
-                .iter()
-                .map(|answer| pair.iter().fold(0, |key, &book| key ^ keys[book][answer[book]]))
-                .collect();
-            let complete: &Complete = &|number, indices, fuel, visit| {
+            let key =
+                |answer: &[usize]| pair.iter().fold(0, |key, &book| key ^ keys[book][answer[book]]);
+            let targets: Vec<_> = answers.iter().copied().map(key).collect();
+            let complete: &Complete = &|number, indices, _| {
                 let differs = pair.iter().any(|&book| indices[book] != answers[number][book]);
-                if differs { visit(indices, fuel) } else { ControlFlow::Continue(()) }
+                Outcome::solved_if(differs, indices)
             };
-            let join = Join {
-                keys,
-                plan: &JoinPlan::best(&sizes, self.rank),
-                deadline: Deadline::NEVER,
-                complete,
-            };
-            twins
-                .iter_mut()
-                .zip(join.search(&targets)?)
-                .for_each(|(twin, outcome)| *twin |= matches!(outcome, Outcome::Solved(_)));
+            let plan = &JoinPlan::best(&sizes, self.rank);
+            note(&Join { keys, plan, deadline: Deadline::NEVER, complete }.search(&targets)?);
         }
         Ok(twins)
     }

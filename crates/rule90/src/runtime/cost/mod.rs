@@ -4,6 +4,8 @@
 //! from sizes alone, never from a clock, so the same call does the same work on every machine. A
 //! guess that is off by a factor of three does no harm, so most work is counted in the units below.
 
+pub(crate) mod exact;
+
 use rule90_core::{BLOCK_BITS, Expansion};
 
 /// Work that repays waking one more thread.
