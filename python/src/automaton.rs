@@ -1,8 +1,7 @@
 //! Rule 90 itself.
 
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use rule90::automaton;
+use rule90::automaton::{self, Plan, Wiring};
 
 use crate::arguments::{self, Int};
 use crate::call::{OrRaise, run};
@@ -25,7 +24,7 @@ pub fn evolve<'py>(
     shift: Int,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (row, steps) = (arguments::vectors(bits, None)?.inner, steps.get("steps")?);
-    let wiring = automaton::Wiring::default()
+    let wiring = Wiring::default()
         .with_boundary(boundary.parse().or_raise()?)
         .with_folds(folds.get("folds")?)
         .with_shift(shift.get("shift")?);
@@ -97,17 +96,8 @@ pub fn plan<'py>(
     steps: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (dim, items, steps) = (dim.get("dim")?, items.get("items")?, steps.parse().or_raise()?);
-    let plan = run(py, || automaton::plan(dim, items, steps))?;
-    let fields = [
-        plan.seed_bits as u128,
-        plan.shortest_seed_bits as u128,
-        plan.rows as u128,
-        plan.seeded_bytes,
-        plan.stored_bytes,
-    ];
-    results::instance(
-        py,
-        "Plan",
-        fields.into_iter().map(|field| field.into_bound_py_any(py)).collect::<PyResult<_>>()?,
-    )
+    let Plan { seed_bits, shortest_seed_bits, rows, seeded_bytes, stored_bytes, .. } =
+        run(py, || automaton::plan(dim, items, steps))?;
+    let fields = (seed_bits, shortest_seed_bits, rows, seeded_bytes, stored_bytes);
+    results::instance(py, "Plan", fields.into_pyobject(py)?.iter().collect())
 }

@@ -1,9 +1,9 @@
 //! The class `SceneModel`, and images as arrays.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use numpy::{PyArray1, PyArrayMethods};
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rule90::Dtype;
@@ -39,7 +39,7 @@ fn pixels(object: &Bound<PyAny>) -> PyResult<(Vec<usize>, Vec<f32>)> {
     intensities(array)
 }
 
-fn wrong_shape<T>(what: &str, wanted: &str, shape: &[usize]) -> PyResult<T> {
+pub fn wrong_shape<T>(what: &str, wanted: &str, shape: &[usize]) -> PyResult<T> {
     Err(PyValueError::new_err(format!("{what} must have the shape {wanted}, not {shape:?}")))
 }
 
@@ -63,21 +63,14 @@ fn image(object: &Bound<PyAny>) -> PyResult<Image> {
         pixels(object)?
     };
     room_for(shape.iter().take(2).product(), size_of::<[f32; 4]>() + size_of::<Color>())?;
-    match shape[..] {
-        [height, width] | [height, width, 1] => {
-            Image::new(widened(values, 1), (height, width)).or_raise()
-        }
-        [height, width, 3] => Image::new(widened(values, 3), (height, width)).or_raise(),
-        [height, width, 4] => {
-            let layer = Grid::new(values.as_chunks().0.to_vec(), (height, width)).or_raise()?;
-            Ok(Image::from_layer(&layer))
-        }
-        _ => wrong_shape(
-            "an image",
-            "(height, width), or (height, width, 3) with or without alpha",
-            &shape,
-        ),
-    }
+    let image = match shape[..] {
+        [height, width] | [height, width, 1] => Image::new(widened(values, 1), (height, width)),
+        [height, width, 3] => Image::new(widened(values, 3), (height, width)),
+        [height, width, 4] => Grid::new(values.as_chunks().0.to_vec(), (height, width))
+            .map(|layer| Image::from_layer(&layer)),
+        _ => return wrong_shape("an image", "(height, width) or (height, width, 3 or 4)", &shape),
+    };
+    image.or_raise()
 }
 
 fn color(object: &Bound<PyAny>) -> PyResult<Color> {
@@ -112,9 +105,8 @@ fn placement(object: &Bound<PyAny>, (height, width): (usize, usize)) -> PyResult
 fn image_array<'py>(py: Python<'py>, image: &Image) -> PyResult<Bound<'py, PyAny>> {
     let (height, width) = image.size();
     room_for(height * width, size_of::<Color>())?;
-    Ok(PyArray1::from_slice(py, image.pixels().as_flattened())
-        .reshape([height, width, 3])?
-        .into_any())
+    let values = PyArray1::from_slice(py, image.pixels().as_flattened());
+    Ok(values.reshape([height, width, 3])?.into_any())
 }
 
 fn template_arrays<'py>(
@@ -129,24 +121,17 @@ fn template_arrays<'py>(
 }
 
 fn found_object<'py>(py: Python<'py>, object: &SceneObject) -> PyResult<Bound<'py, PyAny>> {
-    type Field = fn(&Settling) -> &[f32];
     let Placement { template, color, x, y } = object.placement;
-    let rows = |field: Field| {
-        let values = object.trace.iter().flat_map(field).copied().collect();
-        Axes::flat(py).rows(values, field(&object.trace[0]).len())
-    };
-    let fields: [(_, Field); 4] = [
-        ("template", |each| &each.template),
-        ("color", |each| &each.color),
-        ("x", |each| &each.x),
-        ("y", |each| &each.y),
-    ];
-    let trace = (!object.trace.is_empty()).then(|| {
-        let named = fields.into_iter().map(|(name, field)| Ok((name, rows(field)?)));
-        named.collect::<PyResult<std::collections::BTreeMap<_, _>>>()
-    });
-    let fields = (template, color, x, y, object.score, trace.transpose()?).into_pyobject(py)?;
-    results::instance(py, "SceneObject", fields.iter().collect())
+    let mut trace = BTreeMap::new();
+    if let Some(first) = object.trace.first() {
+        let factors: fn(&Settling) -> [&[f32]; 4] = |it| [&it.template, &it.color, &it.x, &it.y];
+        for (at, name) in ["template", "color", "x", "y"].into_iter().enumerate() {
+            let values = object.trace.iter().flat_map(|each| factors(each)[at]).copied();
+            trace.insert(name, Axes::flat(py).rows(values.collect(), factors(first)[at].len())?);
+        }
+    }
+    let fields = (template, color, x, y, object.score, (!trace.is_empty()).then_some(trace));
+    results::instance(py, "SceneObject", fields.into_pyobject(py)?.iter().collect())
 }
 
 /// Finds the shape, colour and position of each object in a scene, from one vector for the scene.
@@ -248,12 +233,9 @@ impl SceneModel {
             run(py, || self.0.decompose(&image, &options))?
         };
         let objects = scene.objects.iter().map(|object| found_object(py, object));
-        let fields = vec![
-            objects.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)?,
-            <(f32, f32, f32)>::from(scene.background).into_bound_py_any(py)?,
-            scene.residual.into_bound_py_any(py)?,
-        ];
-        results::instance(py, "Scene", fields)
+        let objects = objects.collect::<PyResult<Vec<_>>>()?;
+        let fields = (objects, <(f32, f32, f32)>::from(scene.background), scene.residual);
+        results::instance(py, "Scene", fields.into_pyobject(py)?.iter().collect())
     }
 
     /// An image of ``objects``, each painted over those before it, and wrapped around at the edges.

@@ -5,7 +5,6 @@ mod theory;
 use std::path::PathBuf;
 
 use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rule90::io::Save;
 use rule90::{Fitting, Recalled, Symbol};
@@ -16,6 +15,7 @@ use crate::batch::Batch;
 use crate::call::{BRIEF_BYTES, OrRaise, room_for, run};
 use crate::codebook::Codebook;
 use crate::results::{self, Axes};
+use crate::scene::wrong_shape;
 use crate::shared::Shared;
 use crate::{files, symbols};
 
@@ -51,7 +51,7 @@ impl SequenceMemory {
         if self.bytes(vectors) < BRIEF_BYTES {
             return self.inner.peek(work).or_raise();
         }
-        let memory = self.snapshot()?;
+        let memory = self.inner.snapshot();
         run(py, || work(&memory))
     }
 
@@ -62,7 +62,6 @@ impl SequenceMemory {
         vectors: usize,
         work: impl FnOnce(&mut rule90::SequenceMemory) -> rule90::Result<T> + Send,
     ) -> PyResult<T> {
-        self.room_for_copy()?;
         self.inner.change(py, self.bytes(vectors), work)
     }
 
@@ -72,20 +71,12 @@ impl SequenceMemory {
         py: Python,
         work: impl FnOnce(&mut rule90::SequenceMemory) -> rule90::Result<T> + Send,
     ) -> PyResult<T> {
-        let mut pupil = self.snapshot()?.without_readouts();
-        let result = run(py, || work(&mut pupil))?;
+        let mut copy = self.inner.snapshot().without_readouts();
+        let result = run(py, || work(&mut copy))?;
         self.change(py, 1, |memory| {
-            memory.take_readouts(pupil);
+            memory.take_readouts(copy);
             Ok(result)
         })
-    }
-
-    fn room_for_copy(&self) -> PyResult<()> {
-        room_for(self.book.dim(), size_of::<i16>())
-    }
-
-    fn snapshot(&self) -> PyResult<rule90::SequenceMemory> {
-        self.room_for_copy().map(|()| self.inner.snapshot())
     }
 
     /// Pushes a plain array of `T` where it lies, and says whether it was one.
@@ -268,11 +259,7 @@ impl SequenceMemory {
         let outputs = match *targets.shape() {
             [_] => 1,
             [_, outputs] => outputs,
-            ref shape => {
-                return Err(PyValueError::new_err(format!(
-                    "targets must have the shape (n,) or (n, outputs), not {shape:?}"
-                )));
-            }
+            ref shape => return wrong_shape("targets", "(n,) or (n, outputs)", shape),
         };
         let fitting = Fitting::default().with_ridge(ridge).with_washout(washout.get("washout")?);
         let targets = targets.values()?;
@@ -323,7 +310,7 @@ impl SequenceMemory {
     /// A copy of the cells: ``int8``, or ``int16`` for a clip above 127.
     #[getter]
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.room_for_copy()?;
+        room_for(self.dim(), size_of::<i16>())?;
         let cells = self.inner.peek(|memory| memory.state());
         let cells = PyArray1::from_vec(py, cells).into_any();
         if self.is_narrow() { cells.call_method1("astype", ("int8",)) } else { Ok(cells) }
@@ -347,11 +334,11 @@ impl SequenceMemory {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<files::Reduced<'py>> {
-        files::reduce(py, &self.snapshot()?)
+        files::reduce(py, &self.inner.snapshot())
     }
 
-    fn __eq__(&self, other: &Self) -> PyResult<bool> {
-        Ok(self.snapshot()? == other.snapshot()?)
+    fn __eq__(&self, other: &Self) -> bool {
+        self.inner.snapshot() == other.inner.snapshot()
     }
 
     fn __repr__(&self) -> String {

@@ -27,9 +27,8 @@ pub fn recall_accuracy(
     let (dim, alphabet) = (dim.get("dim")?, alphabet.get("the alphabet")?);
     let (delay, clip): (usize, _) = (delay.get("the delay")?, clip.get("the clip")?);
     if seeded {
-        return Ok(MemoryPlan::of(dim, alphabet, delay.saturating_add(1), Some(clip))
-            .or_raise()?
-            .accuracy);
+        let plan = MemoryPlan::of(dim, alphabet, delay.saturating_add(1), Some(clip));
+        return plan.map(|plan| plan.accuracy).or_raise();
     }
     rule90::recall_accuracy(dim, alphabet, delay, clip).or_raise()
 }

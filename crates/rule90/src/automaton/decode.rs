@@ -4,9 +4,9 @@ use rule90_core::cleanup::{self, SeedReader};
 use rule90_core::{Expansion, bits, verdict};
 
 use super::Growth;
-use crate::limits::check_memory;
+use crate::error::check_range;
 use crate::runtime::memory::Words;
-use crate::runtime::{cost, level, parallel, threads};
+use crate::runtime::{cost, level, parallel};
 use crate::{Hypervector, Result};
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
@@ -18,19 +18,15 @@ use crate::{Hypervector, Result};
 /// limit a wrong seed can pass. [`Codebook::cleanup`](crate::Codebook::cleanup) rules both out.
 pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, Vec<bool>)> {
     let expansion = Growth { dim: vectors.dim(), seed_bits, ..Growth::default() }.check()?;
-    require!(
-        seed_bits <= vectors.dim(),
-        "{} bits cannot hold a seed of {seed_bits}",
-        vectors.dim()
-    );
+    check_range("the seed length", seed_bits, 1..=vectors.dim())?;
     let chance = verdict::independent_limit(vectors.dim(), 1.0);
-    check_memory(threads(), 8 * cleanup::scratch_words(expansion))?;
-    let start = || Ok(seed_reader(expansion));
+    let scratch = cleanup::scratch_words(expansion);
+    let start = || Ok(SeedReader::new(level(), expansion, Words::zeros(1, scratch)?));
     let read = parallel::map(vectors.len(), cost::decoding(expansion), start, |reader, index| {
         let found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);
         Ok((reader.seed().to_vec(), found))
     })?;
-    let seeds = Hypervector::from_fn(read.len(), seed_bits, 1.0, |index, row| {
+    let seeds = Hypervector::from_fn(read.len(), seed_bits, cost::STEP, |index, row| {
         bits::xor(row, &read[index].0)
     })?;
     Ok((seeds, read.into_iter().map(|(_, found)| found).collect()))

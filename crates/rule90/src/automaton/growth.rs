@@ -1,9 +1,11 @@
 //! The settings of an expansion, and which seed lengths are sound.
 
+use num_prime::nt_funcs::is_prime64;
 use rule90_core::seeds::SeedMix;
 use rule90_core::{Expansion, automaton, bits};
 
 use crate::Result;
+use crate::error::check_range;
 use crate::limits::{self, MAX_SEED_BITS};
 
 /// Which steps of the automaton are the rows of a vector.
@@ -62,10 +64,7 @@ impl Growth {
     pub(crate) fn check(self) -> Result<Expansion> {
         let Self { dim, seed_bits, .. } = self;
         limits::check_dim(dim)?;
-        require!(
-            (1..=MAX_SEED_BITS).contains(&seed_bits),
-            "a seed has from 1 to {MAX_SEED_BITS} bits, not {seed_bits}"
-        );
+        check_range("the seed length", seed_bits, 1..=MAX_SEED_BITS)?;
         let fresh = if self.unchecked { dim } else { self.fresh_bits() };
         require!(
             fresh == dim,
@@ -127,10 +126,9 @@ impl Growth {
     /// The first sound seed length from `shortest` on that is `wanted`. Only primes are tried: other
     /// rings contain shorter ones.
     fn next_sound(self, shortest: usize, wanted: impl Fn(usize) -> bool) -> Option<usize> {
-        let primes = (shortest.max(3)..=MAX_SEED_BITS)
-            .filter(|&cells| num_prime::nt_funcs::is_prime64(cells as u64));
-        let sound = |seed_bits| Self { seed_bits, ..self }.fresh_bits() == self.dim;
-        primes.into_iter().find(|&cells| wanted(cells) && sound(cells))
+        let sound = |seed_bits| self.with_seed_bits(seed_bits).fresh_bits() == self.dim;
+        (shortest.max(3)..=MAX_SEED_BITS)
+            .find(|&cells| is_prime64(cells as u64) && wanted(cells) && sound(cells))
     }
 
     fn advice(self, wanted: impl Fn(usize) -> bool) -> String {
@@ -168,6 +166,7 @@ fn collision_chance(count: usize, seed_bits: usize) -> f64 {
     libm::ldexp(pairs, 1 - seed_bits as i32).min(1.0)
 }
 
+/// The greatest such chance that is allowed.
 const COLLISION_LIMIT: f64 = 1e-6;
 
 pub(crate) fn check_name_collisions(growth: Growth, count: usize) -> Result<()> {
@@ -202,12 +201,9 @@ pub fn plan(dim: usize, items: usize, steps: Steps) -> Result<Plan> {
     limits::check_dim(dim)?;
     require!(items > 0, "there must be at least one item");
     let growth = Growth { steps, ..Growth::to(dim) };
-    let sound_from = |shortest| {
-        let apart = |seed_bits| collision_chance(items.max(2), seed_bits) <= COLLISION_LIMIT;
-        growth
-            .next_sound(shortest, apart)
-            .ok_or_else(|| invalid!("no seed length reaches {dim} bits"))
-    };
+    let apart = |seed_bits| collision_chance(items.max(2), seed_bits) <= COLLISION_LIMIT;
+    let too_long = || invalid!("no seed length reaches {dim} bits");
+    let sound_from = |shortest| growth.next_sound(shortest, apart).ok_or_else(too_long);
     let seed_bits = sound_from(growth.seed_bits)?;
     Ok(Plan {
         seed_bits,

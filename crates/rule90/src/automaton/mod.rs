@@ -19,14 +19,14 @@ pub use growth::{Growth, Plan, Steps, plan};
 pub use period::{MAX_PERIOD_CELLS, cycle_length, randomization_period};
 
 use crate::limits::check_memory;
-use crate::runtime::{level, threads};
+use crate::runtime::{cost, level, threads};
 use crate::{Hypervector, Result};
 
 /// Each ring after `steps` steps, in time that follows the digits of `steps`, not its size.
 pub fn jump(rings: &Hypervector, steps: u128) -> Result<Hypervector> {
     let (cells, stride) = (rings.dim(), rings.stride());
     let reaches = Vec::from_iter(automaton::reaches_of(steps, cells));
-    Hypervector::from_runs(rings.len(), cells, reaches.len() as f64 / 2.0, |first, rows| {
+    Hypervector::from_runs(rings.len(), cells, reaches.len() as f64 * cost::WORD, |first, rows| {
         rows.copy_from_slice(&rings.rows().words()[first * stride..][..rows.len()]);
         let mut scratch = vec![0; stride];
         for ring in rows.chunks_exact_mut(stride) {
@@ -40,7 +40,7 @@ pub fn expand(seeds: &Hypervector, growth: Growth) -> Result<Hypervector> {
     let expansion = Growth { seed_bits: seeds.dim(), ..growth }.check()?;
     let stride = bits::padded_words(growth.dim);
     check_room_to_expand(seeds.len(), growth.dim)?;
-    Hypervector::from_runs(seeds.len(), growth.dim, 0.5, |first, rows| {
+    Hypervector::from_runs(seeds.len(), growth.dim, cost::WORD, |first, rows| {
         let seeds = seeds.rows().slice(first..first + rows.len() / stride);
         kernels::expand(level(), expansion, seeds, rows, stride);
     })

@@ -6,6 +6,7 @@
 use rule90_core::{automaton, bits};
 
 use crate::Result;
+use crate::error::check_range;
 
 /// The longest ring whose periods are computed. Up to here they fit 128 bits.
 pub const MAX_PERIOD_CELLS: usize = 256;
@@ -30,10 +31,7 @@ fn transient(cells: usize) -> (u128, Ring) {
 /// # Ok::<(), rule90::Error>(())
 /// ```
 pub fn cycle_length(cells: usize) -> Result<u128> {
-    require!(
-        (1..=MAX_PERIOD_CELLS).contains(&cells),
-        "periods are computed for rings of 1 to {MAX_PERIOD_CELLS} cells, not {cells}"
-    );
+    check_range("the number of cells", cells, 1..=MAX_PERIOD_CELLS)?;
     // For an odd ring, 2^j steps equal one step when 2^j is +1 or -1 around it, so the cycle divides
     // 2^j - 1. Doubling the ring doubles the cycle. Then take out each prime that is not needed.
     let (twos, odd) = (cells.trailing_zeros(), cells >> cells.trailing_zeros());

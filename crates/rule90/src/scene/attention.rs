@@ -19,10 +19,10 @@ use crate::runtime::{checkpoint, level};
 
 /// The floors, as shares of the faintest template's typical ink. One half would rule out nothing.
 const FLOORS: [f32; 3] = [0.0, 0.2, 0.4];
-/// With this much of an object there, no allowance for noise can rule it out.
+/// A place that could hold this share of an object is always looked at, however loud the noise.
 const SURE_AMOUNT: f32 = 0.6;
 /// Noise does not reach this many times its usual energy.
-const CONSPICUOUS: f32 = 3.0;
+const ABOVE_NOISE: f32 = 3.0;
 
 /// A number for each floor.
 type ByFloor = [f32; FLOORS.len()];
@@ -31,17 +31,17 @@ pub(super) struct Attention {
     x: Side,
     y: Side,
     /// The dot product of a pixel with one of these is its amount of ink in that colour.
-    gauges: Vec<Color>,
+    ink_weights: Vec<Color>,
     floors: ByFloor,
     /// The least `|s|²` that can hold an object.
-    bars: ByFloor,
-    /// How much of it noise makes up, by the median cell.
+    thresholds: ByFloor,
+    /// The part of that which noise makes up, as estimated from the median cell.
     noise: ByFloor,
     /// `|s|²` in each cell, row after row.
     energies: Vec<ByFloor>,
     /// How much is left for an object that starts in each cell, or zero if it is not worth a look.
-    promises: Vec<f32>,
-    /// The bits of promises, which have their order, and their cells. Some are out of date.
+    priorities: Vec<f32>,
+    /// Cells by their priority, as bits: positive floats are ordered as those are. Some are stale.
     queue: BinaryHeap<(u32, usize)>,
 }
 
@@ -50,21 +50,21 @@ impl Attention {
         let (x, y, sums) = (shapes.x, shapes.y, || shapes.energies.iter().zip(&shapes.masses));
         let typical = sums().map(|(energy, mass)| energy / mass).fold(f32::MAX, f32::min);
         let floors = FLOORS.map(|share| share * typical);
-        let bar = |amount: f32, floor: f32| {
-            let bars =
+        let threshold = |amount: f32, floor: f32| {
+            let each =
                 sums().map(|(energy, mass)| (amount * energy - floor * mass).powi(2) / energy);
-            bars.fold(f32::MAX, f32::min)
+            each.fold(f32::MAX, f32::min)
         };
-        let gauge = |&tint: &Color| tint.map(|value| value / grid::dot(tint, tint));
+        let ink_weight = |&tint: &Color| tint.map(|value| value / grid::dot(tint, tint));
         let mut attention = Self {
             x,
             y,
-            gauges: tints.iter().map(gauge).collect(),
+            ink_weights: tints.iter().map(ink_weight).collect(),
             floors,
-            bars: ByFloor::default(),
+            thresholds: ByFloor::default(),
             noise: ByFloor::default(),
             energies: vec![ByFloor::default(); x.cells * y.cells],
-            promises: vec![0.0; x.cells * y.cells],
+            priorities: vec![0.0; x.cells * y.cells],
             queue: BinaryHeap::new(),
         };
         for row in 0..y.cells {
@@ -75,20 +75,21 @@ impl Attention {
             let mut energies: Vec<f32> = attention.energies.iter().map(|each| each[at]).collect();
             let noise = grid::middle(&mut energies) * (x.span() * y.span()) as f32;
             // An object's energy comes on top of the noise.
-            attention.bars[at] = (bar(0.5, floor) + noise).min(bar(SURE_AMOUNT, floor));
+            attention.thresholds[at] =
+                (threshold(0.5, floor) + noise).min(threshold(SURE_AMOUNT, floor));
             attention.noise[at] = noise;
         }
         for row in 0..y.cells {
-            (0..x.cells).for_each(|column| attention.assess(row, column));
+            (0..x.cells).for_each(|column| attention.enqueue(row, column));
         }
         Ok(attention)
     }
 
-    /// The most promising place, as a row and a column, if any is left.
+    /// The place with the highest priority, as a row and a column, if any is left.
     pub fn next(&mut self) -> Option<(usize, usize)> {
         loop {
-            let &(promise, cell) = self.queue.peek()?;
-            if promise == self.promises[cell].to_bits() {
+            let &(priority, cell) = self.queue.peek()?;
+            if priority == self.priorities[cell].to_bits() {
                 let (row, column) = (cell / self.x.cells, cell % self.x.cells);
                 return Some((self.y.place_in(row), self.x.place_in(column)));
             }
@@ -100,7 +101,7 @@ impl Attention {
     pub fn dismiss(&mut self, (y, x): (usize, usize)) {
         for row in self.y.cells_around(self.y.cell_at(y), 1, 3) {
             for column in self.x.cells_around(self.x.cell_at(x), 1, 3) {
-                self.promises[row * self.x.cells + column] = 0.0;
+                self.priorities[row * self.x.cells + column] = 0.0;
             }
         }
     }
@@ -116,21 +117,21 @@ impl Attention {
         }
         for row in y.cells_around(top, y.span() - 1, 2 * y.span() - 1) {
             for column in x.cells_around(left, x.span() - 1, 2 * x.span() - 1) {
-                self.assess(row, column);
+                self.enqueue(row, column);
             }
         }
     }
 
     /// Whether enough is left around an object to hold another.
     pub fn is_unexplained(&self, object: Placement) -> bool {
-        self.promise(self.y.cell_at(object.y), self.x.cell_at(object.x)) > 0.0
+        self.priority(self.y.cell_at(object.y), self.x.cell_at(object.x)) > 0.0
     }
 
     /// Whether what is left at a place is far more than noise.
-    pub fn is_conspicuous(&self, (y, x): (usize, usize)) -> bool {
-        let ([.., left], _) = self.survey(self.y.cell_at(y), self.x.cell_at(x));
-        let ([.., noise], [.., bar]) = (self.noise, self.bars);
-        left > CONSPICUOUS * (noise + bar)
+    pub fn is_above_noise(&self, (y, x): (usize, usize)) -> bool {
+        let ([.., left], _) = self.energies_in_reach(self.y.cell_at(y), self.x.cell_at(x));
+        let ([.., noise], [.., threshold]) = (self.noise, self.thresholds);
+        left > ABOVE_NOISE * (noise + threshold)
     }
 
     /// Works out the energies of some cells in a row.
@@ -140,13 +141,11 @@ impl Attention {
         let mut sums = FLOORS.map(|_| inks.clone());
         level().vectorize(inlined!(|| {
             for y in self.y.cell(row) {
-                let part = |channel| &canvas.row(channel, y)[pixels.clone()];
-                let (red, green, blue) = (part(0), part(1), part(2));
+                let [red, green, blue] = [0, 1, 2].map(|at| &canvas.row(at, y)[pixels.clone()]);
                 inks.fill(0.0);
-                for &[a, b, c] in &self.gauges {
-                    for (ink, ((red, green), blue)) in
-                        inks.iter_mut().zip(red.iter().zip(green).zip(blue))
-                    {
+                for &[a, b, c] in &self.ink_weights {
+                    let colors = red.iter().zip(green).zip(blue);
+                    for (ink, ((red, green), blue)) in inks.iter_mut().zip(colors) {
                         *ink = ink.max(a * red + b * green + c * blue);
                     }
                 }
@@ -160,36 +159,37 @@ impl Attention {
         }));
         for column in columns {
             let Range { start, end } = self.x.cell(column);
-            self.energies[row * self.x.cells + column] = sums
-                .each_ref()
-                .map(|sums| sums[start - pixels.start..end - pixels.start].iter().sum());
+            let part = start - pixels.start..end - pixels.start;
+            let total = |sums: &Vec<f32>| sums[part.clone()].iter().sum();
+            self.energies[row * self.x.cells + column] = sums.each_ref().map(total);
         }
     }
 
     /// The energies that an object could touch which starts in a cell, and how well they are centred.
-    fn survey(&self, top: usize, left: usize) -> (ByFloor, f32) {
+    fn energies_in_reach(&self, top: usize, left: usize) -> (ByFloor, f32) {
         let Self { x, y, .. } = self;
         // Ink in the middle counts for more, so that the best cell is the one that centres it.
         let weight = |side: &Side, at: usize| (1 + at.min(side.span() - 1 - at)) as f32;
-        let (mut totals, mut promise) = (ByFloor::default(), 0.0);
+        let (mut totals, mut priority) = (ByFloor::default(), 0.0);
         for (down, row) in y.cells_around(top, 0, y.span()).enumerate() {
             for (across, column) in x.cells_around(left, 0, x.span()).enumerate() {
                 let energies = self.energies[row * x.cells + column];
                 totals.iter_mut().zip(energies).for_each(|(total, each)| *total += each);
-                promise += weight(y, down) * weight(x, across) * energies[1];
+                priority += weight(y, down) * weight(x, across) * energies[1];
             }
         }
-        (totals, promise)
+        (totals, priority)
     }
 
-    fn promise(&self, top: usize, left: usize) -> f32 {
-        let (totals, promise) = self.survey(top, left);
-        if totals.iter().zip(self.bars).all(|(&total, bar)| total > bar) { promise } else { 0.0 }
+    fn priority(&self, top: usize, left: usize) -> f32 {
+        let (totals, priority) = self.energies_in_reach(top, left);
+        let has_room = totals.iter().zip(self.thresholds).all(|(&total, least)| total > least);
+        if has_room { priority } else { 0.0 }
     }
 
-    fn assess(&mut self, row: usize, column: usize) {
-        let (cell, promise) = (row * self.x.cells + column, self.promise(row, column));
-        self.promises[cell] = promise;
-        self.queue.extend((promise > 0.0).then_some((promise.to_bits(), cell)));
+    fn enqueue(&mut self, row: usize, column: usize) {
+        let (cell, priority) = (row * self.x.cells + column, self.priority(row, column));
+        self.priorities[cell] = priority;
+        self.queue.extend((priority > 0.0).then_some((priority.to_bits(), cell)));
     }
 }

@@ -10,6 +10,7 @@ use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageRe
 use super::MAX_TEMPLATES;
 use super::grid::{self, Color, Grid, Image, Template};
 use crate::codebook::Names;
+use crate::error::check_range;
 use crate::file::write_atomically;
 use crate::runtime::checkpoint;
 use crate::{Error, Result, limits};
@@ -20,8 +21,8 @@ const BACKDROP: Color = [0.5; 3];
 const LEAST_CONTRAST: f32 = 0.05;
 /// A border is a margin if it varies less than this, as JPEG's ripples do.
 const MARGIN_CONTRAST: f32 = 0.25;
-/// The most bytes in a file. The largest image takes half as many, even uncompressed.
-const MAX_BYTES: u64 = 1 << 26;
+/// The most megabytes in a file. The largest image takes half as many, even uncompressed.
+const MAX_MB: usize = 64;
 
 /// Red, green, blue and opacity.
 type Layer = Grid<[f32; 4]>;
@@ -29,38 +30,32 @@ type Layer = Grid<[f32; 4]>;
 fn read_layer(path: &Path) -> Result<Layer> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((MAX_MB << 20) as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::Io { path: path.into(), cause })?;
     decode(&bytes).map_err(|error| error.in_file(path))
 }
 
 fn decode(bytes: &[u8]) -> Result<Layer> {
-    require!(
-        bytes.len() as u64 <= MAX_BYTES,
-        "an image file can have at most {} MB",
-        MAX_BYTES >> 20
-    );
-    let unreadable =
-        |cause: &dyn std::fmt::Display| invalid!("it is not a readable PNG or JPEG image: {cause}");
-    let reader = ImageReader::new(Cursor::new(bytes))
-        .with_guessed_format()
-        .map_err(|cause| unreadable(&cause))?;
-    let mut decoder = reader.into_decoder().map_err(|cause| unreadable(&cause))?;
+    require!(bytes.len() <= MAX_MB << 20, "an image file can have at most {MAX_MB} MB");
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(unreadable)?;
+    let mut decoder = reader.into_decoder().map_err(unreadable)?;
     let (width, height) = decoder.dimensions();
     grid::check_size((height as usize, width as usize))?;
     limits::check_memory(height as usize * width as usize, 2 * size_of::<[f32; 4]>())?;
-    if is_cut_jpeg(bytes) {
-        return Err(unreadable(&"it is cut short"));
-    }
-    let orientation = decoder.orientation().map_err(|cause| unreadable(&cause))?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(|cause| unreadable(&cause))?;
+    (!is_cut_jpeg(bytes)).ok_or_else(|| unreadable("it is cut short"))?;
+    let orientation = decoder.orientation().map_err(unreadable)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
     image.apply_orientation(orientation);
     let image = image.into_rgba16();
     let pixels = image.pixels().map(|pixel| pixel.0.map(|value| f32::from(value) / 65_535.0));
     Layer::new(pixels.collect(), (image.height() as usize, image.width() as usize))
 }
 
-/// The JPEG decoder fills in what is missing without a word, so a file must reach its end marker.
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    invalid!("it is not a readable PNG or JPEG image: {cause}")
+}
+
+/// The JPEG decoder silently fills in what is missing, so a file must reach its end marker.
 /// Segments are skipped by their length: a thumbnail or a profile can hold any bytes.
 fn is_cut_jpeg(bytes: &[u8]) -> bool {
     let Some(mut rest) = bytes.strip_prefix(b"\xff\xd8") else { return false };
@@ -80,14 +75,9 @@ fn is_cut_jpeg(bytes: &[u8]) -> bool {
 impl Image {
     /// An image from red, green, blue and opacity. Mid grey shows through it.
     pub fn from_layer(layer: &Grid<[f32; 4]>) -> Self {
-        let flatten = |&[red, green, blue, alpha]: &[f32; 4]| {
-            grid::blend(BACKDROP, alpha, [red, green, blue])
-        };
-        Self {
-            pixels: layer.pixels.iter().map(flatten).collect(),
-            height: layer.height,
-            width: layer.width,
-        }
+        let flatten = |&[r, g, b, alpha]: &[f32; 4]| grid::blend(BACKDROP, alpha, [r, g, b]);
+        let pixels = layer.pixels.iter().map(flatten).collect();
+        Self { pixels, height: layer.height, width: layer.width }
     }
 }
 
@@ -105,12 +95,8 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Image> {
 pub fn read_templates(folder: impl AsRef<Path>) -> Result<(Vec<String>, Vec<Template>)> {
     let folder = folder.as_ref();
     let paths = image_files(folder).map_err(|cause| Error::Io { path: folder.into(), cause })?;
-    let count = paths.len();
-    if !(1..=MAX_TEMPLATES).contains(&count) {
-        let fault =
-            invalid!("it must hold from 1 to {MAX_TEMPLATES} PNG or JPEG files, not {count}");
-        return Err(fault.in_file(folder));
-    }
+    check_range("the number of PNG and JPEG files", paths.len(), 1..=MAX_TEMPLATES)
+        .map_err(|error| error.in_file(folder))?;
     let stems = paths.iter().filter_map(|path| path.file_stem()).map(|stem| stem.to_string_lossy());
     let names = Names::new(stems).map_err(|error| error.in_file(folder))?;
 
@@ -124,10 +110,8 @@ pub fn read_templates(folder: impl AsRef<Path>) -> Result<(Vec<String>, Vec<Temp
         }
         layers.push(layer);
     }
-    limits::check_memory(pixels, 2 * size_of::<f32>())?;
-    let templates =
-        layers.iter().zip(backgrounds(&layers)).map(|(layer, background)| ink(layer, background));
-    Ok((names.iter().map(String::from).collect(), templates.collect()))
+    let templates = std::iter::zip(&layers, backgrounds(&layers)).map(ink);
+    Ok((names.iter().map(String::from).collect(), templates.collect::<Result<_>>()?))
 }
 
 fn image_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
@@ -157,11 +141,8 @@ fn commonest(pixels: &[Color]) -> Color {
     for &pixel in pixels {
         groups.entry(pixel.map(|value| (8.0 * value).round() as u8)).or_default().push(pixel);
     }
-    groups
-        .values()
-        .rev()
-        .max_by_key(|group| group.len())
-        .map_or([0.0; 3], |group| grid::median(group))
+    let largest = groups.values().rev().max_by_key(|group| group.len());
+    largest.map_or([0.0; 3], |group| grid::median(group))
 }
 
 /// A file's background is the colour of its margin. If it has none, or most files have none and so
@@ -178,18 +159,13 @@ fn backgrounds(layers: &[Layer]) -> Vec<Color> {
     margins.into_iter().map(|margin| margin.filter(|_| !cropped).unwrap_or(common)).collect()
 }
 
-fn ink(layer: &Layer, background: Color) -> Template {
+fn ink((layer, background): (&Layer, Color)) -> Result<Template> {
     let transparent = layer.pixels.iter().any(|pixel| pixel[3] < 0.5);
     let amount = |&[red, green, blue, alpha]: &[f32; 4]| {
         if transparent { alpha } else { grid::contrast([red, green, blue], background) }
     };
     let most = layer.pixels.iter().map(amount).fold(0.0, f32::max);
-    let scaled = |pixel| if most < LEAST_CONTRAST { 0.0 } else { amount(pixel) / most };
-    Template {
-        pixels: layer.pixels.iter().map(scaled).collect(),
-        height: layer.height,
-        width: layer.width,
-    }
+    layer.map(|pixel| if most < LEAST_CONTRAST { 0.0 } else { amount(pixel) / most })
 }
 
 /// Writes an image as a PNG file of 8 bits a channel, whole or not at all.

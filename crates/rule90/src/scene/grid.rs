@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::Result;
+use crate::runtime::memory;
 
 /// The most pixels in an image: 2,048 by 2,048.
 pub const MAX_PIXELS: usize = 1 << 22;
@@ -52,7 +53,13 @@ impl<P: bytemuck::Pod> Grid<P> {
         &self.pixels
     }
 
-    /// Each pixel after its row and its column.
+    /// The grid of what `change` makes of each pixel.
+    pub(super) fn map<Q>(&self, change: impl FnMut(&P) -> Q) -> Result<Grid<Q>> {
+        let pixels = memory::collect(self.pixels.iter().map(change))?;
+        Ok(Grid { pixels, height: self.height, width: self.width })
+    }
+
+    /// The row, the column and the value of each pixel.
     pub(super) fn places(&self) -> impl Iterator<Item = (usize, usize, P)> + Clone {
         let rows = self.pixels.chunks_exact(self.width).enumerate();
         rows.flat_map(|(y, row)| row.iter().enumerate().map(move |(x, &pixel)| (y, x, pixel)))
@@ -68,28 +75,22 @@ impl<P: bytemuck::Pod> Grid<P> {
         }
         let at = values.iter().take_while(|value| fits(value)).count();
         let pixel = at * self.pixels.len() / values.len();
+        let (value, y, x) = (values[at], pixel / self.width, pixel % self.width);
         Err(invalid!(
-            "{what} has the value {} in row {}, column {}: scale it to the range from 0 to 1",
-            values[at],
-            pixel / self.width,
-            pixel % self.width
+            "{what} has the value {value} in row {y}, column {x}: scale it to the range from 0 to 1"
         ))
     }
 }
 
 /// The median of each channel, which is the background wherever that covers most of the pixels.
 pub(super) fn median(pixels: &[Color]) -> Color {
-    let mut values = Vec::with_capacity(pixels.len());
-    std::array::from_fn(|channel| {
-        values.clear();
-        values.extend(pixels.iter().map(|pixel| pixel[channel]));
-        middle(&mut values).min(1.0)
-    })
+    let values = |channel: usize| Vec::from_iter(pixels.iter().map(|pixel| pixel[channel]));
+    std::array::from_fn(|channel| middle(&mut values(channel)).min(1.0))
 }
 
 /// The median, or zero if that is more. The values are left in another order.
 pub(super) fn middle(values: &mut [f32]) -> f32 {
-    // The bits of what is not negative have its order, and compare faster.
+    // Floats that are not negative are ordered as their bits are, which compare faster.
     let bits: &mut [i32] = bytemuck::cast_slice_mut(values);
     let (_, &mut median, _) = bits.select_nth_unstable((bits.len() - 1) / 2);
     f32::from_bits(median.max(0) as u32)

@@ -46,6 +46,7 @@ pub use results::{Scene, SceneObject, SceneOptions, Settling};
 use self::shapes::Shapes;
 use self::torus::Torus;
 use crate::Result;
+use crate::error::check_range;
 use crate::phasor::Phasor;
 
 /// The most templates in a model.
@@ -93,13 +94,10 @@ impl SceneModel {
         grid::check_size(size)?;
         check_colors(colors)?;
         shapes::check(templates, label, size)?;
-        let torus = Torus::new(size);
+        let torus = Torus::new(size).into();
         let shapes = Shapes::new(templates, size)?.into();
-        crate::limits::check_memory(
-            templates.iter().map(|each| each.pixels.len()).sum(),
-            size_of::<f32>(),
-        )?;
-        Ok(Self { templates: templates.into(), colors: colors.into(), torus: torus.into(), shapes })
+        let templates = templates.iter().map(|each| each.map(|&ink| ink)).collect::<Result<_>>()?;
+        Ok(Self { templates, colors: colors.into(), torus, shapes })
     }
 
     /// The templates.
@@ -152,11 +150,7 @@ impl SceneModel {
 }
 
 fn check_colors(colors: &[Color]) -> Result<()> {
-    let count = colors.len();
-    require!(
-        (1..=MAX_COLORS).contains(&count),
-        "there must be from 1 to {MAX_COLORS} colours, not {count}"
-    );
+    check_range("the number of colours", colors.len(), 1..=MAX_COLORS)?;
     for (at, color) in colors.iter().enumerate() {
         check_color(&format!("colour {at}"), color)?;
         if let Some(first) = colors[..at].iter().position(|other| other == color) {
@@ -174,18 +168,15 @@ fn check_color(what: &str, color: &Color) -> Result<()> {
 
 impl PartialEq for SceneModel {
     fn eq(&self, other: &Self) -> bool {
-        self.size() == other.size()
-            && self.templates == other.templates
-            && self.colors == other.colors
+        (self.size(), &self.templates, &self.colors)
+            == (other.size(), &other.templates, &other.colors)
     }
 }
 
 impl std::fmt::Debug for SceneModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SceneModel")
-            .field("templates", &self.templates.len())
-            .field("colors", &self.colors.len())
-            .field("size", &self.size())
-            .finish()
+        let mut fields = f.debug_struct("SceneModel");
+        fields.field("templates", &self.templates.len()).field("colors", &self.colors.len());
+        fields.field("size", &self.size()).finish()
     }
 }

@@ -3,6 +3,7 @@
 use super::grid::{self, Color, Image};
 use super::{Placement, Scene, SceneModel, check_color};
 use crate::error::check_indices;
+use crate::runtime::memory;
 use crate::{Result, limits};
 
 /// Small scenes are enlarged until a panel is about this many pixels on its longer side.
@@ -15,6 +16,7 @@ impl SceneModel {
     pub fn render(&self, objects: &[Placement], background: Color) -> Result<Image> {
         check_color("the background", &background)?;
         let (height, width) = self.size();
+        // `vec!` fills faster than a fallible allocation does, and filling is most of the work.
         limits::check_memory(height * width, size_of::<Color>())?;
         let mut pixels = vec![background; height * width];
         for object in objects {
@@ -31,16 +33,15 @@ impl SceneModel {
     /// is the size of their difference.
     pub fn picture(&self, image: &Image, scene: &Scene) -> Result<Image> {
         self.check_image(image)?;
-        limits::check_memory(5 * image.pixels.len(), size_of::<Color>())?;
         let found = self.render(&scene.placements(), scene.background)?;
         let difference = |(&a, &b)| grid::minus(a, b).map(f32::abs);
-        let left: Vec<Color> = image.pixels.iter().zip(&found.pixels).map(difference).collect();
+        let left = memory::collect(image.pixels.iter().zip(&found.pixels).map(difference))?;
 
         let (rows, columns) = self.size();
         let zoom = (PANEL / rows.max(columns)).max(1);
         let (height, step) = (zoom * rows + 2 * GAP, zoom * columns + GAP);
         let width = 3 * step + GAP;
-        let mut pixels = vec![FRAME; height * width];
+        let mut pixels = memory::collect(std::iter::repeat_n(FRAME, height * width))?;
         for (at, panel) in [&image.pixels, &found.pixels, &left].into_iter().enumerate() {
             for (y, row) in pixels.chunks_exact_mut(width).skip(GAP).take(zoom * rows).enumerate() {
                 for (x, pixel) in row[GAP + at * step..][..zoom * columns].iter_mut().enumerate() {

@@ -37,10 +37,6 @@ impl Plane {
         complex::add(level(), &mut self.0, &[(weight, &other.0)]);
     }
 
-    pub fn copy_from(&mut self, other: &Self) {
-        self.0.copy_from_slice(&other.0);
-    }
-
     /// Becomes the weighted sum of `planes`. With a colour for weights, that unbinds it from channels.
     pub fn superpose(&mut self, weights: &[f32], planes: &[Self]) {
         let terms = weights.iter().zip(planes).map(|(&weight, plane)| (weight, &*plane.0));

@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-use faer::Mat;
-
 use super::Placement;
 use super::grid::{self, Color};
 use super::plane::{Channels, Plane};
@@ -14,7 +12,6 @@ use super::shapes::Shapes;
 use super::torus::{Along, Line};
 use super::whitening::Whitening;
 use crate::Result;
-
 use crate::runtime::checkpoint;
 
 /// A colour that is nearer than this to the background in every channel cannot be seen on it.
@@ -44,13 +41,12 @@ impl Palette {
         }
         let tints: Vec<Color> =
             indices.iter().map(|&at| grid::minus(colors[at], background)).collect();
-        let gram =
-            Mat::from_fn(tints.len(), tints.len(), |a, b| grid::dot(tints[a], tints[b]).into());
-        Ok(Some(Self { colors: colors.len(), whitening: Whitening::new(&gram)?, indices, tints }))
+        let whitening = Whitening::new(tints.len(), |a, b| grid::dot(tints[a], tints[b]))?;
+        Ok(Some(Self { colors: colors.len(), whitening, indices, tints }))
     }
 }
 
-/// Colours of placements are places in the palette here.
+/// What is left of a window. The `color` of a placement is an index into the palette here.
 #[derive(Clone)]
 pub(super) struct Residual<'a> {
     pub shapes: &'a Shapes,
@@ -64,7 +60,7 @@ impl Residual<'_> {
     }
 
     /// The residual with a colour unbound from it.
-    fn untinted(&self, color: usize) -> Plane {
+    fn unbind_color(&self, color: usize) -> Plane {
         let mut plane = self.shapes.torus.blank();
         plane.superpose(&self.palette.tints[color], &self.channels);
         plane
@@ -78,7 +74,7 @@ impl Residual<'_> {
     /// The squared length of the residual's part in one colour.
     pub fn energy_in(&self, color: usize) -> f32 {
         let tint = self.palette.tints[color];
-        self.untinted(color).energy() / grid::dot(tint, tint)
+        self.unbind_color(color).energy() / grid::dot(tint, tint)
     }
 
     /// How many times the object is in the residual, by least squares.
@@ -112,7 +108,7 @@ impl Residual<'_> {
     /// of that with the residual at all places. Its shape or its edges count, whichever gives more.
     pub fn prominence(&self, object: Placement) -> f32 {
         let tint = self.palette.tints[object.color];
-        let (placed, left) = (self.placed(object), self.untinted(object.color));
+        let (placed, left) = (self.placed(object), self.unbind_color(object.color));
         let through = |filter: &Plane| {
             let similarity = placed.dot(filter) * grid::dot(tint, tint) + left.dot(filter);
             similarity * similarity.abs() / self.shapes.torus.mean_square(&left, filter)
@@ -128,22 +124,21 @@ impl Residual<'_> {
     /// Explains an object away with -1, and puts it back with 1.
     pub fn add(&mut self, times: f32, object: Placement) {
         let (placed, tint) = (self.placed(object), self.palette.tints[object.color]);
-        self.channels
-            .iter_mut()
-            .zip(tint)
-            .for_each(|(plane, tint)| plane.add(times * tint, &placed));
+        for (plane, tint) in self.channels.iter_mut().zip(tint) {
+            plane.add(times * tint, &placed);
+        }
     }
 
     /// The best object near `object`. A shape can mimic a shifted part of another, so shape and
     /// place are chosen together: along the row, then along the column. Then the colour is.
     pub fn refine(&self, mut object: Placement) -> Result<Placement> {
         let all = 0..self.shapes.planes.len();
-        // No step loses, but one may only tie, and open the way to one that gains.
+        // A step that only ties can lead to one that gains, so go on until a placement repeats.
         let mut visited = Vec::new();
         while !visited.contains(&object) {
             checkpoint()?;
             visited.push(object);
-            let plane = self.untinted(object.color);
+            let plane = self.unbind_color(object.color);
             (_, object) = self.sweep(&plane, object, Along::X, all.clone());
             // Unless a later step moves it, it is the best of its row and of its column.
             visited.push(object);
@@ -165,7 +160,7 @@ impl Residual<'_> {
     /// The best of all shapes, at every place on the rows near the object.
     pub fn widen(&self, object: Placement) -> Result<Placement> {
         let (mut best, all) = ((f32::MIN, object), 0..self.shapes.planes.len());
-        let plane = self.untinted(object.color);
+        let plane = self.unbind_color(object.color);
         for y in self.shapes.y.near(object.y, self.shapes.y.reach.div_ceil(3)) {
             checkpoint()?;
             let row = self.sweep(&plane, Placement { y, ..object }, Along::X, all.clone());

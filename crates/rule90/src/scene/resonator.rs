@@ -48,18 +48,16 @@ pub(super) struct MapSeeker<'a> {
 
 impl<'a> MapSeeker<'a> {
     pub fn new(residual: &'a Residual<'a>) -> Self {
+        let Residual { shapes, channels, .. } = residual;
         Self {
             residual,
-            query: residual
-                .channels
-                .each_ref()
-                .map(|plane| plane.scaled(&residual.shapes.emphasis)),
+            query: channels.each_ref().map(|plane| plane.scaled(&shapes.emphasis)),
             x: Line::default(),
             y: Line::default(),
             color: Color::default(),
-            shape: residual.shapes.torus.blank(),
+            shape: shapes.torus.blank(),
             leaders: [0; 4],
-            unbound: residual.shapes.torus.blank(),
+            unbound: shapes.torus.blank(),
             line: Line::default(),
             similarities: Vec::new(),
             weights: Vec::new(),
@@ -110,10 +108,10 @@ impl Algebra for MapSeeker<'_> {
         let torus = &self.residual.shapes.torus;
         let places = [(X, Along::X, &self.x.components), (Y, Along::Y, &self.y.components)];
         if factor == COLOR {
-            self.unbound.copy_from(&self.shape);
-            places
-                .iter()
-                .for_each(|&(_, along, place)| torus.bind(&mut self.unbound, along, place));
+            self.unbound = self.shape.clone();
+            for (_, along, place) in places {
+                torus.bind(&mut self.unbound, along, place);
+            }
         } else {
             self.unbound.superpose(&self.color, &self.query);
             for (_, along, place) in places.into_iter().filter(|&(other, ..)| other != factor) {

@@ -11,6 +11,7 @@ use super::shapes::Shapes;
 use super::side::Side;
 use super::window::{Found, Window};
 use super::{Placement, Scene, SceneModel, SceneObject, SceneOptions, Settling, check_color};
+use crate::error::check_same_dim;
 use crate::phasor::Phasor;
 use crate::runtime::checkpoint;
 use crate::{Result, limits};
@@ -28,16 +29,12 @@ impl SceneModel {
         let vector = self.encode(image)?;
         limits::check_memory(image.pixels.len(), size_of::<f32>())?;
         let background = options.background.unwrap_or_else(|| grid::median(&image.pixels));
-        self.decompose_vector(&vector, &SceneOptions { background: Some(background), ..*options })
+        self.decompose_vector(&vector, &options.with_background(background))
     }
 
     /// The objects in one vector that [`Self::encode`] made, or in a sum of such vectors.
     pub fn decompose_vector(&self, vector: &Phasor, options: &SceneOptions) -> Result<Scene> {
-        let (theirs, ours) = (vector.dim(), self.dim());
-        require!(
-            theirs == ours,
-            "the dimensions differ: the vector has {theirs}, and the model {ours}"
-        );
+        check_same_dim(self.dim(), vector.dim())?;
         require!(vector.len() == 1, "a scene is one vector, not {}", vector.len());
         limits::check_memory(self.torus.pixels(), BYTES_A_PIXEL)?;
         let mut canvas = Canvas::read_out(self, vector.components())?;
@@ -79,7 +76,7 @@ struct Opening {
     before: Vec<Placement>,
 }
 
-/// Colours of placements are places in the palette here.
+/// The `color` of a placement is an index into the palette here.
 struct Search<'a> {
     shapes: &'a Shapes,
     palette: &'a Palette,
@@ -142,14 +139,15 @@ impl<'a> Search<'a> {
     /// Explains away one object in sight of a place, and says whether there was one.
     fn find_near(&mut self, place: Place) -> Result<bool> {
         let (mut opening, mut window) = self.open(place)?;
-        let is_conspicuous = self.attention.is_conspicuous(place);
-        let proposal = window.propose(self.options, is_conspicuous, &mut self.starts)?;
+        let is_above_noise = self.attention.is_above_noise(place);
+        let proposal = window.propose(self.options, is_above_noise, &mut self.starts)?;
         let trace = proposal.as_ref().map(|(_, trace)| self.settling(trace, opening.origin));
         let mut object = proposal.map(|(object, _)| object);
         // Where a window ends, an object may only be the nearest to a better one beyond.
         let Shapes { x, y, .. } = self.shapes;
         for _ in 0..MAX_MOVES {
-            let Some(last) = object.filter(|it| x.is_last(it.x) || y.is_last(it.y)) else { break };
+            let at_cut = |it: &Placement| x.is_at_cut(it.x) || y.is_at_cut(it.y);
+            let Some(last) = object.filter(at_cut) else { break };
             let moved = self.in_scene(last, opening.origin);
             self.close(opening, window);
             (opening, window) = self.open((moved.y, moved.x))?;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use faer::Mat;
 use foldhash::HashMap;
 
 use super::plane::Plane;
@@ -10,7 +9,8 @@ use super::side::Side;
 use super::torus::{Along, Torus};
 use super::whitening::Whitening;
 use super::{Color, MAX_TEMPLATES, Template, grid};
-use crate::runtime::{memory, parallel};
+use crate::error::check_range;
+use crate::runtime::{cost, memory, parallel};
 use crate::{Result, limits};
 
 /// The most bytes in all shapes together.
@@ -40,28 +40,23 @@ pub(super) struct Shapes {
     pub whitening: Whitening,
 }
 
-/// The rows and the columns that hold the ink of `templates`.
-fn inked_box(templates: &[Template]) -> [Range<usize>; 2] {
-    let inked = templates.iter().flat_map(Template::places).filter(|&(.., ink)| ink >= LEAST_INK);
-    let grown = |range: Range<usize>, at: usize| range.start.min(at)..range.end.max(at + 1);
-    let nothing = || Range { start: usize::MAX, end: 0 };
-    inked.fold([nothing(), nothing()], |[rows, columns], (y, x, _)| {
-        [grown(rows, y), grown(columns, x)]
-    })
+/// The row, the column and the ink of each pixel that has any.
+fn inked(template: &Template) -> impl Iterator<Item = (usize, usize, f32)> {
+    template.places().filter(|&(.., ink)| ink >= LEAST_INK)
 }
 
-/// The inked pixels of a template, from the corner of the box around them.
-fn ink(template: &Template) -> impl Iterator<Item = (u32, u32, u32)> + Clone {
-    let [Range { start: top, .. }, Range { start: left, .. }] =
-        inked_box(std::slice::from_ref(template));
-    let inked = template.places().filter(|&(.., ink)| ink >= LEAST_INK);
-    inked.map(move |(y, x, ink)| ((y - top) as u32, (x - left) as u32, ink.to_bits()))
+/// The rows and the columns that hold the ink of `templates`.
+fn inked_box<'a>(templates: impl IntoIterator<Item = &'a Template>) -> [Range<usize>; 2] {
+    let grown = |range: Range<usize>, at: usize| range.start.min(at)..range.end.max(at + 1);
+    let nothing = [(); 2].map(|()| Range { start: usize::MAX, end: 0 });
+    let pixels = templates.into_iter().flat_map(inked);
+    pixels.fold(nothing, |[rows, columns], (y, x, _)| [grown(rows, y), grown(columns, x)])
 }
 
 fn is_solid(template: &Template) -> bool {
-    let ([rows, columns], ink) = (inked_box(std::slice::from_ref(template)), ink(template));
-    let first = ink.clone().next().map(|(.., first)| first);
-    ink.filter(|&(.., each)| Some(each) == first).count() == rows.len() * columns.len()
+    let [rows, columns] = inked_box([template]);
+    let first = inked(template).next().map(|(.., ink)| ink);
+    inked(template).filter(|&(.., ink)| Some(ink) == first).count() == rows.len() * columns.len()
 }
 
 pub(super) fn check(
@@ -69,11 +64,7 @@ pub(super) fn check(
     label: impl Fn(usize) -> String,
     (height, width): (usize, usize),
 ) -> Result<()> {
-    let count = templates.len();
-    require!(
-        (1..=MAX_TEMPLATES).contains(&count),
-        "there must be from 1 to {MAX_TEMPLATES} templates, not {count}"
-    );
+    check_range("the number of templates", templates.len(), 1..=MAX_TEMPLATES)?;
     let mut seen = HashMap::default();
     for (at, template) in templates.iter().enumerate() {
         let (name, (rows, columns)) = (label(at), template.size());
@@ -82,9 +73,10 @@ pub(super) fn check(
             "template {name} is larger than the scene: {rows} high and {columns} wide, against {height} and {width}"
         );
         template.check_range(&format!("template {name}"), 0.0..=1.0)?;
-        let mut ink = Vec::new();
-        memory::reserve(&mut ink, template.pixels.len())?;
-        ink.extend(self::ink(template));
+        let mut ink = memory::with_capacity(template.pixels.len())?;
+        let [top, left] = inked_box([template]).map(|range| range.start);
+        let cropped = |(y, x, ink)| [(y - top) as u32, (x - left) as u32, f32::to_bits(ink)];
+        ink.extend(inked(template).map(cropped));
         require!(!ink.is_empty(), "template {name} is empty");
         if let Some(first) = seen.insert(ink, at) {
             return Err(invalid!("template {name} is a duplicate of template {}", label(first)));
@@ -113,7 +105,7 @@ impl Shapes {
                 row.iter_mut().zip(source.iter().skip(x.margin)).for_each(|(to, from)| *to = *from);
             }))
         };
-        let planes = parallel::map(count, 5.0 * len as f64, || Ok(()), plane)?;
+        let planes = parallel::map(count, 5.0 * cost::STEP * len as f64, || Ok(()), plane)?;
         let energies: Vec<f32> = planes.iter().map(Plane::energy).collect();
 
         let mut power = torus.blank();
@@ -125,13 +117,13 @@ impl Shapes {
             let plane = planes[at].scaled(&emphasis);
             Ok(planes[..=at].iter().map(|other| plane.dot(other)).collect::<Vec<_>>())
         };
-        let lower = parallel::map(count, (count * len) as f64 / 8.0, || Ok(()), row)?;
-        let whitening =
-            Whitening::new(&Mat::from_fn(count, count, |a, b| lower[a.max(b)][a.min(b)].into()))?;
+        let nanos = (count / 2 * torus.plane_bytes()) as f64 * cost::BYTE;
+        let lower = parallel::map(count, nanos, || Ok(()), row)?;
+        let whitening = Whitening::new(count, |a, b| lower[a.max(b)][a.min(b)])?;
 
         let masses = templates.iter().map(|each| each.pixels.iter().sum()).collect();
         let solid = templates.iter().map(is_solid).collect();
-        let height = |template| inked_box(std::slice::from_ref(template))[0].len();
+        let height = |template| inked_box([template])[0].len();
         let least_height = templates.iter().map(height).fold(y.reach, usize::min);
         Ok(Self { torus, x, y, planes, masses, energies, solid, least_height, emphasis, whitening })
     }

@@ -86,8 +86,8 @@ impl Side {
         }
     }
 
-    /// Whether the scene goes on where these places end.
-    pub fn is_last(&self, place: usize) -> bool {
+    /// Whether a place is the first or the last of a window that is cut from a longer scene.
+    pub fn is_at_cut(&self, place: usize) -> bool {
         !self.is_whole() && (place == self.places().start || place + 1 == self.places().end)
     }
 
@@ -120,7 +120,7 @@ impl Side {
     }
 
     /// The distance between two places in a window.
-    pub fn apart(&self, a: usize, b: usize) -> usize {
+    pub fn distance(&self, a: usize, b: usize) -> usize {
         let straight = a.abs_diff(b);
         if self.is_whole() { straight.min(self.len - straight) } else { straight }
     }

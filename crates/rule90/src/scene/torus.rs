@@ -41,12 +41,8 @@ impl Line {
 }
 
 fn roots(len: usize) -> Vec<Complex32> {
-    (0..len)
-        .map(|at| {
-            let (sin, cos) = libm::sincos(-std::f64::consts::TAU * at as f64 / len as f64);
-            Complex32::new(cos as f32, sin as f32)
-        })
-        .collect()
+    let root = |at: usize| libm::sincos(-std::f64::consts::TAU * at as f64 / len as f64);
+    (0..len).map(root).map(|(sin, cos)| Complex32::new(cos as f32, sin as f32)).collect()
 }
 
 impl Axis {
@@ -176,7 +172,7 @@ impl Torus {
         self.y.forward.process(plane);
     }
 
-    /// Undoes [`Self::transform`], but for a factor of the count of pixels. It spoils `plane`.
+    /// Undoes [`Self::transform`], but for a factor of the count of pixels. It overwrites `plane`.
     fn transform_back(&self, plane: &mut [Complex32], pixels: &mut [f32]) {
         let ((height, width), mut line) = (self.size(), Line::default());
         self.y.inverse.process(plane);

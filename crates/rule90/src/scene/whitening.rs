@@ -5,9 +5,10 @@
 //! are `X G^(-1/2)`: the `U V'` of their singular value decomposition. They are never formed. The
 //! small matrix is applied to the similarities and the weights instead.
 
-use faer::{Mat, Side};
+use faer::Mat;
 
 use crate::Result;
+use crate::runtime::gram::{self, Gram};
 
 /// Added to the eigenvalues, so that what hardly tells the items apart is not blown up.
 const RIDGE: f64 = 0.05;
@@ -16,21 +17,14 @@ const RIDGE: f64 = 0.05;
 pub(super) struct Whitening(Mat<f64>);
 
 impl Whitening {
-    /// From the dot products of items that are not zero.
-    pub fn new(gram: &Mat<f64>) -> Result<Self> {
-        let len = gram.nrows();
-        let norms: Vec<f64> = (0..len).map(|at| gram[(at, at)].sqrt()).collect();
-        let cosines = Mat::from_fn(len, len, |a, b| gram[(a, b)] / (norms[a] * norms[b]));
-        let eigen = cosines
-            .self_adjoint_eigen(Side::Lower)
-            .map_err(|cause| invalid!("the items cannot be whitened: {cause:?}"))?;
-        let (basis, values) = (eigen.U(), eigen.S().column_vector());
-        let root = Mat::from_fn(len, len, |a, b| basis[(a, b)] / (values[b] + RIDGE).sqrt())
-            * basis.transpose();
-        let squared_length = |item: usize| -> f64 {
-            (0..len).map(|b| basis[(item, b)].powi(2) * values[b] / (values[b] + RIDGE)).sum()
-        };
-        let lengths: Vec<f64> = (0..len).map(|item| squared_length(item).sqrt()).collect();
+    /// That of `len` items that are not zero. `dot` gives the product of two.
+    pub fn new(len: usize, dot: impl Fn(usize, usize) -> f32) -> Result<Self> {
+        let norms = Vec::from_iter((0..len).map(|at| f64::from(dot(at, at)).sqrt()));
+        let cosines = Gram::new(len, |a, b| f64::from(dot(a, b)) / (norms[a] * norms[b]))?;
+        let root = cosines.map(|value| (value + RIDGE).sqrt().recip());
+        // The whitened items have the Gram matrix `G / (G + RIDGE)`, which is `1 - RIDGE root²`.
+        let length = |item| (1.0 - RIDGE * root.col(item).squared_norm_l2()).sqrt();
+        let lengths = Vec::from_iter((0..len).map(length));
         Ok(Self(Mat::from_fn(len, len, |a, b| root[(a, b)] / (norms[a] * lengths[b]))))
     }
 
@@ -44,11 +38,7 @@ impl Whitening {
 
     /// From weights on the whitened items to weights on the items.
     pub fn weights(&self, weights: &[f32]) -> Vec<f32> {
-        let mut sums = vec![0.0; weights.len()];
-        for (item, &weight) in weights.iter().enumerate() {
-            let column = self.0.col_as_slice(item);
-            sums.iter_mut().zip(column).for_each(|(sum, &each)| *sum += weight * each as f32);
-        }
-        sums
+        let sums = gram::times(&self.0, weights.iter().map(|&weight| weight.into()));
+        sums.into_iter().map(|sum| sum as f32).collect()
     }
 }

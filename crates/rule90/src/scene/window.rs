@@ -21,9 +21,9 @@ const PATIENCE: usize = 3;
 const LONG_PATIENCE: usize = 12;
 /// A change has to gain this share of an object's energy, so that rounding cannot pass for progress.
 const LEAST_GAIN: f32 = 1e-3;
-/// Ink saturates or hides other ink, so under one object the lack of another proves little. Leaving
-/// half of each object in the residual would count it as no evidence at all. A little less favours
-/// the smaller of two shapes that differ only where they are hidden.
+/// Where objects overlap, their ink saturates or hides, so missing ink there says little. This share
+/// of each object is left in the residual when its neighbours are scored. One half would ignore the
+/// overlap. A little less favours the smaller of two shapes that differ only where they are hidden.
 const LENIENCY: f32 = 0.45;
 /// An object must show this share of its edges. Hidden or blurred ones show far less than all.
 const LEAST_EDGES: f32 = 0.15;
@@ -33,7 +33,7 @@ const SHARP_EDGES: f32 = 0.62;
 const CLUTTER_TAILS: f32 = 2.5;
 /// A guess of which less than this is there is not worth refining.
 const LEAST_AMOUNT: f32 = 0.15;
-/// A scene on another scale would be explained by ever more copies, one upon the other.
+/// An object this many times too bright is an error. The search would pile up copies of it.
 const MAX_AMOUNT: f32 = 20.0;
 /// The most changes that are followed up around one new object.
 const MAX_REVISIONS: usize = 16;
@@ -70,7 +70,7 @@ impl<'a> Window<'a> {
     pub fn propose(
         &self,
         options: &SceneOptions,
-        is_conspicuous: bool,
+        is_above_noise: bool,
         starts: &mut u64,
     ) -> Result<Option<(Placement, Vec<f32>)>> {
         let circuit = Circuit {
@@ -84,7 +84,7 @@ impl<'a> Window<'a> {
         let (x, y) = (self.residual.shapes.x.middle(), self.residual.shapes.y.middle());
         let is_bare =
             || !self.objects.iter().any(|&(it, _)| self.are_near(it, Placement { x, y, ..it }));
-        let patience = if is_conspicuous && is_bare() { LONG_PATIENCE } else { PATIENCE };
+        let patience = if is_above_noise && is_bare() { LONG_PATIENCE } else { PATIENCE };
         for _ in 0..patience * seeker.bands() {
             seeker.start(options.seed, *starts)?;
             *starts += 1;
@@ -156,7 +156,7 @@ impl<'a> Window<'a> {
 
     fn are_near(&self, a: Placement, b: Placement) -> bool {
         let (x, y) = (&self.residual.shapes.x, &self.residual.shapes.y);
-        x.apart(a.x, b.x) < x.reach && y.apart(a.y, b.y) < y.reach
+        x.distance(a.x, b.x) < x.reach && y.distance(a.y, b.y) < y.reach
     }
 
     /// Explains an object away with -1, and puts it back with 1.
@@ -181,9 +181,8 @@ impl<'a> Window<'a> {
                 let mut view = self.lenient.clone();
                 view.add(1.0 - LENIENCY, old);
                 let (new, gain) = (view.refine(old)?, view.gain(old));
-                if view.gain(new)
-                    > gain.max(0.0) + LEAST_GAIN * view.energy_of(old.template, old.color)
-                {
+                let margin = LEAST_GAIN * view.energy_of(old.template, old.color);
+                if view.gain(new) > gain.max(0.0) + margin {
                     self.add(1.0, old);
                     self.add(-1.0, new);
                     self.objects[at].0 = new;

@@ -13,6 +13,7 @@ const CACHE_BYTES: usize = 8 << 20;
 pub(super) struct Alphabet {
     book: Codebook,
     table: Table,
+    /// Each item followed by its own start, so that a push can read it from any bit.
     looped: Option<Vec<u64>>,
 }
 

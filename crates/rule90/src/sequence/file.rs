@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use bytemuck::cast_slice;
+use rule90_core::sequence::State;
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::{Calibration, Linear, Trained};
-use crate::Codebook;
-use crate::file::Save;
-use crate::file::{Opened, Parcel, Tensor};
-use crate::{Result, SequenceMemory, limits};
+use super::{Linear, Trained};
+use crate::file::{Opened, Parcel, Save, Tensor};
+use crate::runtime::memory;
+use crate::{Codebook, Result, SequenceMemory, limits};
 
 const TRAINED: [&str; 2] = ["trained_weights", "trained_bias"];
 const FITTED: [&str; 2] = ["fitted_weights", "fitted_bias"];
@@ -32,10 +33,8 @@ impl Save for SequenceMemory {
         };
         let mut tensors = vec![state, self.book().nested("codebook")?];
         if let Some(trained) = &self.trained {
-            let numbers =
-                trained.delays.iter().flat_map(|each| [each.floor, each.noise, each.signal]);
-            let bytes: Vec<u8> = numbers.flat_map(f64::to_le_bytes).collect();
-            tensors.push(Tensor::list("calibration", Dtype::F64, bytes));
+            let calibrations = cast_slice(&trained.calibrations);
+            tensors.push(Tensor::list("calibration", Dtype::F64, calibrations));
             tensors.extend(linear_tensors(TRAINED, &trained.linear));
         }
         tensors.extend(self.fitted.iter().flat_map(|linear| linear_tensors(FITTED, linear)));
@@ -49,28 +48,24 @@ impl SequenceMemory {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
         let Settings { clip, steps, delays } = file.settings()?;
         let book = Codebook::open_nested(file, "codebook")?;
-        limits::check_memory(book.dim(), 6)?;
         let cells = if fits_a_byte(clip) {
-            file.list::<i8>("state")?.into_iter().map(i16::from).collect()
+            memory::collect(file.list::<i8>("state")?.into_iter().map(i16::from))?
         } else {
             file.list("state")?
         };
-        let mut memory = SequenceMemory::resume(&book, clip, &cells, steps)?;
+        let mut memory = Self::new(&book, clip)?;
+        let in_range = cells.iter().all(|cell| usize::from(cell.unsigned_abs()) <= clip);
+        let fits = cells.len() == book.dim() && in_range && i64::try_from(steps).is_ok();
+        require!(fits, "its state does not fit its settings");
+        let shape = memory.state.shape();
+        memory.state = State::resume(shape, memory::zeros(shape.state_words(), 1)?, &cells, steps);
         if !delays.is_empty() {
             let linear = open_linear(file, TRAINED, book.dim())?;
-            let numbers = file.list::<[f64; 3]>("calibration")?;
-            require!(
-                numbers.len() == delays.len() && linear.bias.len() == delays.len() * book.len(),
-                "its trained readout does not fit its settings"
-            );
-            let delays = delays.into_iter().zip(numbers);
-            let delays = delays.map(|(delay, [floor, noise, signal])| Calibration {
-                delay,
-                floor,
-                noise,
-                signal,
-            });
-            memory.trained = Some(Arc::new(Trained { linear, delays: delays.collect() }));
+            let calibrations = file.list("calibration")?;
+            let fits = calibrations.len() == delays.len()
+                && linear.bias.len() == delays.len() * book.len();
+            require!(fits, "its trained readout does not fit its settings");
+            memory.trained = Some(Arc::new(Trained { linear, delays, calibrations }));
         }
         if file.has(FITTED[0]) {
             memory.fitted = Some(Arc::new(open_linear(file, FITTED, book.dim())?));
@@ -85,14 +80,12 @@ fn fits_a_byte(clip: usize) -> bool {
 
 fn linear_tensors<'a>([weights, bias]: [&'static str; 2], linear: &'a Linear) -> [Tensor<'a>; 2] {
     [(weights, &linear.weights), (bias, &linear.bias)]
-        .map(|(name, numbers)| Tensor::list(name, Dtype::F64, bytemuck::cast_slice(numbers)))
+        .map(|(name, numbers)| Tensor::list(name, Dtype::F64, cast_slice(numbers)))
 }
 
 fn open_linear(file: &Opened, [weights, bias]: [&str; 2], dim: usize) -> Result<Linear> {
     let linear = Linear { weights: file.list(weights)?, bias: file.list(bias)? };
-    require!(
-        !linear.bias.is_empty() && linear.weights.len() == linear.bias.len() * dim,
-        "its tensor {weights:?} does not fit its settings"
-    );
+    let fits = !linear.bias.is_empty() && linear.weights.len() == linear.bias.len() * dim;
+    require!(fits, "its tensor {weights:?} does not fit its settings");
     Ok(linear)
 }

@@ -2,8 +2,8 @@
 
 mod alphabet;
 mod file;
-mod gram;
 mod matrix;
+mod moments;
 mod recall;
 mod regression;
 mod ridge;
@@ -16,12 +16,13 @@ use rule90_core::sequence::{Shape, State};
 
 pub use recall::Recalled;
 pub use regression::Fitting;
-pub(crate) use ridge::Linear;
 pub use theory::{MemoryPlan, plan_memory, recall_accuracy};
-pub(crate) use training::{Calibration, Trained};
 
 use self::alphabet::Alphabet;
-use crate::limits::{MAX_CLIP, MAX_FACTOR_ITEMS, check_memory};
+use self::ridge::Linear;
+use self::training::Trained;
+use crate::error::check_range;
+use crate::limits::{MAX_CLIP, MAX_FACTOR_ITEMS};
 use crate::runtime::{checkpoint, level, memory};
 use crate::{Codebook, Result, Symbol};
 
@@ -50,40 +51,20 @@ pub struct SequenceMemory {
     alphabet: Arc<Alphabet>,
     state: State<Vec<u64>>,
     /// The readout of past symbols, from [`Self::train`].
-    pub(crate) trained: Option<Arc<Trained>>,
+    trained: Option<Arc<Trained>>,
     /// The readout of the user's targets, from [`Self::fit`].
-    pub(crate) fitted: Option<Arc<Linear>>,
+    fitted: Option<Arc<Linear>>,
 }
 
 impl SequenceMemory {
     /// An empty memory for the items of `book`, whose cells stay from `-clip` to `clip`.
     /// [`plan_memory`] picks the dimension and the clip.
     pub fn new(book: &Codebook, clip: usize) -> Result<Self> {
-        require!(
-            (1..=MAX_FACTOR_ITEMS).contains(&book.len()),
-            "a sequence memory takes a codebook of 1 to {MAX_FACTOR_ITEMS} items, not {}",
-            book.len()
-        );
+        check_range("the number of symbols", book.len(), 1..=MAX_FACTOR_ITEMS)?;
         let shape = Shape { dim: book.dim(), clip: checked_clip(clip)? };
-        check_memory(shape.state_words(), 8)?;
+        let state = State::new(shape, memory::zeros(shape.state_words(), 1)?);
         let alphabet = Arc::new(Alphabet::new(book, shape)?);
-        Ok(Self { alphabet, state: empty_state(shape), trained: None, fitted: None })
-    }
-
-    /// A memory from the parts that a file holds.
-    pub(crate) fn resume(book: &Codebook, clip: usize, cells: &[i16], steps: u64) -> Result<Self> {
-        let empty = Self::new(book, clip)?;
-        require!(
-            cells.len() == book.dim()
-                && cells.iter().all(|cell| usize::from(cell.unsigned_abs()) <= clip)
-                && i64::try_from(steps).is_ok(),
-            "its state does not fit its settings"
-        );
-        let shape = empty.state.shape();
-        Ok(Self {
-            state: State::resume(shape, vec![0; shape.state_words()], cells, steps),
-            ..empty
-        })
+        Ok(Self { alphabet, state, trained: None, fitted: None })
     }
 
     /// The codebook.
@@ -120,7 +101,8 @@ impl SequenceMemory {
 
     /// Forgets what was pushed, and keeps what was trained or fitted.
     pub fn clear(&mut self) {
-        self.state = empty_state(self.state.shape());
+        let shape = self.state.shape();
+        self.state = State::new(shape, vec![0; shape.state_words()]);
     }
 
     /// The same cells, with nothing trained or fitted.
@@ -138,7 +120,6 @@ impl SequenceMemory {
 
     /// Takes in `symbols`, the oldest first: all of them, or none.
     pub fn push(&mut self, symbols: &[impl Symbol]) -> Result<()> {
-        crate::limits::check_memory(self.state_bytes(), 2)?; // A copy of the state, and an item.
         let batch = (CELLS_A_BATCH / self.dim()).clamp(1, 4096);
         if symbols.len() <= batch {
             self.alphabet.push(&mut self.state, &self.alphabet.book().indices(symbols)?);
@@ -155,8 +136,7 @@ impl SequenceMemory {
 
     /// Pushes `symbols`, and returns the cells after each, end to end.
     pub fn trace(&mut self, symbols: &[impl Symbol]) -> Result<Vec<i16>> {
-        let mut cells = Vec::new();
-        memory::reserve(&mut cells, symbols.len().saturating_mul(self.dim()))?;
+        let mut cells = memory::with_capacity(symbols.len().saturating_mul(self.dim()))?;
         self.trace_with(symbols, |states| cells.extend_from_slice(states))?;
         Ok(cells)
     }
@@ -196,12 +176,7 @@ impl SequenceMemory {
 }
 
 fn checked_clip(clip: usize) -> Result<i16> {
-    require!((1..=MAX_CLIP).contains(&clip), "the clip must be from 1 to {MAX_CLIP}, not {clip}");
-    Ok(clip as i16)
-}
-
-fn empty_state(shape: Shape) -> State<Vec<u64>> {
-    State::new(shape, vec![0; shape.state_words()])
+    check_range("the clip", clip, 1..=MAX_CLIP).map(|()| clip as i16)
 }
 
 impl PartialEq for SequenceMemory {

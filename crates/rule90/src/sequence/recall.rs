@@ -4,7 +4,7 @@ use rule90_core::greatest;
 
 use super::{SequenceMemory, theory};
 use crate::Result;
-use crate::runtime::{level, parallel};
+use crate::runtime::{cost, level, parallel};
 
 /// A past symbol, as far as the memory can tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,8 +45,7 @@ impl SequenceMemory {
     /// The last `count` symbols, in the order that they were pushed.
     pub fn last(&self, count: usize) -> Result<Vec<Recalled>> {
         count.checked_sub(1).map_or(Ok(()), |oldest| self.check_delay(oldest))?;
-        crate::limits::check_memory(count, 3 * size_of::<Recalled>())?;
-        let nanos = self.book().len() as f64 * self.dim() as f64 / 100.0;
+        let nanos = self.book().len() as f64 * self.dim() as f64 * cost::MULTIPLY_ADD;
         parallel::map(count, nanos, || Ok(()), |(), at| self.recall_with_confidence(count - 1 - at))
     }
 
@@ -54,7 +53,7 @@ impl SequenceMemory {
     pub fn recall_with_confidence(&self, delay: usize) -> Result<Recalled> {
         let scores = self.scores(delay)?;
         let signal = match &self.trained {
-            Some(trained) => trained.calibration(delay)?.signal,
+            Some(trained) => trained.calibrations[trained.place(delay)?].signal,
             None => theory::trace_left(delay, self.clip()) * self.dim() as f64 / self.noise(),
         };
         // Scores are unit normals, and the right one is raised by the signal: Bayes gives a softmax.

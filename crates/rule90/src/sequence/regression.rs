@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::gram::ROWS;
+use super::moments::ROWS;
 use super::ridge::{Sums, WIDE_ROWS};
 use super::{Linear, SequenceMemory};
+use crate::error::{check_count, check_finite};
 use crate::runtime::memory;
 use crate::{Result, Symbol};
 
@@ -46,23 +47,15 @@ impl SequenceMemory {
     ) -> Result<()> {
         let symbols = self.book().indices(symbols)?;
         require!(outputs > 0, "there must be at least one target for each symbol");
-        require!(
-            symbols.len().checked_mul(outputs) == Some(targets.len()),
-            "there are {} symbols, but {} rows of targets",
-            symbols.len(),
-            targets.len() as f64 / outputs as f64
-        );
-        // A search that can stop early would not be vectorized.
-        if !targets.iter().fold(true, |all, target| all & target.is_finite())
-            && let Some(at) = targets.iter().position(|target| !target.is_finite())
-        {
-            return Err(invalid!("row {} of the targets holds {}", at / outputs, targets[at]));
+        require!(targets.len().is_multiple_of(outputs), "the last row of targets is cut short");
+        check_count((targets.len() / outputs, "rows of targets"), (symbols.len(), "symbols"))?;
+        // This test has no early end, so it is vectorized.
+        if !targets.iter().fold(true, |all, target| all & target.is_finite()) {
+            check_finite("target", targets)?;
         }
         let (linear, _) = self.regress(&symbols, outputs, fitting, |sums, first, states| {
-            sums.add_targets(
-                states,
-                &targets[first * outputs..][..states.len() / self.dim() * outputs],
-            );
+            let rows = states.len() / self.dim();
+            sums.add_targets(states, &targets[first * outputs..][..rows * outputs]);
         })?;
         self.fitted = Some(Arc::new(linear));
         Ok(())
@@ -107,17 +100,14 @@ impl SequenceMemory {
         if let Some(ridge) = ridge {
             require!(ridge.is_finite() && ridge > 0.0, "the ridge must be above 0, not {ridge}");
         }
-        require!(
-            washout < symbols.len(),
-            "there is nothing to fit: {} symbols, of which {washout} are left out",
-            symbols.len()
-        );
+        let count = symbols.len();
+        require!(washout < count, "nothing to fit: the washout is {washout} of {count} symbols");
         let (mut sums, mut copy) = (Sums::new(self.dim(), self.clip(), outputs)?, self.clone());
         copy.clear();
         copy.push(&symbols[..washout])?;
         copy.visit_states(&symbols[washout..], ROWS, |first, states| {
             add_targets(&mut sums, washout + first, states);
-            sums.add_states(states)
+            sums.moments.add(states)
         })?;
         Ok((sums.solve(ridge)?, copy))
     }

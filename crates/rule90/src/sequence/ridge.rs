@@ -1,15 +1,16 @@
 //! Ridge regression on integer states, from running sums. Memory does not grow with the stream.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt;
-use faer::linalg::matmul::{matmul, triangular};
+use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, MatMut, Par};
+use faer::{Accum, MatMut, Par, Side};
 
-use super::gram::Gram;
 use super::matrix::{add_rows, columns, columns_mut, widened};
+use super::moments::Moments;
 use crate::Result;
+use crate::error::check_range;
 use crate::limits::MAX_TRAINED_DIM;
 use crate::runtime::{checkpoint, memory};
 
@@ -23,7 +24,7 @@ const DEFAULT_RIDGE: f64 = 0.3;
 
 /// An affine map from the cells to some outputs.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Linear {
+pub(super) struct Linear {
     /// The weights of one output after another.
     pub weights: Vec<f64>,
     pub bias: Vec<f64>,
@@ -45,7 +46,7 @@ impl Linear {
 /// The sums that the normal equations need.
 pub(super) struct Sums {
     dim: usize,
-    gram: Gram,
+    pub moments: Moments,
     /// Of each cell times each target.
     cross: Vec<f64>,
     targets: Vec<f64>,
@@ -53,39 +54,24 @@ pub(super) struct Sums {
 
 impl Sums {
     pub fn new(dim: usize, clip: usize, outputs: usize) -> Result<Self> {
-        require!(
-            dim <= MAX_TRAINED_DIM,
-            "a readout can be trained on up to {MAX_TRAINED_DIM} cells, not {dim}"
-        );
+        check_range("the dimension of a trained memory", dim, 1..=MAX_TRAINED_DIM)?;
         Ok(Self {
             dim,
-            gram: Gram::new(dim, clip)?,
+            moments: Moments::new(dim, clip)?,
             cross: memory::zeros(outputs, dim)?,
             targets: memory::zeros(outputs, 1)?,
         })
-    }
-
-    /// Adds states, whose targets come through one of the next two calls.
-    pub fn add_states(&mut self, states: &[i16]) -> Result<()> {
-        self.gram.add(states)
     }
 
     /// Adds a row of targets for each of `states`.
     pub fn add_targets(&mut self, states: &[i16], targets: &[f64]) {
         let (dim, outputs) = (self.dim, self.targets.len());
         add_rows(&mut self.targets, targets);
-        for (states, targets) in
-            states.chunks(WIDE_ROWS * dim).zip(targets.chunks(WIDE_ROWS * outputs))
-        {
-            let (cross, targets) = (columns_mut(&mut self.cross, dim), columns(targets, outputs));
-            matmul(
-                cross,
-                Accum::Add,
-                columns(&widened(states), dim),
-                targets.transpose(),
-                1.0,
-                Par::Seq,
-            );
+        let runs = states.chunks(WIDE_ROWS * dim).zip(targets.chunks(WIDE_ROWS * outputs));
+        for (states, targets) in runs {
+            let (cross, states) = (columns_mut(&mut self.cross, dim), widened(states));
+            let targets = columns(targets, outputs).transpose();
+            matmul(cross, Accum::Add, columns(&states, dim), targets, 1.0, Par::Seq);
         }
     }
 
@@ -97,8 +83,8 @@ impl Sums {
 
     /// The map with the least squared error plus `ridge` times its squared weights. The bias is free.
     pub fn solve(self, ridge: Option<f64>) -> Result<Linear> {
-        let Self { dim, gram, mut cross, targets } = self;
-        let (count, means, mut gram) = (gram.count(), gram.means(), gram.into_centred());
+        let Self { dim, moments, mut cross, targets } = self;
+        let (count, means, mut gram) = (moments.count, moments.means(), moments.into_centred());
         for (sums, total) in cross.chunks_exact_mut(dim).zip(&targets) {
             sums.iter_mut().zip(&means).for_each(|(sum, mean)| *sum -= mean * total);
         }
@@ -106,7 +92,7 @@ impl Sums {
         let ridge = ridge.unwrap_or((DEFAULT_RIDGE * variance).max(1.0));
         gram.iter_mut().step_by(dim + 1).for_each(|sum| *sum += ridge);
 
-        factorize(columns_mut(&mut gram, dim), ridge)?;
+        cholesky(columns_mut(&mut gram, dim), ridge)?;
         for outputs in cross.chunks_mut(BLOCK * dim) {
             let (factor, outputs) = (columns(&gram, dim), columns_mut(outputs, dim));
             llt::solve::solve_in_place(factor, outputs, Par::Seq, MemStack::new(&mut []));
@@ -122,37 +108,18 @@ impl Sums {
 }
 
 /// Replaces the lower triangle by its Cholesky factor, in blocks so that it can be interrupted.
-fn factorize(mut matrix: MatMut<f64>, ridge: f64) -> Result<()> {
-    use triangular::BlockStructure::{Rectangular, TriangularLower};
-    let scratch =
-        llt::factor::cholesky_in_place_scratch::<f64>(BLOCK, Par::Seq, Default::default());
-    let mut scratch = MemBuffer::new(scratch);
+fn cholesky(mut matrix: MatMut<f64>, ridge: f64) -> Result<()> {
+    let too_small = |_| invalid!("a ridge of {ridge} is too small for these states: raise it");
     while matrix.nrows() > 0 {
-        let size = BLOCK.min(matrix.nrows());
-        let (mut corner, _, mut below, mut rest) = matrix.split_at_mut(size, size);
-        let stack = MemStack::new(&mut scratch);
-        llt::factor::cholesky_in_place(
-            corner.rb_mut(),
-            Default::default(),
-            Par::Seq,
-            stack,
-            Default::default(),
-        )
-        .map_err(|_| invalid!("a ridge of {ridge} is too small for these states: raise it"))?;
-        solve_lower_triangular_in_place(corner.rb(), below.rb_mut().transpose_mut(), Par::Seq);
-        let (left, right) = (below.rb(), below.rb().transpose());
-        triangular::matmul(
-            rest.rb_mut(),
-            TriangularLower,
-            Accum::Add,
-            left,
-            Rectangular,
-            right,
-            Rectangular,
-            -1.0,
-            Par::Seq,
-        );
-        matrix = rest;
+        // The rows that are left: first their finished columns, and then a block of new ones.
+        let (done, size) = (matrix.ncols() - matrix.nrows(), BLOCK.min(matrix.nrows()));
+        let (left, mut block) = matrix.rb_mut().get_mut(.., ..done + size).split_at_col_mut(done);
+        let across = left.rb().get(..size, ..).transpose();
+        matmul(block.rb_mut(), Accum::Add, left.rb(), across, -1.0, Par::Seq);
+        let (mut corner, below) = block.split_at_row_mut(size);
+        corner.copy_from(corner.rb().llt(Side::Lower).map_err(too_small)?.L());
+        solve_lower_triangular_in_place(corner.rb(), below.transpose_mut(), Par::Seq);
+        matrix = matrix.get_mut(size.., ..);
         checkpoint()?;
     }
     Ok(())

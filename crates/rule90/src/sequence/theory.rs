@@ -1,11 +1,13 @@
 //! How well a memory recalls random symbols with its codebook (Frady, Kleyko and Sommer).
 
 use std::f64::consts::{PI, SQRT_2};
+use std::iter::successors;
 
 use rule90_core::greatest;
 use rule90_core::sequence::Shape;
 
 use super::checked_clip;
+use crate::error::check_range;
 use crate::limits::{MAX_DIM, check_dim};
 use crate::{Growth, Result};
 
@@ -37,11 +39,11 @@ pub struct MemoryPlan {
 /// # Ok::<(), rule90::Error>(())
 /// ```
 pub fn recall_accuracy(dim: usize, alphabet: usize, delay: usize, clip: usize) -> Result<f64> {
-    predict(dim, alphabet, delay, clip, 0)
+    predict(dim, alphabet, delay, clip, 0.0)
 }
 
 /// The same, for items with this many `parities`: sets of three bits whose XOR is always zero.
-fn predict(dim: usize, alphabet: usize, delay: usize, clip: usize, parities: usize) -> Result<f64> {
+fn predict(dim: usize, alphabet: usize, delay: usize, clip: usize, parities: f64) -> Result<f64> {
     check_dim(dim)?;
     checked_clip(clip)?;
     require!(alphabet > 0, "the alphabet must have at least 1 symbol");
@@ -52,16 +54,14 @@ fn predict(dim: usize, alphabet: usize, delay: usize, clip: usize, parities: usi
     let root = (dim as f64).sqrt();
     // Three cells of a parity lean the same way in the state as in every item. That leaves the
     // variance of a score as it is, but wrong scores reach further up than down.
-    let skew =
-        6.0 * parities as f64 / (dim as f64 * root) * cubed_traces(clip) / spread(clip).powi(3);
-    Ok(accuracy_at(signal_a_cell(delay, clip) * root, skew, alphabet))
+    let skew = 6.0 * parities / (dim as f64 * root) * cubed_traces(clip) / spread(clip).powi(3);
+    Ok(accuracy_at(signal_per_cell(delay, clip) * root, skew, alphabet))
 }
 
 /// The parities of a default seed's vector. After `2^j` steps, a cell is the XOR of two cells.
-fn parities(dim: usize) -> usize {
-    let spans =
-        std::iter::successors(Some(Growth::default().seed_bits), |span| span.checked_mul(2));
-    spans.take_while(|&span| span < dim).map(|span| dim - span).sum()
+fn parities(dim: usize) -> f64 {
+    let spans = successors(Some(Growth::default().seed_bits), |span| span.checked_mul(2));
+    spans.take_while(|&span| span < dim).map(|span| (dim - span) as f64).sum()
 }
 
 /// The dimension and clip that recall each of the last `length` symbols with `accuracy`, from a
@@ -73,10 +73,7 @@ fn parities(dim: usize) -> usize {
 /// # Ok::<(), rule90::Error>(())
 /// ```
 pub fn plan_memory(alphabet: usize, length: usize, accuracy: f64) -> Result<MemoryPlan> {
-    require!(
-        0.0 < accuracy && accuracy < 1.0,
-        "the accuracy must be between 0 and 1, not {accuracy}"
-    );
+    require!(0.0 < accuracy && accuracy < 1.0, "the accuracy {accuracy} is not between 0 and 1");
     let mut plan = MemoryPlan::of(MAX_DIM, alphabet, length, None)?;
     require!(
         plan.accuracy >= accuracy,
@@ -98,14 +95,10 @@ pub fn plan_memory(alphabet: usize, length: usize, accuracy: f64) -> Result<Memo
 impl MemoryPlan {
     /// How `dim` cells keep the last `length` symbols, with the given clip or else the best.
     pub fn of(dim: usize, alphabet: usize, length: usize, clip: Option<usize>) -> Result<Self> {
-        require!(
-            (1..=MAX_LENGTH).contains(&length),
-            "the number of symbols to keep must be from 1 to {MAX_LENGTH}, not {length}"
-        );
+        check_range("the number of symbols to keep", length, 1..=MAX_LENGTH)?;
         let clip = clip.unwrap_or_else(|| best_clip(length - 1));
-        check_dim(dim)?;
         let accuracy = predict(dim, alphabet, length - 1, clip, parities(dim))?;
-        let state_bytes = 8 * Shape { dim, clip: checked_clip(clip)? }.state_words();
+        let state_bytes = 8 * Shape { dim, clip: clip as i16 }.state_words();
         Ok(Self { dim, clip, accuracy, state_bytes })
     }
 }
@@ -113,7 +106,7 @@ impl MemoryPlan {
 /// The clip that leaves most of the symbol at `delay`. It approaches pi / 2 times the delay's root.
 fn best_clip(delay: usize) -> usize {
     let clips = delay.isqrt().max(1)..=2 * delay.isqrt() + 2;
-    clips.start() + greatest(clips.clone().map(|clip| signal_a_cell(delay, clip)))
+    clips.start() + greatest(clips.clone().map(|clip| signal_per_cell(delay, clip)))
 }
 
 /// The mean of a cell that starts uniform, takes a clipped step of +1, then `delay` random ones.
@@ -143,7 +136,7 @@ fn spread(clip: usize) -> f64 {
 }
 
 /// What is left of a symbol in one cell, in standard deviations of the cell.
-fn signal_a_cell(delay: usize, clip: usize) -> f64 {
+fn signal_per_cell(delay: usize, clip: usize) -> f64 {
     trace_left(delay, clip) / spread(clip)
 }
 

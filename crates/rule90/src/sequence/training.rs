@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ridge::Sums;
 use super::{Fitting, Linear, SequenceMemory};
 use crate::{Result, Symbol};
 
@@ -10,15 +11,17 @@ const MOST_HELD_OUT: usize = 1000;
 
 /// One output for each delay and item, which is trained to be 1 for the right item and else 0.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Trained {
+pub(super) struct Trained {
     pub linear: Linear,
-    pub delays: Vec<Calibration>,
+    pub delays: Vec<usize>,
+    /// One for each delay.
+    pub calibrations: Vec<Calibration>,
 }
 
 /// How the outputs for one delay behaved on symbols that training did not see.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Calibration {
-    pub delay: usize,
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Calibration {
     /// The mean output for a wrong item, and its standard deviation.
     pub floor: f64,
     pub noise: f64,
@@ -62,38 +65,35 @@ impl SequenceMemory {
         );
         let split = symbols.len() - (usable / 10).min(MOST_HELD_OUT);
 
-        let (outputs, fitting) =
-            (delays.len().saturating_mul(items), Fitting { washout, ..fitting });
-        let (linear, mut copy) =
-            self.regress(&symbols[..split], outputs, fitting, |sums, first, states| {
-                for (place, delay) in delays.iter().enumerate() {
-                    for (state, symbol) in states.chunks_exact(dim).zip(&symbols[first - delay..]) {
-                        sums.add_label(state, place * items + symbol);
-                    }
+        let outputs = delays.len().saturating_mul(items);
+        let add_labels = |sums: &mut Sums, first: usize, states: &[i16]| {
+            for (place, delay) in delays.iter().enumerate() {
+                for (state, symbol) in states.chunks_exact(dim).zip(&symbols[first - delay..]) {
+                    sums.add_label(state, place * items + symbol);
                 }
-            })?;
+            }
+        };
+        let (linear, mut copy) =
+            self.regress(&symbols[..split], outputs, fitting.with_washout(washout), add_labels)?;
 
         let held_out = copy.read(&linear, &symbols[split..])?;
         let measured = delays.iter().enumerate().map(|(place, &delay)| {
             let rows = held_out.chunks_exact(outputs).map(|row| &row[place * items..][..items]);
-            calibrate(delay, rows.zip(symbols[split - delay..].iter().copied()))
+            calibrate(rows.zip(symbols[split - delay..].iter().copied()))
         });
-        let (delays, accuracies) = measured.unzip();
-        self.trained = Some(Arc::new(Trained { linear, delays }));
+        let (calibrations, accuracies) = measured.unzip();
+        self.trained = Some(Arc::new(Trained { linear, delays: delays.to_vec(), calibrations }));
         Ok(accuracies)
     }
 
     /// The delays that were trained. There are none while the memory reads with the codebook.
     pub fn trained_delays(&self) -> Vec<usize> {
-        self.trained.iter().flat_map(|trained| &trained.delays).map(|each| each.delay).collect()
+        self.trained.as_ref().map(|trained| trained.delays.clone()).unwrap_or_default()
     }
 }
 
 /// The calibration and the accuracy, from each step's outputs and its right item.
-fn calibrate<'a>(
-    delay: usize,
-    steps: impl Iterator<Item = (&'a [f64], usize)>,
-) -> (Calibration, f64) {
+fn calibrate<'a>(steps: impl Iterator<Item = (&'a [f64], usize)>) -> (Calibration, f64) {
     let [mut count, mut hits, mut right, mut wrong_count, mut wrong, mut squares] = [0.0; 6];
     for (outputs, truth) in steps {
         count += 1.0;
@@ -108,24 +108,21 @@ fn calibrate<'a>(
     let floor = wrong / wrong_count.max(1.0);
     let noise = (squares / wrong_count.max(1.0) - floor * floor).max(f64::EPSILON).sqrt();
     let signal = ((right / count - floor) / noise).max(0.0);
-    (Calibration { delay, floor, noise, signal }, hits / count)
+    (Calibration { floor, noise, signal }, hits / count)
 }
 
 impl Trained {
-    fn place(&self, delay: usize) -> Result<usize> {
-        self.delays.iter().position(|each| each.delay == delay).ok_or_else(|| {
-            let delays: Vec<_> = self.delays.iter().map(|each| each.delay).collect();
+    pub(super) fn place(&self, delay: usize) -> Result<usize> {
+        let delays = &self.delays;
+        delays.iter().position(|&each| each == delay).ok_or_else(|| {
             invalid!("delay {delay} was not trained, only {delays:?}: `untrained` reads any delay")
         })
     }
 
-    pub(super) fn calibration(&self, delay: usize) -> Result<Calibration> {
-        Ok(self.delays[self.place(delay)?])
-    }
-
     pub(super) fn scores(&self, delay: usize, state: &[i16]) -> Result<Vec<f64>> {
         let (place, items) = (self.place(delay)?, self.linear.bias.len() / self.delays.len());
-        let (Calibration { floor, noise, .. }, mut scores) = (self.delays[place], vec![0.0; items]);
+        let Calibration { floor, noise, .. } = self.calibrations[place];
+        let mut scores = vec![0.0; items];
         self.linear.apply(state, place * items..(place + 1) * items, &mut scores);
         scores.iter_mut().for_each(|score| *score = (*score - floor) / noise);
         Ok(scores)

@@ -9,13 +9,14 @@ use rule90_core::kernels::gram::{FourRows, PANEL, panel_products};
 
 use super::matrix::{add, add_rows, columns, columns_mut, widened};
 use crate::Result;
-use crate::runtime::{level, memory, parallel};
+use crate::runtime::{cost, level, memory, parallel};
 
 /// The most states that are added at a time.
 pub(super) const ROWS: usize = 512;
 
-pub(super) struct Gram {
-    count: usize,
+/// The sums of the cells and of their products, over `count` states.
+pub(super) struct Moments {
+    pub count: usize,
     cells: Vec<f64>,
     /// Only the lower triangle counts. The cells in these products are raised by any `offset`.
     products: Vec<f64>,
@@ -24,7 +25,7 @@ pub(super) struct Gram {
     panels: Vec<FourRows>,
 }
 
-impl Gram {
+impl Moments {
     pub fn new(dim: usize, clip: usize) -> Result<Self> {
         Ok(Self {
             count: 0,
@@ -43,10 +44,6 @@ impl Gram {
             Some(offset) => self.add_bytes(states, offset),
             None => self.add_floats(&widened(states)),
         }
-    }
-
-    pub fn count(&self) -> usize {
-        self.count
     }
 
     pub fn means(&self) -> Vec<f64> {
@@ -82,39 +79,34 @@ impl Gram {
             }
         }));
         let panel = |at: usize| &self.panels[at * height..][..height];
-        let nanos = (dim * dim * height) as f64 / 100.0;
-        parallel::for_each(
-            self.products.chunks_mut(PANEL * dim).enumerate(),
-            nanos,
-            |(j, strip)| {
-                let mut tile = [[0; PANEL]; PANEL];
-                for i in j..dim.div_ceil(PANEL) {
-                    panel_products(level, panel(i), panel(j), &mut tile);
-                    level.vectorize(inlined!(|| {
-                        for (column, products) in strip.chunks_exact_mut(dim).zip(&tile) {
-                            add(&mut column[i * PANEL..], products);
-                        }
-                    }));
-                }
-                Ok(())
-            },
-        )
+        // Half of the products are needed, and four rows of bytes take the time of one of floats.
+        let nanos = (dim * dim * height) as f64 / 2.0 * cost::MULTIPLY_ADD;
+        let strips = self.products.chunks_mut(PANEL * dim).enumerate();
+        parallel::for_each(strips, nanos, |(j, strip)| {
+            let mut tile = [[0; PANEL]; PANEL];
+            for i in j..dim.div_ceil(PANEL) {
+                panel_products(level, panel(i), panel(j), &mut tile);
+                level.vectorize(inlined!(|| {
+                    for (column, products) in strip.chunks_exact_mut(dim).zip(&tile) {
+                        add(&mut column[i * PANEL..], products);
+                    }
+                }));
+            }
+            Ok(())
+        })
     }
 
     fn add_floats(&mut self, states: &[f64]) -> Result<()> {
         const WIDTH: usize = 128;
         let dim = self.cells.len();
-        let (nanos, states) = ((dim * states.len()) as f64 / 50.0, columns(states, dim));
-        parallel::for_each(
-            self.products.chunks_mut(WIDTH * dim).enumerate(),
-            nanos,
-            |(at, strip)| {
-                let strip = columns_mut(strip, dim).get_mut(at * WIDTH.., ..);
-                let below = states.get(at * WIDTH.., ..);
-                let across = below.subrows(0, strip.ncols()).transpose();
-                matmul(strip, Accum::Add, below, across, 1.0, Par::Seq);
-                Ok(())
-            },
-        )
+        let nanos = (dim * states.len()) as f64 * cost::MULTIPLY_ADD;
+        let strips = self.products.chunks_mut(WIDTH * dim).enumerate();
+        parallel::for_each(strips, nanos, |(at, strip)| {
+            let strip = columns_mut(strip, dim).get_mut(at * WIDTH.., ..);
+            let below = columns(states, dim).get(at * WIDTH.., ..);
+            let across = below.subrows(0, strip.ncols()).transpose();
+            matmul(strip, Accum::Add, below, across, 1.0, Par::Seq);
+            Ok(())
+        })
     }
 }
