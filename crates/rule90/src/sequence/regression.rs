@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::gram::ROWS;
+use super::moments::ROWS;
 use super::ridge::{Sums, WIDE_ROWS};
 use super::{Linear, SequenceMemory};
+use crate::error::{check_count, check_finite};
 use crate::runtime::memory;
 use crate::{Result, Symbol};
 
 /// The settings of a ridge regression on the states of a stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Fitting {
     /// The penalty on the squared weights. The default is 0.3 of the summed variance of the cells,
     /// which keeps a short stream from being learnt by heart, and fades beside a long one.
@@ -17,6 +19,8 @@ pub struct Fitting {
     /// How many of the first states to leave out.
     pub washout: usize,
 }
+
+setters!(Fitting { with_ridge: ridge = impl Into<Option<f64>>, with_washout: washout = usize });
 
 impl SequenceMemory {
     /// Fits a readout that maps the state after each symbol to its row of `outputs` targets.
@@ -29,7 +33,7 @@ impl SequenceMemory {
     /// let digits: Vec<usize> = (0..3000_usize).map(|at| at.pow(3) % 1009 % 5).collect();
     /// // The target is the sum of the last two digits.
     /// let sums: Vec<f64> = (0..3000).map(|at| (digits[at] + digits[at.max(1) - 1]) as f64).collect();
-    /// memory.fit(&digits, &sums, 1, Fitting { washout: 1, ..Fitting::default() })?;
+    /// memory.fit(&digits, &sums, 1, Fitting::default().with_washout(1))?;
     /// memory.push(&digits)?;
     /// assert!((memory.run(&[4, 3])?[1] - 7.0).abs() < 0.5);
     /// # Ok::<(), rule90::Error>(())
@@ -43,23 +47,15 @@ impl SequenceMemory {
     ) -> Result<()> {
         let symbols = self.book().indices(symbols)?;
         require!(outputs > 0, "there must be at least one target for each symbol");
-        require!(
-            symbols.len().checked_mul(outputs) == Some(targets.len()),
-            "there are {} symbols, but {} rows of targets",
-            symbols.len(),
-            targets.len() as f64 / outputs as f64
-        );
-        // A search that can stop early would not be vectorized.
-        if !targets.iter().fold(true, |all, target| all & target.is_finite())
-            && let Some(at) = targets.iter().position(|target| !target.is_finite())
-        {
-            return Err(invalid!("row {} of the targets holds {}", at / outputs, targets[at]));
+        require!(targets.len().is_multiple_of(outputs), "the last row of targets is cut short");
+        check_count((targets.len() / outputs, "rows of targets"), (symbols.len(), "symbols"))?;
+        // This test has no early end, so it is vectorized.
+        if !targets.iter().fold(true, |all, target| all & target.is_finite()) {
+            check_finite("target", targets)?;
         }
         let (linear, _) = self.regress(&symbols, outputs, fitting, |sums, first, states| {
-            sums.add_targets(
-                states,
-                &targets[first * outputs..][..states.len() / self.dim() * outputs],
-            );
+            let rows = states.len() / self.dim();
+            sums.add_targets(states, &targets[first * outputs..][..rows * outputs]);
         })?;
         self.fitted = Some(Arc::new(linear));
         Ok(())
@@ -104,17 +100,14 @@ impl SequenceMemory {
         if let Some(ridge) = ridge {
             require!(ridge.is_finite() && ridge > 0.0, "the ridge must be above 0, not {ridge}");
         }
-        require!(
-            washout < symbols.len(),
-            "there is nothing to fit: {} symbols, of which {washout} are left out",
-            symbols.len()
-        );
+        let count = symbols.len();
+        require!(washout < count, "nothing to fit: the washout is {washout} of {count} symbols");
         let (mut sums, mut copy) = (Sums::new(self.dim(), self.clip(), outputs)?, self.clone());
         copy.clear();
         copy.push(&symbols[..washout])?;
         copy.visit_states(&symbols[washout..], ROWS, |first, states| {
             add_targets(&mut sums, washout + first, states);
-            sums.add_states(states)
+            sums.moments.add(states)
         })?;
         Ok((sums.solve(ridge)?, copy))
     }

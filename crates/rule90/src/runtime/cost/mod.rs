@@ -4,6 +4,7 @@
 //! from sizes alone, never from a clock, so the same call does the same work on every machine. A
 //! guess that is off by a factor of three does no harm, so most work is counted in the units below.
 
+pub(crate) mod exact;
 mod solvers;
 
 use rule90_core::{BLOCK_BITS, Expansion};
