@@ -189,7 +189,7 @@ def test_budgets_are_honoured_and_explained():
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"books": []}, ValueError, "from 1 to 64 codebooks"),
+        ({"books": []}, ValueError, "codebooks must be from 1 to 64"),
         ({"books": r9.Codebook.random(2, 64)}, TypeError, "list of codebooks"),
         ({"books": [r9.Codebook.random(0, 64)]}, ValueError, "codebook 0 is empty"),
         (
@@ -236,7 +236,7 @@ def test_a_sum_with_noise_or_nothing_in_it():
     assert len(r9.factorize_sum(terms.to_signs().sum(0), books, max_terms=2).indices) == 2
     assert r9.factorize_sum(noise, books).indices.shape == (0, 3)
     assert r9.factorize_sum(0 * noise, books).complete
-    with pytest.raises(ValueError, match="inf at position 0"):
+    with pytest.raises(ValueError, match="component 0 is inf"):
         r9.factorize_sum(np.full(10_000, np.inf), books)
 
 

@@ -13,12 +13,18 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// Vectors or codebooks that have to be of one dimension, and are not.
-    #[error("the dimensions differ: {expected} and {found}")]
+    #[error("the dimensions differ: {}", match of {
+        Misfit::Vectors => format!("{expected} and {found}"),
+        Misfit::Queries => format!("queries have {found}, and the codebook {expected}"),
+        Misfit::Codebook(at) => format!("codebook 0 has {expected}, and codebook {at} has {found}"),
+    })]
     Dimension {
         /// That of the codebook, or of the first vector.
         expected: usize,
         /// That of the other.
         found: usize,
+        /// What the other is.
+        of: Misfit,
     },
     /// Two batches that are to pair up, but differ in length. Neither is one vector.
     #[error("the batches differ in length: {0} and {1}")]
@@ -97,6 +103,25 @@ pub enum Error {
     Interrupted,
 }
 
+/// What has the wrong dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Misfit {
+    /// Vectors, beside others.
+    Vectors,
+    /// Queries, beside their codebook.
+    Queries,
+    /// The codebook at this place, beside the first.
+    Codebook(usize),
+}
+
+impl Misfit {
+    #[inline]
+    pub(crate) fn check(self, expected: usize, found: usize) -> Result<()> {
+        if expected == found { Ok(()) } else { Err(Error::Dimension { expected, found, of: self }) }
+    }
+}
+
 impl Error {
     /// Says that this error came from the contents of the file at `path`.
     pub(crate) fn in_file(self, path: &Path) -> Self {
@@ -112,7 +137,7 @@ impl Error {
 
 #[inline]
 pub(crate) fn check_same_dim(expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::Dimension { expected, found }) }
+    Misfit::Vectors.check(expected, found)
 }
 
 /// Fails unless there are as many of `what` as of what they are for.

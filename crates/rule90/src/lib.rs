@@ -52,7 +52,7 @@ pub use automaton::{Growth, Steps};
 pub use codebook::{
     Codebook, CodebookOf, HrrCodebook, IntoNames, Kind, Names, PhasorCodebook, Symbol,
 };
-pub use error::{Error, Result};
+pub use error::{Error, Misfit, Result};
 pub use factorize::{
     Decomposition, Factorable, Factorization, Factorizer, Method, Options, Term, Update, Weights,
     factorize,

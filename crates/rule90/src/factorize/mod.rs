@@ -8,7 +8,6 @@ mod bits;
 pub(crate) mod circuit;
 mod deadline;
 mod enumerate;
-mod exact;
 mod options;
 mod phasors;
 mod stage;
@@ -22,7 +21,7 @@ pub use sum::{Decomposition, Term};
 
 use self::stage::{Batch, Solver};
 use self::sum::Fit;
-use crate::error::{check_range, check_same_dim};
+use crate::error::{Misfit, check_range};
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
 use crate::verdict::Judge;
 use crate::{CodebookOf, Hypervector, Model, Result};
@@ -104,7 +103,7 @@ impl<M: Factorable> Factorizer<M> {
     pub fn new(books: &[CodebookOf<M>]) -> Result<Self> {
         check_range("the number of codebooks", books.len(), 1..=MAX_FACTORS)?;
         for (at, (len, dim)) in books.iter().map(|book| (book.len(), book.dim())).enumerate() {
-            check_same_dim(books[0].dim(), dim)?;
+            Misfit::Codebook(at).check(books[0].dim(), dim)?;
             require!(len > 0, "codebook {at} is empty");
             require!(
                 len <= MAX_FACTOR_ITEMS,

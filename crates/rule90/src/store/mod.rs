@@ -16,10 +16,9 @@ use rule90_core::Match;
 pub(crate) use self::seeded::{Origin, Seeds};
 pub(crate) use self::shortlist::{Shortlist, Wanted};
 pub(crate) use self::stored::Stored;
-use crate::error::check_same_dim;
 use crate::limits::MAX_ITEMS;
 use crate::model::Model;
-use crate::{Device, Growth, Result};
+use crate::{Device, Growth, Misfit, Result};
 
 /// A model that has codebooks: it can fetch items and scan them.
 pub trait Store: Model {
@@ -139,7 +138,7 @@ impl<M: Store> Items<M> {
     }
 
     pub(crate) fn check_queries(&self, queries: &M) -> Result<()> {
-        check_same_dim(self.dim(), queries.dim())?;
+        Misfit::Queries.check(self.dim(), queries.dim())?;
         require!(self.len() > 0, "the codebook is empty");
         Ok(())
     }

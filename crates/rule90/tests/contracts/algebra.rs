@@ -76,7 +76,7 @@ fn unrelated_vectors_are_as_far_apart_as_chance_says<M: Model>(
 fn batches_that_do_not_pair_up_are_refused<M: Model>(seed: u64, dim: usize) -> Result<()> {
     let [a, ..] = three::<M>(dim, seed)?;
     let (longer, fewer) = (M::random(3, dim + 1, Some(seed))?, a.select(&[0, 1])?);
-    assert_matches!(a.bind(&longer), Err(Error::Dimension { expected, found }) if (expected, found) == (dim, dim + 1));
+    assert_matches!(a.bind(&longer), Err(Error::Dimension { expected, found, .. }) if (expected, found) == (dim, dim + 1));
     assert_matches!(a.similarity(&fewer), Err(Error::Batches(3, 2)));
     assert_matches!(a.select(&[3]), Err(Error::Index { index: 3, len: 3 }));
     assert_matches!(a.bundle_weighted(&[1.0]), Err(Error::Count { found: 1, expected: 3, .. }));

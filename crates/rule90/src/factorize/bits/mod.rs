@@ -3,6 +3,7 @@
 mod activation;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod exact;
 mod judge;
 mod merge;
 mod resonator;
@@ -15,9 +16,9 @@ use std::sync::OnceLock;
 use faer::Mat;
 use rule90_core::{bits, inlined};
 
+use self::exact::Exact;
 use self::merge::Grouping;
 use super::circuit::Attempt;
-use super::exact::Exact;
 use super::stage::{Judged, Solver, Stage};
 use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Options};
 use crate::runtime::{cost, lazily, level, parallel};
@@ -28,7 +29,7 @@ use crate::{Codebook, Hypervector, Result};
 /// Codebooks, with the work that depends on them alone. That is done when it is first needed.
 pub struct BitSolver {
     books: Vec<Codebook>,
-    pub(super) threshold: Threshold,
+    threshold: Threshold,
     tables: OnceLock<Vec<Table>>,
     /// Where resonators start: the sign of each codebook's sum.
     start: OnceLock<Hypervector>,
@@ -64,7 +65,7 @@ impl BitSolver {
         lazily(&self.tables, build).map(Vec::as_slice)
     }
 
-    pub(super) fn exact(&self) -> &Exact {
+    fn exact(&self) -> &Exact {
         self.exact.get_or_init(|| Exact::new(&self.books))
     }
 }

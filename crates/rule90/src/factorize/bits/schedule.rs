@@ -3,9 +3,9 @@
 use rule90_core::resonator::Sparse;
 
 use super::BitSolver;
+use super::exact::Solve;
 use super::resonator::Resonate;
 use crate::factorize::enumerate::Enumerate;
-use crate::factorize::exact::Solve;
 use crate::factorize::stage::{Solver, Stage};
 use crate::runtime::cost::{self, LONG_SHOT};
 use crate::{Codebook, Device, Kind, Method, Options, Result, Weights};

@@ -3,7 +3,7 @@
 use rule90_core::{inlined, kernels, seeds};
 
 use super::BitSolver;
-use crate::error::{check_finite, check_same_dim};
+use crate::error::{Misfit, check_finite};
 use crate::factorize::stage::Batch;
 use crate::factorize::{Deadline, Fit, product};
 use crate::runtime::level;
@@ -53,7 +53,7 @@ impl BitSolver {
 
 /// The sum as it is, or its signs if it is bits.
 pub(super) fn as_signs(sum: &[f64], dim: usize) -> Result<Vec<f64>> {
-    check_same_dim(dim, sum.len())?;
+    Misfit::Queries.check(dim, sum.len())?;
     check_finite("the sum's component", sum)?;
     // Signs never add up to nothing but 0 and 1, so those are bits.
     let bits = sum.iter().all(|value| [0.0, 1.0].contains(value))

@@ -14,7 +14,7 @@ use super::circuit::Attempt;
 use super::enumerate::Enumerate;
 use super::stage::{Judged, Solver, Stage};
 use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Method, Options, product};
-use crate::error::check_same_dim;
+use crate::error::Misfit;
 use crate::model::ROUNDING;
 use crate::model::dense::{Dense, kernels};
 use crate::model::phasor::{self, AddsPhases, Complex32, Multiplication};
@@ -138,7 +138,7 @@ impl<B: AddsPhases> Factorable for Dense<B> {
 
     fn numbers(sum: &Self, dim: usize) -> Result<Vec<f64>> {
         require!(sum.len() == 1, "a sum is one vector, not a batch of {}", sum.len());
-        check_same_dim(dim, sum.dim())?;
+        Misfit::Queries.check(dim, sum.dim())?;
         memory::collect(sum.to_floats()?.into_iter().map(f64::from))
     }
 

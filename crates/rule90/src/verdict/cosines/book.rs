@@ -100,22 +100,25 @@ impl<'a, B: AddsPhases> Book<'a, B> {
         }
 
         let claim = Claim::new(own.similarity, dim, self.items.len());
+        let beats_strangers =
+            || self.stranger_similarity().map(|most| most.is_none_or(|most| own.similarity > most));
         let mut confirmed = own.similarity >= CLOSE;
         for &Similar { index, similarity } in matches {
             if index == own.index || similarity.abs() < NOTABLE * self.spread {
                 continue;
             }
             let rival = Rival { similarity, alike: self.cosine(own.index, index)? };
-            // Among independent items, such a rival is another member of a bundle.
+            // An unrelated rival tells nothing against a query that is closer than strangers come.
+            // It may be another member of a bundle.
             if claim.is_refuted_by(rival)
-                && (rival.alike.abs() > SURE * self.spread || self.stranger_similarity()?.is_some())
+                && (rival.alike.abs() > SURE * self.spread || !beats_strangers()?)
             {
                 return Ok(false);
             }
             confirmed |= claim.is_confirmed_by(rival);
         }
         // An item may have no neighbour to tell on a stranger, though the other items do.
-        Ok(confirmed || self.stranger_similarity()?.is_none_or(|most| own.similarity > most))
+        Ok(confirmed || beats_strangers()?)
     }
 
     fn centre(&self) -> Result<Option<&[f32]>> {

@@ -21,8 +21,8 @@ use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
 use self::span::{Key, Span, digest};
 pub(super) use self::stage::Solve;
-use super::Deadline;
 use crate::automaton::seed_reader;
+use crate::factorize::Deadline;
 use crate::runtime::cost::{self, exact::word_row};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{lazily, parallel};
@@ -32,7 +32,7 @@ const KEY_BITS: usize = 128;
 /// The most bits of items that are eliminated whole. With the basis they take twice this: 512 MiB.
 const MAX_ELIMINATED_BITS: usize = 1 << 31;
 
-pub struct Exact {
+pub(super) struct Exact {
     books: Vec<Codebook>,
     /// The expansion, if the words are seeds.
     code: Option<Expansion>,
