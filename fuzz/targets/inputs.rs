@@ -9,7 +9,7 @@ use rule90::{Codebook, Growth};
 fuzz_target!(|bytes: &[u8]| {
     let path = rule90_fuzz::file("input", bytes);
     let orders = [BitZero::First, BitZero::Last, BitZero::Little, BitZero::Big];
-    let reading = Reading { bit_order: vec![orders[bytes.len() % 4]], ..Reading::default() };
+    let reading = Reading::default().with_bit_order([orders[bytes.len() % 4]]);
     for path in [path.with_file_name("input:a"), path] {
         match open(path, &reading) {
             Ok(Input::Array(array)) => {
@@ -30,7 +30,7 @@ fuzz_target!(|bytes: &[u8]| {
             Ok(Input::Names(names)) => {
                 Codebook::from_names(names, Growth::to(64), 0).unwrap();
             }
-            Ok(Input::Saved(_)) | Err(_) => {}
+            _ => {}
         }
     }
 });

@@ -13,7 +13,7 @@ fn learn(bytes: &[u8]) -> Result<()> {
     let sheet = Sheet::read(rule90_fuzz::file("table.csv", bytes), &["y"], None)?;
     let _ = sheet.labels("y", false);
     let (table, mut labels) = (sheet.table(&["y".into()], &[])?, sheet.labels("y", true)?);
-    let settings = TableSettings { dim: 64, epochs: 2, ..TableSettings::default() };
+    let settings = TableSettings::default().with_dim(64).with_epochs(2);
     let mut model = TableClassifier::new(settings)?;
     model.learn(&table, &labels)?;
 

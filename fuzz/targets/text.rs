@@ -20,7 +20,7 @@ fn read(bytes: &[u8], cut: usize) -> Result<(String, TextClassifier)> {
     while let Some(more) = lines.lines()? {
         text += &more;
     }
-    let settings = TextSettings { dim: 61, max_ngrams: 50, ..TextSettings::default() };
+    let settings = TextSettings::default().with_dim(61).with_max_ngrams(50);
     let mut lesson = TextClassifier::new(settings)?.lesson()?;
     lesson.add_reader(reader(), "label")?;
     let model = lesson.finish()?;

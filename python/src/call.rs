@@ -9,7 +9,7 @@ use pyo3::exceptions::{
     PyValueError,
 };
 use pyo3::prelude::*;
-use rule90::Error;
+use rule90::{Error, Setting};
 
 /// Bytes of work below which releasing the GIL would cost more than it frees.
 pub const BRIEF_BYTES: usize = 1 << 18;
@@ -26,9 +26,22 @@ impl<T> OrRaise<T> for rule90::Result<T> {
     }
 }
 
+/// What to write in Python, if an argument may resolve `error`.
+fn hint(error: &Error) -> Option<&'static str> {
+    Some(match error.setting()? {
+        Setting::Coding => r#"give coding="bits" or coding="signs""#,
+        Setting::Packed => "use from_packed",
+        Setting::BigOrder => r#"give bit_order="big""#,
+        Setting::LittleOrder => r#"give bit_order="little""#,
+        Setting::Categorical => "name it in categorical=",
+        Setting::Clip => "give clip=True",
+        _ => return None,
+    })
+}
+
 #[cold]
 fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = error.to_string() + &hint(&error).map_or_default(|hint| format!(" ({hint})"));
     match error {
         Error::Index { .. } => PyIndexError::new_err(message),
         Error::UnknownName(_) => PyKeyError::new_err(message),

@@ -36,7 +36,7 @@ fn declared((names, kind): &Declared) -> PyResult<Labels> {
     kind.parse().and_then(|kind| Labels::new(names, kind)).or_raise()
 }
 
-fn found(py: Python<'_>, Predictions { classes, scores }: Predictions) -> Found<'_> {
+fn found(py: Python<'_>, Predictions { classes, scores, .. }: Predictions) -> Found<'_> {
     let classes = classes.into_iter().map(|class| class.map_or(-1, |class| class as i64));
     (PyArray1::from_iter(py, classes), PyArray1::from_vec(py, scores))
 }
@@ -101,9 +101,9 @@ model!(TextModel(TextClassifier) = "_TextModel", [n, dim, seed, max_ngrams, min_
         min_score: Option<f64>,
     ) -> PyResult<Self> {
         let (n, dim, seed) = (n.get("n")?, dim.get("dim")?, seed_or_fresh(seed)?);
-        let settings =
-            TextSettings { n, dim, seed, max_ngrams: max_ngrams.get("max_ngrams")?, min_score };
-        TextClassifier::new(settings).map(Self).or_raise()
+        let settings = TextSettings::default().with_n(n).with_dim(dim).with_seed(seed);
+        let settings = settings.with_max_ngrams(max_ngrams.get("max_ngrams")?);
+        TextClassifier::new(settings.with_min_score(min_score)).map(Self).or_raise()
     }
 
     #[getter]

@@ -55,7 +55,8 @@ pub struct Opening {
 
 impl Opening {
     pub fn reading(&self, dim: Option<usize>) -> Reading {
-        Reading { lines: self.lines, bit_order: self.bit_order.clone(), dim, mmap: self.mmap }
+        let reading = Reading::default().with_lines(self.lines).with_dim(dim);
+        reading.with_bit_order(&*self.bit_order).with_mmap(self.mmap)
     }
 }
 
@@ -89,7 +90,7 @@ impl Reader {
     /// The same for a file that is meant to hold vectors, even if other texts hold names.
     pub fn open_vectors(&self, path: &Path) -> rule90::Result<Input> {
         let lines = self.opening.lines.filter(|&lines| lines != Lines::Names);
-        rule90::io::open(path, &Reading { lines, ..self.opening.reading(self.dim) })
+        rule90::io::open(path, &self.opening.reading(self.dim).with_lines(lines))
     }
 
     fn array(&self, array: &Array) -> Result<Hypervector> {
@@ -191,7 +192,7 @@ impl Reader {
             | Input::Saved(Object::Vectors(vectors) | Object::Vector(vectors)) => {
                 Codebook::from_vectors(vectors)?
             }
-            Input::Saved(_) => bail!("{}: it holds no codebook", path.display()),
+            _ => bail!("{}: it holds no codebook", path.display()),
         }))
     }
 }

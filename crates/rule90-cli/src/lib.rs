@@ -1,6 +1,7 @@
 //! The `rule90` command: arguments, progress and printing. The Python package runs it too.
 
 mod commands;
+mod hints;
 mod inputs;
 mod progress;
 mod report;
@@ -69,17 +70,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome =
         progress::shown(|| execute(arguments, &mut report)).and_then(|()| Ok(report.finish()?));
     match outcome {
-        // A reader such as `head` has all that it wants.
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_none_or(|cause: &std::io::Error| cause.kind() != ErrorKind::BrokenPipe) =>
-        {
-            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+        Err(error) if !is_broken_pipe(&error) => {
+            let hint = hints::hint(&error).map_or_default(|hint| format!(" ({hint})"));
+            let _ = writeln!(std::io::stderr(), "error: {error:#}{hint}");
             2
         }
         _ => report.missed.into(),
     }
+}
+
+/// A reader such as `head` closes the pipe once it has all that it wants, which is no error.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|cause: &std::io::Error| cause.kind() == ErrorKind::BrokenPipe)
 }
 
 fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {

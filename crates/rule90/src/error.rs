@@ -75,7 +75,61 @@ pub enum Error {
     /// A name that the codebook does not hold.
     #[error("no item is named {0:?}")]
     UnknownName(String),
-    /// A file that could not be read or written.
+    /// A column that the table does not have.
+    #[error("there is no column {name:?}: {known}")]
+    UnknownColumn {
+        /// The name asked for.
+        name: String,
+        /// The columns that there are, in words.
+        known: String,
+        /// What may help.
+        setting: Option<Setting>,
+    },
+    /// A cell of a table or an array that cannot be read.
+    #[error("{message}")]
+    Cell {
+        /// Its row, from 0. In a CSV file, its line, from 1.
+        row: usize,
+        /// Its column, from 0. In a CSV file, from 1.
+        column: usize,
+        /// Its place and its fault, in words.
+        message: String,
+        /// What may help.
+        setting: Option<Setting>,
+    },
+    /// Input that is ambiguous, or that may be right under another setting.
+    #[error("{message}")]
+    NeedsSetting {
+        /// What is in doubt.
+        message: String,
+        /// What would settle it.
+        setting: Setting,
+    },
+    /// A model that was asked to predict before it had learned anything.
+    #[error("the model has not been trained")]
+    Untrained,
+    /// A model that was shrunk, and lacks what the call needs.
+    #[error(
+        "this model was cut down to {kept:?}, and can learn no more: use one kept for {needed:?}"
+    )]
+    Shrunk {
+        /// The name of what it keeps, such as "one_bit".
+        kept: &'static str,
+        /// The name of what it would have to keep.
+        needed: &'static str,
+    },
+    /// A file that is cut short, fails its checksum or contradicts itself.
+    #[error("{0}")]
+    Damaged(String),
+    /// A file that a later release wrote.
+    #[error("it has format version {found}, and this release reads up to {newest}: upgrade rule90")]
+    NewerFormat {
+        /// The version of the file.
+        found: u64,
+        /// The newest version that this release reads.
+        newest: u32,
+    },
+    /// A file that could not be read or written. [`Error::fault`] gives a fault in its contents.
     #[error("{}: {cause}", path.display())]
     Io {
         /// The file.
@@ -94,7 +148,75 @@ pub enum Error {
     Interrupted,
 }
 
+/// A setting that may resolve an [`Error`]. Messages do not spell it out, since each program that
+/// uses the library has its own name for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// Say whether an array holds bits or signs.
+    Coding,
+    /// Read an array as packed bytes.
+    Packed,
+    /// Read packed bytes in the big bit order.
+    BigOrder,
+    /// Read packed bytes in the little bit order.
+    LittleOrder,
+    /// Give a bit order for packed bytes, beside the one for rows of digits.
+    PackedOrder,
+    /// Say where bit 0 is in rows of 0 and 1.
+    BinaryOrder,
+    /// Say where bit 0 is in rows of hex.
+    HexOrder,
+    /// Say what the lines of a text are.
+    Lines,
+    /// Say whether a row that looks like data is the header.
+    HeaderOrData,
+    /// Read a CSV file with its header.
+    Header,
+    /// Read a CSV file as having no header.
+    NoHeader,
+    /// Take labels exactly as they are written.
+    ExactLabels,
+    /// Take a column as categories.
+    Categorical,
+    /// State the decimal mark.
+    Decimal,
+    /// Clip numbers to an encoder's range.
+    Clip,
+}
+
+impl Setting {
+    /// The error for input that this setting would settle.
+    pub(crate) fn needed(self, message: impl Into<String>) -> Error {
+        Error::NeedsSetting { message: message.into(), setting: self }
+    }
+}
+
 impl Error {
+    /// What is wrong with a file's contents, if this error reports that. Otherwise, this error.
+    ///
+    /// ```no_run
+    /// # use rule90::{Error, io};
+    /// if let Err(error) = io::load("book.r9")
+    ///     && let Error::NewerFormat { found, .. } = error.fault()
+    /// {
+    ///     println!("version {found} needs an upgrade");
+    /// }
+    /// ```
+    pub fn fault(&self) -> &Self {
+        let Self::Io { cause, .. } = self else { return self };
+        cause.get_ref().and_then(|inner| inner.downcast_ref()).unwrap_or(self)
+    }
+
+    /// The setting that may resolve this error, if there is one.
+    pub fn setting(&self) -> Option<Setting> {
+        match *self.fault() {
+            Self::NeedsSetting { setting, .. } => Some(setting),
+            Self::Cell { setting, .. } | Self::UnknownColumn { setting, .. } => setting,
+            _ => None,
+        }
+    }
+
     /// Says that this error came from the contents of the file at `path`.
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
@@ -131,6 +253,13 @@ pub(crate) fn check_range(
     if allowed.contains(&found) { Ok(()) } else { Err(Error::Limit { what, found, least, most }) }
 }
 
+/// How many rows of `width` there are in `len` values, unless some would be left over.
+#[inline]
+pub(crate) fn count_rows(len: usize, width: usize) -> Result<usize> {
+    let uneven = || Error::Invalid(format!("{len} values do not make rows of {width}"));
+    len.checked_div(width).filter(|rows| rows * width == len).ok_or_else(uneven)
+}
+
 pub(crate) fn check_finite(what: &'static str, values: &[f64]) -> Result<()> {
     match values.iter().position(|value| !value.is_finite()) {
         Some(index) => Err(Error::NotFinite { what, index, value: values[index] }),
@@ -164,6 +293,20 @@ macro_rules! require {
         let holds: bool = $condition;
         if !holds {
             return Err(invalid!($($message)*));
+        }
+    };
+}
+
+/// An [`Error::Damaged`] with a formatted message.
+macro_rules! damaged {
+    ($($message:tt)*) => { $crate::Error::Damaged(format!($($message)*)) };
+}
+
+/// Returns an [`Error::Damaged`] unless the condition holds for a file's contents.
+macro_rules! verify {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(damaged!($($message)*));
         }
     };
 }

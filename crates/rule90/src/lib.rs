@@ -16,6 +16,20 @@
 //! assert_eq!(answer.indices, [1, 1]);
 //! # Ok::<(), rule90::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! All are on by default. Codebooks, search, factorization and saved files need none of them.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `learn` | The module `learn`: classifiers of text and of tables, encoders, and CSV files |
+//! | `images` | PNG and JPEG files in [`scene`] |
+//! | `npz` | NumPy's `.npz` archives in [`io`] |
+//! | `cuda` | [`Device::Cuda`] |
+
+// Some shared helpers serve only the optional parts. The full build still finds what is unused.
+#![cfg_attr(not(all(feature = "learn", feature = "images", feature = "npz")), allow(dead_code))]
 
 #[macro_use]
 mod error;
@@ -26,6 +40,7 @@ mod codebook;
 mod factorize;
 mod file;
 pub mod io;
+#[cfg(feature = "learn")]
 pub mod learn;
 pub mod limits;
 mod model;
@@ -39,7 +54,7 @@ mod verdict;
 
 pub use automaton::{Growth, Steps};
 pub use codebook::{Codebook, IntoNames, Kind, Names, Symbol};
-pub use error::{Error, Result};
+pub use error::{Error, Result, Setting};
 pub use factorize::{
     Decomposition, Factorization, Factorizer, Method, Options, Term, Update, Weights, factorize,
 };

@@ -1,18 +1,17 @@
 //! Arrays from files, and those that other libraries wrote against what NumPy reads from them.
 
+use std::assert_matches;
 use std::path::PathBuf;
 
-use rule90::Hypervector;
-use rule90::io::{Array, Input, Reading, open, save_npy};
+use rule90::io::{
+    Array, BitZero, FORMAT_VERSION, Input, Lines, Reading, Save, load, open, save_npy,
+};
+use rule90::{BitOrder, Error, Hypervector, Setting};
 use safetensors::{Dtype, SafeTensors};
 use sha2::{Digest, Sha256};
 
-fn folder() -> Option<PathBuf> {
-    let data = std::env::var_os("RULE90_DATA").map(|data| PathBuf::from(data).join("arrays"));
-    data.or_else(|| {
-        eprintln!("skipped: RULE90_DATA is not set");
-        None
-    })
+fn folder() -> PathBuf {
+    PathBuf::from(std::env::var_os("RULE90_DATA").expect("RULE90_DATA is set")).join("arrays")
 }
 
 fn read(path: PathBuf) -> rule90::Result<Array> {
@@ -23,8 +22,9 @@ fn read(path: PathBuf) -> rule90::Result<Array> {
 }
 
 #[test]
+#[ignore = "needs RULE90_DATA; scripts/test runs it where that is set"]
 fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
-    let Some(folder) = folder() else { return };
+    let folder = folder();
     let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     assert!(manifest.lines().count() > 100);
     for line in manifest.lines().skip(1) {
@@ -57,8 +57,9 @@ fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
 }
 
 #[test]
+#[ignore = "needs RULE90_DATA; scripts/test runs it where that is set"]
 fn every_plain_tensor_reads_to_the_numbers_in_its_bytes() {
-    let Some(folder) = folder().map(|folder| folder.join("safetensors-jl")) else { return };
+    let folder = folder().join("safetensors-jl");
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
     for file in files.filter(|file| file.extension().is_some_and(|end| end == "safetensors")) {
@@ -117,4 +118,64 @@ fn rewriting_a_file_changes_no_array_that_was_read_and_fails_one_that_was_opened
     std::fs::write(&path, "something else").unwrap();
     assert_eq!(whole.vectors(None).unwrap(), vectors);
     assert!(lazy.vectors(None).unwrap_err().to_string().contains("a.npy: it changed"));
+}
+
+#[test]
+fn a_damaged_file_and_a_newer_one_are_told_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.r9");
+    let refusal = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        load(&path).unwrap_err()
+    };
+    let mut bytes = Hypervector::random(2, 64, Some(1)).unwrap().to_bytes().unwrap();
+    assert_matches!(refusal(&bytes[..bytes.len() - 1]).fault(), Error::Damaged(_));
+    *bytes.last_mut().unwrap() ^= 1;
+    assert_matches!(refusal(&bytes), Error::Io { path: named, .. } if named == path);
+    assert_matches!(refusal(&bytes).fault(), Error::Damaged(_));
+
+    let field = br#"version\":"#;
+    let digit = memchr::memmem::find(&bytes, field).unwrap() + field.len();
+    bytes[digit] = b'9';
+    assert_matches!(
+        refusal(&bytes).fault(),
+        Error::NewerFormat { found: 9, newest: FORMAT_VERSION }
+    );
+    assert_matches!(load(folder.path().join("missing")).unwrap_err().fault(), Error::Io { .. });
+}
+
+#[test]
+fn an_ambiguous_text_names_the_setting_that_settles_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.txt");
+    let first = Reading::default().with_bit_order([BitZero::First]);
+    for (text, reading, setting) in [
+        ("01".repeat(20), &Reading::default(), Setting::BinaryOrder),
+        ("a7".repeat(20), &Reading::default(), Setting::HexOrder),
+        (format!("title\n{}", "01".repeat(20)), &first, Setting::Lines),
+    ] {
+        std::fs::write(&path, text).unwrap();
+        let error = open(&path, reading).unwrap_err();
+        assert_eq!(error.setting(), Some(setting));
+        assert!(!error.to_string().contains(" --"), "{error}");
+        assert_matches!(open(&path, &first.clone().with_lines(Lines::Names)), Ok(Input::Names(_)));
+    }
+    assert_eq!(first.packed_order().unwrap_err().setting(), Some(Setting::PackedOrder));
+}
+
+#[test]
+fn what_is_no_bit_is_refused_by_its_place_and_a_setting() {
+    let read = |bytes: &[u8], dtype| Hypervector::from_array(bytes, dtype, 2, None);
+    assert_matches!(
+        read(&[0, 1, 255, 0], rule90::Dtype::Unsigned(1)),
+        Err(Error::Cell { row: 1, column: 0, setting: Some(Setting::Packed), .. })
+    );
+    let ones = read(&[1, 1], rule90::Dtype::Signed(1));
+    assert_matches!(ones, Err(Error::NeedsSetting { setting: Setting::Coding, .. }));
+    for (byte, order, other) in
+        [(0x80, BitOrder::Little, Setting::BigOrder), (0x01, BitOrder::Big, Setting::LittleOrder)]
+    {
+        let error = Hypervector::from_packed_in(&[byte], 3, order).unwrap_err();
+        assert_eq!(error.setting(), Some(other));
+    }
 }

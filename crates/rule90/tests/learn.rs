@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 
 use rule90::io::{Object, Save};
 use rule90::learn::{
-    Keep, Table, TableClassifier, TableSettings, TextClassifier, TextReader, TextSettings,
+    Keep, Scalar, ScalarEncoder, Sheet, Table, TableClassifier, TableSettings, TextClassifier,
+    TextReader, TextSettings,
 };
-use rule90::{Error, watch};
+use rule90::{Error, Setting, watch};
 use rule90_core::seeds;
 
 /// Words of random letters from `alphabet`.
@@ -17,9 +18,9 @@ fn babble(alphabet: &str, len: u64, seed: u64) -> String {
 }
 
 fn small_models() -> [Object; 5] {
-    let mut text = TextClassifier::new(TextSettings { dim: 70, ..Default::default() }).unwrap();
+    let mut text = TextClassifier::new(TextSettings::default().with_dim(70)).unwrap();
     text.learn([("one two", "en"), ("uno dos", "es")]).unwrap();
-    let mut table = TableClassifier::new(TableSettings { dim: 70, ..Default::default() }).unwrap();
+    let mut table = TableClassifier::new(TableSettings::default().with_dim(70)).unwrap();
     table.learn(&Table::from_rows(&[0.1, 0.7, 1e-3], 1).unwrap(), &["a", "b", "a"]).unwrap();
     [
         Object::TextClassifier(text.shrink(Keep::OneBit).unwrap()),
@@ -48,7 +49,7 @@ fn files_round_trip_and_damage_is_reported() {
 
 #[test]
 fn the_table_of_counts_is_capped_and_a_late_label_keeps_its_share() {
-    let settings = TextSettings { max_ngrams: 3000, ..Default::default() };
+    let settings = TextSettings::default().with_max_ngrams(3000);
     let mut model = TextClassifier::new(settings).unwrap();
     let noise = babble("abcdefghijklmnopqrstuvwxyz", 100_000, 1);
     model.learn([(format!("{} {noise}", "often seen ".repeat(500)), "early")]).unwrap();
@@ -70,8 +71,7 @@ impl std::io::Read for Trickle {
 #[test]
 fn a_stream_cut_anywhere_equals_the_whole_text() {
     let text = babble("aeßÉ\u{301}\u{323}한\u{1161}人\r\n", 40_000, 2);
-    let empty =
-        TextClassifier::new(TextSettings { max_ngrams: 500, ..Default::default() }).unwrap();
+    let empty = TextClassifier::new(TextSettings::default().with_max_ngrams(500)).unwrap();
     let mut whole = empty.clone();
     whole.learn([(&text, "x")]).unwrap();
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -105,14 +105,60 @@ fn an_interrupted_lesson_leaves_the_model_as_it_was() {
 
 #[test]
 fn a_model_that_cannot_do_something_says_why() {
-    let message = |error: Error| error.to_string();
     let mut model = TextClassifier::new(TextSettings::default()).unwrap();
-    assert!(message(model.predict(&["text"]).unwrap_err()).contains("not been trained"));
+    assert_matches!(model.predict(&["text"]), Err(Error::Untrained));
     model.learn([("some text", "a")]).unwrap();
-    let mut small = model.shrink(Keep::Prediction).unwrap();
-    assert!(message(small.learn([("more", "a")]).unwrap_err()).contains("can learn no more"));
-    assert!(message(small.shrink(Keep::Training).unwrap_err()).contains("cut down"));
+    let mut small = model.shrink(Keep::OneBit).unwrap();
+    assert_matches!(small.learn([("more", "a")]), Err(Error::Shrunk { needed: "training", .. }));
+    assert_matches!(small.shrink(Keep::Prediction), Err(Error::Shrunk { kept: "one_bit", .. }));
     let table = TableClassifier::new(TableSettings::default()).unwrap();
-    let rows = Table::from_rows(&[1.0], 1).unwrap();
-    assert!(message(table.predict(&rows).unwrap_err()).contains("not been trained"));
+    assert_matches!(table.predict(&Table::from_rows(&[1.0], 1).unwrap()), Err(Error::Untrained));
+}
+
+#[test]
+fn bad_arguments_are_typed() {
+    let long = TextClassifier::new(TextSettings::default().with_n(16));
+    assert_matches!(long, Err(Error::Limit { found: 16, most: 15, .. }));
+
+    let mut model = TableClassifier::new(TableSettings::default()).unwrap();
+    let rows = Table::from_rows(&[1.0, 2.0, 3.0, 4.0, f64::INFINITY, 6.0], 2).unwrap();
+    assert_matches!(model.learn(&rows, &["a"]), Err(Error::Count { found: 1, expected: 3, .. }));
+    assert_matches!(model.learn(&rows, &["a"; 3]), Err(Error::Cell { row: 2, column: 0, .. }));
+
+    let encoder = ScalarEncoder::new(Scalar::Level, 0.0..=1.0, 64, 0).unwrap();
+    assert_matches!(encoder.encode(&[0.0, f64::NAN]), Err(Error::NotFinite { index: 1, .. }));
+    assert_eq!(encoder.encode(&[2.0]).unwrap_err().setting(), Some(Setting::Clip));
+}
+
+#[test]
+fn faults_in_a_csv_file_have_their_place_and_a_setting() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |csv: &str| {
+        let path = folder.path().join("data.csv");
+        std::fs::write(&path, csv).unwrap();
+        let learn = || {
+            let sheet = Sheet::read(&path, &["y"], None)?;
+            let (table, labels) = (sheet.table(&["y".into()], &[])?, sheet.labels("y", false)?);
+            TableClassifier::new(TableSettings::default())?.learn(&table, &labels)
+        };
+        let error = learn().unwrap_err();
+        assert!(!error.to_string().contains(" --"), "{error}");
+        error
+    };
+    for (csv, expected) in [
+        ("y,x\na,1\nb,2\n\na,three\n", (5, 2, Some(Setting::Categorical))),
+        ("y;x\na;1.150\n", (2, 2, Some(Setting::Decimal))),
+        ("y,x\na,1\nA,2\n", (3, 1, Some(Setting::ExactLabels))),
+        ("y,x\na,1\nb\n", (3, 2, None)),
+    ] {
+        assert_matches!(
+            *refusal(csv).fault(),
+            Error::Cell { row, column, setting, .. } if (row, column, setting) == expected
+        );
+    }
+    assert_matches!(
+        refusal("a,b\n1,2\n").fault(),
+        Error::UnknownColumn { name, setting: Some(Setting::NoHeader), .. } if name == "y"
+    );
+    assert_eq!(refusal("1,y\n2,y\n3,n\n").setting(), Some(Setting::HeaderOrData));
 }

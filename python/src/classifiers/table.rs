@@ -5,13 +5,16 @@ use pyo3::types::{PyFloat, PyString};
 use rule90::learn::{Cells, Column, Table, TableClassifier, TableSettings, find_columns};
 
 use super::*;
+use crate::call::collect;
 
 model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidth, cost], {
     #[new]
     fn new(dim: Int, seed: Option<Int>, epochs: Int, bandwidth: f64, cost: f64) -> PyResult<Self> {
         let (dim, seed, epochs) = (dim.get("dim")?, seed_or_fresh(seed)?, epochs.get("epochs")?);
-        let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
-        TableClassifier::new(settings).map(Self).or_raise()
+        let settings = TableSettings::default().with_dim(dim).with_seed(seed).with_epochs(epochs);
+        TableClassifier::new(settings.with_bandwidth(bandwidth).with_cost(cost))
+            .map(Self)
+            .or_raise()
     }
 
     #[getter]
@@ -36,9 +39,8 @@ model!(TableModel(TableClassifier) = "_TableModel", [dim, seed, epochs, bandwidt
         labels: Declared,
     ) -> PyResult<Self> {
         let classes = numbers(classes, "a class")?;
-        room_for(classes.len(), 8)?;
         let (rows, declared, mut model) = (table(rows)?, declared(&labels)?, self.0.clone());
-        let truth: Vec<_> = classes.iter().map(|&class| &labels.0[class]).collect();
+        let truth = collect(classes.iter().map(|&class| Ok(&labels.0[class])))?;
         run(py, || model.declare(&declared).and_then(|()| model.learn(&rows, &truth)))?;
         Ok(Self(model))
     }

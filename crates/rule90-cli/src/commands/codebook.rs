@@ -64,7 +64,7 @@ impl Arguments {
             (.., count) => Codebook::procedural(count.unwrap_or(0), growth, self.seed)?,
         };
         if let Some(path) = &self.names {
-            let as_names = Reading { lines: Some(Lines::Names), ..Reading::default() };
+            let as_names = Reading::default().with_lines(Lines::Names);
             let Input::Names(names) = rule90::io::open(path, &as_names)? else {
                 bail!("{}: it is not a list of names", path.display())
             };

@@ -84,6 +84,7 @@ fn describe(path: &Path, reading: &Reading) -> Result<Value> {
         }
         Input::Saved(Object::TextClassifier(model)) => super::text::describe(path, &model),
         Input::Saved(Object::TableClassifier(model)) => super::table::describe(path, &model),
+        _ => anyhow::bail!("{file}: this command cannot describe what it holds"),
     })
 }
 

@@ -135,7 +135,8 @@ impl Train {
             }
             (sheet.table_beside(&model, Some(&self.label))?, model)
         } else {
-            let settings = TableSettings { dim, seed, epochs, bandwidth, cost };
+            let settings = TableSettings::default().with_dim(dim).with_seed(seed);
+            let settings = settings.with_epochs(epochs).with_bandwidth(bandwidth).with_cost(cost);
             (sheet.table(&self.ignore, &self.categorical)?, TableClassifier::new(settings)?)
         };
         if table.is_empty() {
@@ -261,7 +262,7 @@ fn as_text(label: &str) -> String {
 
 /// Reports `facts` and the accuracy, with the confusion in the same object or as a table below.
 fn report_accuracy(mut facts: Value, confusion: &Confusion, report: &mut Report) -> Result<()> {
-    let Confusion { labels, counts } = confusion;
+    let Confusion { labels, counts, .. } = confusion;
     facts["accuracy"] = confusion.accuracy().map(|share| (share * 1e4).round() / 1e4).into();
     if report.json {
         facts["confusion"] = json!({ "labels": labels, "counts": counts });
@@ -279,7 +280,7 @@ fn report_accuracy(mut facts: Value, confusion: &Confusion, report: &mut Report)
 }
 
 pub fn describe(path: &Path, model: &TableClassifier) -> Value {
-    let TableSettings { dim, seed, epochs, bandwidth, cost } = model.settings();
+    let TableSettings { dim, seed, epochs, bandwidth, cost, .. } = model.settings();
     let titles = Sheet::titles_for(model);
     let those = |chosen: Vec<bool>| {
         Vec::from_iter(titles.iter().zip(chosen).filter_map(|(title, is)| is.then_some(title)))

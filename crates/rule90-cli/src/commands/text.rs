@@ -87,9 +87,12 @@ impl Train {
             .or_else(|refusal| load(&self.output).map(drop).or(Err(refusal)))?;
         let Settings { n, dim, seed, max_ngrams, min_score, always_label } = self.settings;
         let min_score = min_score.or(TextSettings::default().min_score).filter(|_| !always_label);
+        let settings = TextSettings::default().with_n(n).with_dim(dim).with_seed(seed);
         let mut lesson = match &self.resume {
             Some(path) => load(path)?,
-            None => TextClassifier::new(TextSettings { n, dim, seed, max_ngrams, min_score })?,
+            None => {
+                TextClassifier::new(settings.with_max_ngrams(max_ngrams).with_min_score(min_score))?
+            }
         }
         .lesson()?;
         let notes = lesson.add_folder(&self.folder)?;
@@ -177,7 +180,7 @@ fn save(model: &TextClassifier, keep: Keep, path: &Path) -> Result<Value> {
 }
 
 pub fn describe(path: &Path, model: &TextClassifier) -> Value {
-    let TextSettings { n, dim, seed, max_ngrams, min_score } = model.settings();
+    let TextSettings { n, dim, seed, max_ngrams, min_score, .. } = model.settings();
     json!({
         "file": path.to_string_lossy(),
         "holds": "text classifier",

@@ -8,6 +8,7 @@ use super::shaped::VectorSettings;
 use crate::codebook::file as codebook;
 use crate::file::Save;
 use crate::file::{Opened, Parcel, Tensor};
+#[cfg(feature = "learn")]
 use crate::learn::{TableClassifier, TextClassifier};
 use crate::phasor::file as phasors;
 use crate::structure::file as structures;
@@ -35,8 +36,10 @@ pub enum Object {
     /// Templates and colours to find in scenes.
     SceneModel(crate::scene::SceneModel),
     /// A classifier of text.
+    #[cfg(feature = "learn")]
     TextClassifier(TextClassifier),
     /// A classifier of the rows of tables.
+    #[cfg(feature = "learn")]
     TableClassifier(TableClassifier),
 }
 
@@ -59,8 +62,14 @@ impl Object {
             "phasors" => phasors::open_vectors(file),
             "phasor_codebook" => phasors::open_codebook(file).map(Self::PhasorCodebook),
             "scene_model" => crate::scene::SceneModel::open(file).map(Self::SceneModel),
+            #[cfg(feature = "learn")]
             "text_classifier" => TextClassifier::open(file).map(Self::TextClassifier),
+            #[cfg(feature = "learn")]
             "table_classifier" => TableClassifier::open(file).map(Self::TableClassifier),
+            #[cfg(not(feature = "learn"))]
+            "text_classifier" | "table_classifier" => {
+                Err(invalid!("it holds a classifier, and this build lacks the feature \"learn\""))
+            }
             other => Err(invalid!(
                 "it holds a {other:?}, which this release does not know: upgrade rule90"
             )),
@@ -81,7 +90,9 @@ impl Save for Object {
             Self::Phasors(vectors, false) => vectors.parcel(),
             Self::PhasorCodebook(book) => book.parcel(),
             Self::SceneModel(model) => model.parcel(),
+            #[cfg(feature = "learn")]
             Self::TextClassifier(model) => model.parcel(),
+            #[cfg(feature = "learn")]
             Self::TableClassifier(model) => model.parcel(),
         }
     }

@@ -84,10 +84,9 @@ impl Names {
             (self.len(), self.ends.capacity()),
             |at| self.hasher.hash_one(self.name(at)),
             |at, earlier| match earlier.find(|&other| self.name(other) == self.name(at)) {
-                Some(first) => Err(invalid!(
-                    "the name {:?} is given twice, for items {first} and {at}",
-                    self.name(at)
-                )),
+                Some(first) => {
+                    Err(Error::DuplicateName { name: self.name(at).into(), first, second: at })
+                }
                 None => Ok(true),
             },
         )?;

@@ -4,8 +4,8 @@
 use rule90_core::bits;
 use serde_json::Value;
 
+use super::Source;
 use crate::Result;
-use crate::file::Source;
 use crate::limits::{MAX_DIM, MAX_SEED_BITS};
 use crate::runtime::memory::{self, Words};
 
@@ -30,54 +30,41 @@ impl Bulk {
         };
         Ok(match name {
             "vectors" if let Some(dim) = fitting(&settings["dim"], MAX_DIM) => {
-                Some(Self::Vectors(read_vectors(source, dim)?))
+                let stride = bits::padded_words(dim);
+                let mut words = Words::stale(source.size() / dim.div_ceil(8), stride)?;
+                read_rows(source, dim, &mut words, stride)?;
+                Some(Self::Vectors(words))
             }
             "seeds"
                 if let Some(bits) = fitting(&settings["growth"]["seed_bits"], MAX_SEED_BITS) =>
             {
-                Some(Self::Seeds(read_seeds(source, bits)?))
+                let mut words = memory::zeros(source.size() / bits.div_ceil(8), bits.div_ceil(64))?;
+                read_rows(source, bits, &mut words, bits.div_ceil(64))?;
+                Some(Self::Seeds(words))
             }
             _ => None,
         })
     }
 }
 
-fn read_vectors(source: &dyn Source, dim: usize) -> Result<Words> {
-    let (each, stride) = (dim.div_ceil(8), bits::padded_words(dim));
-    let mut words = Words::stale(source.size() / each, stride)?;
-    let copy = |packed: &[u8], rows: &mut [u64], (): &mut ()| {
-        for (row, bytes) in rows.chunks_exact_mut(stride).zip(packed.chunks_exact(each)) {
+/// Reads rows of `width` bits, from whole bytes a row to `stride` words a row.
+fn read_rows(source: &dyn Source, width: usize, words: &mut [u64], stride: usize) -> Result<()> {
+    let each = width.div_ceil(8);
+    let unpack = |packed: &[u8], rows: &mut [u64], (): &mut ()| {
+        let mut done = 0;
+        if stride == 2 {
+            // A seed of the usual length is one move of 16 bytes, as long as another follows it.
+            let (pairs, high) = (rows.as_chunks_mut().0, bits::low_mask(width - 64));
+            for (pair, bytes) in pairs.iter_mut().zip(packed.windows(16).step_by(each)) {
+                let [low_word, high_word]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
+                (*pair, done) = ([low_word, high_word & high], done + 1);
+            }
+        }
+        for (row, bytes) in rows.chunks_exact_mut(stride).zip(packed.chunks_exact(each)).skip(done)
+        {
             bytemuck::cast_slice_mut(row)[..each].copy_from_slice(bytes);
-            bits::truncate(row, dim);
+            bits::truncate(row, width);
         }
     };
-    source.fill_rows((&mut words, stride), each, copy).map(drop)?;
-    Ok(words)
-}
-
-fn read_seeds(source: &dyn Source, seed_bits: usize) -> Result<Vec<u64>> {
-    let (each, words) = (seed_bits.div_ceil(8), seed_bits.div_ceil(64));
-    let mut seeds = memory::zeros(source.size() / each, words)?;
-    source.each_block(each, |start, packed| {
-        unpack_seeds(packed, seed_bits, &mut seeds[start / each * words..]);
-        Ok(())
-    })?;
-    Ok(seeds)
-}
-
-/// From whole bytes a seed to whole words.
-fn unpack_seeds(packed: &[u8], seed_bits: usize, seeds: &mut [u64]) {
-    let (each, words, mut done) = (seed_bits.div_ceil(8), seed_bits.div_ceil(64), 0);
-    if words == 2 {
-        // Where the next seed follows, one of the usual length is one move.
-        let (pairs, high) = (seeds.as_chunks_mut().0, bits::low_mask(seed_bits - 64));
-        for (pair, bytes) in pairs.iter_mut().zip(packed.windows(16).step_by(each)) {
-            let [low_word, high_word]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
-            (*pair, done) = ([low_word, high_word & high], done + 1);
-        }
-    }
-    for (seed, bytes) in seeds.chunks_exact_mut(words).zip(packed.chunks_exact(each)).skip(done) {
-        bytemuck::cast_slice_mut(seed)[..each].copy_from_slice(bytes);
-        bits::truncate(seed, seed_bits);
-    }
+    source.fill_rows((words, stride), each, unpack).map(drop)
 }

@@ -7,9 +7,8 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use twox_hash::XxHash3_64;
 
-use super::Contents;
+use super::{Contents, Source};
 use crate::Result;
-use crate::file::Source;
 
 /// Stands for the checksum while the checksum is computed.
 pub(super) const BLANK: &str = "0000000000000000";

@@ -9,13 +9,11 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Contents;
-use super::Tensor;
 use super::bulk::Bulk;
 use super::checksum::{self, BLANK, Checksum, Summed};
-use crate::file::Source;
+use super::{Contents, Source, Tensor};
 use crate::runtime::memory;
-use crate::{Result, limits};
+use crate::{Error, Result, limits};
 
 /// The newest version of the file format. This release reads every earlier one too, and writes the
 /// earliest that can hold an object.
@@ -60,16 +58,9 @@ impl<'a> Parcel<'a> {
         tensors.sort_by_key(|tensor| std::cmp::Reverse(tensor.dtype.bitsize()));
         let mut end = 0;
         let infos = tensors.iter().map(|tensor| {
-            let start = end;
+            let (dtype, shape, start) = (tensor.dtype, tensor.shape.clone(), end);
             end += tensor.size();
-            (
-                tensor.name.into(),
-                TensorInfo {
-                    dtype: tensor.dtype,
-                    shape: tensor.shape.clone(),
-                    data_offsets: (start, end),
-                },
-            )
+            (tensor.name.into(), TensorInfo { dtype, shape, data_offsets: (start, end) })
         });
         let envelope =
             Envelope { checksum: BLANK.into(), version, object: object.into(), settings };
@@ -78,14 +69,14 @@ impl<'a> Parcel<'a> {
             Metadata::new(Some(HashMap::from([(KEY.into(), envelope)])), infos.collect());
         let mut json = serde_json::to_vec(&metadata.expect("the tensors lie end to end"))
             .expect("metadata is plain data");
-        json.resize(json.len().next_multiple_of(8), b' ');
+        let size = json.len().next_multiple_of(8);
+        json.resize(size, b' ');
         require!(
-            json.len() <= MAX_HEADER,
-            "its labels and settings take {} bytes, and a file has room for {MAX_HEADER}",
-            json.len()
+            size <= MAX_HEADER,
+            "its labels and settings take {size} bytes, and a file has room for {MAX_HEADER}"
         );
 
-        let header = [&(json.len() as u64).to_le_bytes()[..], &json].concat();
+        let header = [&(size as u64).to_le_bytes()[..], &json].concat();
         let (mut parcel, mut sum) = (Self { header, tensors }, Checksum::default());
         parcel.write(&mut sum).expect("hashing cannot fail");
         let place = checksum::place(&parcel.header).expect("the envelope starts with the checksum");
@@ -120,20 +111,16 @@ pub(crate) struct Header {
 impl Header {
     pub fn read(contents: &Contents) -> Result<Self> {
         let start = contents.get(0..9)?;
-        require!(
-            start.len() <= 8 || looks_like(&start),
-            "it is not a file that rule90 saved, or its start is damaged"
-        );
+        let starts_well = start.len() <= 8 || looks_like(&start);
+        verify!(starts_well, "it is not a file that rule90 saved, or its start is damaged");
         let length = start.first_chunk().map_or(0, |length| u64::from_le_bytes(*length) as usize);
-        require!(length <= MAX_HEADER, "its header is damaged: it claims {length} bytes");
-        require!(8 + length.max(1) <= contents.size(), "it is cut short: its header is not whole");
+        verify!(length <= MAX_HEADER, "its header is damaged: it claims {length} bytes");
+        verify!(8 + length.max(1) <= contents.size(), "it is cut short: its header is not whole");
         limits::check_memory(length, PARSED_BYTES)?;
         let bytes = contents.get(0..8 + length)?.into_owned();
-        let metadata: Metadata = serde_json::from_slice(&bytes[8..]).map_err(damaged)?;
-        require!(
-            metadata.data_len() == contents.size() - bytes.len(),
-            "it is cut short or damaged: its size is not what its header says"
-        );
+        let metadata: Metadata = serde_json::from_slice(&bytes[8..]).map_err(bad_header)?;
+        let is_whole = metadata.data_len() == contents.size() - bytes.len();
+        verify!(is_whole, "it is cut short or damaged: its size is not what its header says");
         Ok(Self { bytes, metadata })
     }
 
@@ -142,17 +129,17 @@ impl Header {
         self.bytes.len() + tensor.data_offsets.0..self.bytes.len() + tensor.data_offsets.1
     }
 
-    /// Only files that rule90 saved have one.
+    /// The JSON that holds the settings. Only files that rule90 saved have it.
     pub fn envelope(&self) -> Option<&String> {
         self.metadata.metadata().as_ref()?.get(KEY)
     }
 }
 
-fn damaged(cause: serde_json::Error) -> crate::Error {
-    invalid!("its header is damaged: {cause}")
+fn bad_header(cause: serde_json::Error) -> Error {
+    damaged!("its header is damaged: {cause}")
 }
 
-/// A file whose checksum held.
+/// A saved file whose checksum is right.
 pub(crate) struct Opened<'a> {
     pub object: String,
     settings: serde_json::Value,
@@ -172,17 +159,13 @@ impl<'a> Opened<'a> {
             .ok_or_else(|| invalid!("it is a safetensors file, but not one that rule90 saved"))?;
 
         // The version comes first: a newer one may lay out the rest in another way.
-        let envelope: serde_json::Value = serde_json::from_str(envelope).map_err(damaged)?;
-        if let Some(version) =
-            envelope["version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
-        {
-            return Err(invalid!(
-                "it has format version {version}, and this release reads up to {FORMAT_VERSION}: upgrade rule90"
-            ));
+        let envelope: serde_json::Value = serde_json::from_str(envelope).map_err(bad_header)?;
+        if let Some(found) = envelope["version"].as_u64().filter(|&it| it > FORMAT_VERSION.into()) {
+            return Err(Error::NewerFormat { found, newest: FORMAT_VERSION });
         }
         let Envelope { checksum: stated, object, settings, .. } =
-            serde_json::from_value(envelope).map_err(damaged)?;
-        let mismatch = || invalid!("it is damaged: its checksum does not match its contents");
+            serde_json::from_value(envelope).map_err(bad_header)?;
+        let mismatch = || damaged!("it is damaged: its checksum does not match its contents");
         let mut sum = Checksum::after(&header.bytes).ok_or_else(mismatch)?;
         let (mut tensors, mut bulk) = (HashMap::new(), None);
         for name in header.metadata.offset_keys() {
@@ -205,7 +188,7 @@ impl<'a> Opened<'a> {
 
     pub fn settings<S: DeserializeOwned>(&self) -> Result<S> {
         S::deserialize(&self.settings)
-            .map_err(|cause| invalid!("its settings do not fit a {}: {cause}", self.object))
+            .map_err(|cause| damaged!("its settings do not fit a {}: {cause}", self.object))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -213,13 +196,13 @@ impl<'a> Opened<'a> {
     }
 
     pub fn bytes(&self, name: &str) -> Result<&[u8]> {
-        Ok(self.tensors.get(name).ok_or_else(|| invalid!("it lacks the tensor {name:?}"))?)
+        Ok(self.tensors.get(name).ok_or_else(|| damaged!("it lacks the tensor {name:?}"))?)
     }
 
     /// A tensor's numbers, as type `T`.
     pub fn list<T: bytemuck::Pod>(&self, name: &str) -> Result<Vec<T>> {
         let (bytes, each) = (self.bytes(name)?, size_of::<T>());
-        require!(bytes.len().is_multiple_of(each), "its tensor {name:?} does not fit its settings");
+        verify!(bytes.len().is_multiple_of(each), "its tensor {name:?} does not fit its settings");
         let mut list = memory::zeros(bytes.len() / each, 1)?;
         bytemuck::cast_slice_mut(&mut list).copy_from_slice(bytes);
         Ok(list)
@@ -234,7 +217,7 @@ impl<'a> Opened<'a> {
     /// Hands over the tensor `vectors`, whose rows have `dim` bits.
     pub(crate) fn take_vectors(&self, dim: usize) -> Result<memory::Words> {
         let Some(Bulk::Vectors(vectors)) = self.bulk.take() else {
-            return Err(invalid!("its vectors are missing, or do not have {dim} bits"));
+            return Err(damaged!("its vectors are missing, or do not have {dim} bits"));
         };
         Ok(vectors)
     }
@@ -242,7 +225,7 @@ impl<'a> Opened<'a> {
     /// Hands over the tensor `seeds`, in whole words.
     pub(crate) fn take_seeds(&self, seed_bits: usize) -> Result<Vec<u64>> {
         let Some(Bulk::Seeds(seeds)) = self.bulk.take() else {
-            return Err(invalid!("its seeds are missing, or do not have {seed_bits} bits"));
+            return Err(damaged!("its seeds are missing, or do not have {seed_bits} bits"));
         };
         Ok(seeds)
     }

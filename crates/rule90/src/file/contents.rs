@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use memmap2::Mmap;
 
-use crate::file::{BLOCK_BYTES, Source};
+use super::{BLOCK_BYTES, Source};
 use crate::runtime::memory;
 use crate::{Error, Result};
 
@@ -64,8 +64,8 @@ impl Contents<'_> {
         unsafe { Mmap::map(&file) }.map(Self::Mapped).map_err(|cause| Error::Io { path, cause })
     }
 
-    /// All of the bytes if they are at hand, and else their file.
-    fn at_hand(&self) -> Result<&[u8], &OpenFile> {
+    /// All of the bytes if they are in memory, and else their file.
+    fn in_memory(&self) -> Result<&[u8], &OpenFile> {
         match self {
             Self::Memory(bytes) => Ok(bytes),
             Self::Mapped(map) => Ok(map),
@@ -76,7 +76,7 @@ impl Contents<'_> {
     /// The bytes in `range`, or as many of them as there are.
     pub fn get(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>> {
         let range = range.start.min(self.size())..range.end.min(self.size());
-        if let Ok(all) = self.at_hand() {
+        if let Ok(all) = self.in_memory() {
             return Ok(all[range].into());
         }
         let mut bytes = memory::zeros(range.len(), 1)?;
@@ -85,16 +85,16 @@ impl Contents<'_> {
 
     /// Fills `bytes` with those from `start` on.
     pub fn copy(&self, start: usize, bytes: &mut [u8]) -> Result<()> {
-        match self.at_hand() {
+        match self.in_memory() {
             Ok(all) => bytes.copy_from_slice(&all[start..][..bytes.len()]),
             Err(open) => open.if_unchanged(read_at(&open.file, start as u64, bytes))?,
         }
         Ok(())
     }
 
-    /// For a library that finds its own way through the file.
+    /// A reader of the bytes, for a library that seeks in them.
     pub fn stream(&self) -> Box<dyn Stream + '_> {
-        match self.at_hand() {
+        match self.in_memory() {
             Ok(all) => Box::new(Cursor::new(all)),
             Err(open) => Box::new(&open.file),
         }
@@ -103,11 +103,11 @@ impl Contents<'_> {
 
 impl Source for Contents<'_> {
     fn size(&self) -> usize {
-        self.at_hand().map_or_else(|open| open.stamp.0 as usize, <[u8]>::len)
+        self.in_memory().map_or_else(|open| open.stamp.0 as usize, <[u8]>::len)
     }
 
     fn read<'a>(&'a self, range: Range<usize>, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        if let Ok(all) = self.at_hand() {
+        if let Ok(all) = self.in_memory() {
             return Ok(&all[range]);
         }
         let bytes = room(scratch, range.len())?;

@@ -42,3 +42,14 @@ pub trait Save {
         Ok(bytes)
     }
 }
+
+/// A line or a cell without the blanks around it, visible or not.
+#[inline]
+pub(crate) fn trim(text: &str) -> &str {
+    let is_blank =
+        |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
+        _ => text.trim_matches(is_blank),
+    }
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::runtime::parallel;
+use crate::runtime::{cost, parallel};
 
 /// A block of this size stays in the cache.
 pub(crate) const BLOCK_BYTES: usize = 1 << 18;
@@ -52,7 +52,7 @@ impl dyn Source + '_ {
         let (rows, size) = (BLOCK_BYTES.div_ceil(row_bytes), self.size());
         let states = parallel::fold(
             words.chunks_mut(rows * stride).enumerate(),
-            size as f64 / 16.0,
+            size as f64 * cost::BYTE,
             || Ok((N::default(), Vec::new())),
             |(notes, scratch), (at, words)| {
                 let start = at * rows * row_bytes;

@@ -6,8 +6,8 @@ use std::io::{Result, Write};
 use rule90_core::Rows;
 use safetensors::Dtype;
 
-use super::container::Parcel;
-use crate::file::BLOCK_BYTES;
+use super::{BLOCK_BYTES, Parcel};
+use crate::runtime::memory;
 
 /// A tensor to write.
 pub struct Tensor<'a> {
@@ -36,6 +36,21 @@ impl<'a> Tensor<'a> {
         let bytes = bytes.into();
         let shape = vec![8 * bytes.len() / dtype.bitsize()];
         Self { name, dtype, shape, data: Data::Bytes(bytes) }
+    }
+
+    /// A list of `len` numbers, copied from its `parts`.
+    pub(crate) fn joined<T: bytemuck::Pod>(
+        name: &'static str,
+        dtype: Dtype,
+        len: usize,
+        parts: impl IntoIterator<Item: AsRef<[T]>>,
+    ) -> crate::Result<Self> {
+        let mut bytes = Vec::new();
+        memory::reserve(&mut bytes, len * size_of::<T>())?;
+        for part in parts {
+            bytes.extend_from_slice(bytemuck::cast_slice(part.as_ref()));
+        }
+        Ok(Self::list(name, dtype, bytes))
     }
 
     /// The whole file of another object.

@@ -1,91 +1,27 @@
-//! Files that hold several arrays by name: NumPy's `.npz`, and other programs' safetensors.
+//! Picking one of a file's arrays by name, and reading other programs' safetensors.
 
-use std::io::Read;
 use std::path::Path;
 
 use half::{bf16, f16};
 use safetensors::Dtype as Stored;
-use zip::{CompressionMethod, ZipArchive};
 
 use super::array::Layout;
-use super::{Array, Contents, npy};
-use crate::file::Header;
-use crate::file::{BLOCK_BYTES, Source};
+use super::{Array, Contents, Header};
 use crate::runtime::memory;
 use crate::{Dtype, Result};
 
-pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
-/// Deflate cannot shrink anything by more than this.
-const BEST_COMPRESSION: u64 = 1032;
-
 /// The place among `names` of the one that is `wanted`, or of the only one.
-fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
+pub(super) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
     let chosen = match wanted {
         None => (names.len() == 1).then_some(0),
         Some(wanted) => names.iter().position(|&name| name == wanted),
     };
     chosen.ok_or_else(|| {
-        let mut some = names.to_vec();
+        let (count, mut some) = (names.len(), names.to_vec());
         some.sort_unstable();
         some.truncate(10);
-        invalid!(
-            "it holds {} arrays, such as {some:?}: name one after a colon, as FILE:NAME",
-            names.len()
-        )
+        invalid!("it holds {count} arrays, such as {some:?}: name one after a colon, as FILE:NAME")
     })
-}
-
-pub(super) fn from_npz(
-    file: Contents<'static>,
-    wanted: Option<&str>,
-    path: &Path,
-) -> Result<Array> {
-    let damaged = |cause: &dyn std::fmt::Display| invalid!("it is a damaged .npz archive: {cause}");
-    let mut archive = ZipArchive::new(file.stream()).map_err(|cause| damaged(&cause))?;
-    let names =
-        archive.file_names().collect::<Result<Vec<_>, _>>().map_err(|cause| damaged(&cause))?;
-    let names: Vec<_> =
-        names.iter().map(|name| name.strip_suffix(".npy").unwrap_or(name)).collect();
-    let mut member = archive.by_index(choose(&names, wanted)?).map_err(|cause| damaged(&cause))?;
-    let size = member.size();
-    require!(
-        size / BEST_COMPRESSION <= file.size() as u64,
-        "it is damaged: it claims an array of {size} bytes"
-    );
-
-    // The header comes first, so that nothing is unpacked that would be refused.
-    let (size, mut unpacked) = (size as usize, Vec::new());
-    let mut start = member.by_ref().take(npy::MAX_START as u64);
-    start.read_to_end(&mut unpacked).map_err(|cause| damaged(&cause))?;
-    let mut layout = npy::layout(&unpacked, size)?;
-    require!(unpacked.len() <= size, "it is damaged: its array is longer than it claims");
-
-    if let (CompressionMethod::Stored, Some(start)) = (member.compression(), member.data_start()) {
-        let (start, sum) = (start as usize, member.crc32());
-        drop(member);
-        drop(archive);
-        require!(start.saturating_add(size) <= file.size(), "it is cut short");
-        let mut actual = crc32fast::Hasher::new();
-        let (end, mut scratch) = (start + size, Vec::new());
-        for at in (start..end).step_by(BLOCK_BYTES) {
-            actual.update(file.read(at..end.min(at + BLOCK_BYTES), &mut scratch)?);
-        }
-        require!(
-            actual.finalize() == sum,
-            "it is damaged: its checksum does not match its contents"
-        );
-        layout.place = start + layout.place.start..start + size;
-        return Ok(Array::new(file, layout, path));
-    }
-    // Reading past the end is what checks the member's CRC.
-    let rest = size + 1 - unpacked.len();
-    memory::reserve(&mut unpacked, rest)?;
-    member.take(rest as u64).read_to_end(&mut unpacked).map_err(|cause| damaged(&cause))?;
-    require!(
-        unpacked.len() == size,
-        "it is damaged: its array does not have the size that it claims"
-    );
-    Ok(Array::new(Contents::Memory(unpacked.into()), layout, path))
 }
 
 pub(super) fn from_safetensors(
@@ -104,9 +40,7 @@ pub(super) fn from_safetensors(
         Stored::I8 | Stored::I16 | Stored::I32 | Stored::I64 => Dtype::Signed(size),
         Stored::F16 | Stored::F32 | Stored::F64 => Dtype::Float(size),
         Stored::BF16 | Stored::F8_E5M2 | Stored::F8_E4M3 => Dtype::Float(4),
-        other => {
-            return Err(invalid!("tensors of type {other} cannot be read: convert it to int8"));
-        }
+        kind => return Err(invalid!("tensors of type {kind} cannot be read: convert it to int8")),
     };
     let place = header.place(tensor);
     let bytes = || file.get(place.clone());

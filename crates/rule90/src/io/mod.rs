@@ -4,6 +4,8 @@ mod archive;
 mod array;
 mod export;
 mod npy;
+#[cfg(feature = "npz")]
+mod npz;
 mod reading;
 mod rows;
 mod text;
@@ -22,6 +24,7 @@ use crate::{Growth, Hypervector, Names, Result};
 
 /// What a file holds.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Input {
     /// Something that rule90 saved, or the codebook of a text whose rows have ids.
     Saved(Object),
@@ -71,8 +74,11 @@ fn identify(file: &Path, member: Option<&str>, path: &Path, reading: &Reading) -
     let start = contents.get(0..npy::MAX_START)?.into_owned();
     // The ending counts too, so that a damaged file is reported and not taken for a text.
     let ending = file.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    if start.starts_with(archive::ZIP_MAGIC) || ending == "npz" {
-        return archive::from_npz(contents, member, path).map(Input::Array);
+    if start.starts_with(b"PK\x03\x04") || ending == "npz" {
+        #[cfg(feature = "npz")]
+        return npz::read(contents, member, path).map(Input::Array);
+        #[cfg(not(feature = "npz"))]
+        return Err(invalid!("it is a .npz archive, and this build lacks the feature \"npz\""));
     }
     let is_npy = start.starts_with(npy::MAGIC);
     let has_header = file::looks_like(&start) || ending == "r9" || ending == "safetensors";
@@ -88,12 +94,10 @@ fn identify(file: &Path, member: Option<&str>, path: &Path, reading: &Reading) -
             let layout = npy::layout(&start, contents.size())?;
             Ok(Input::Array(Array::new(contents, layout, path)))
         }
-        None if ending == "npy" => Err(invalid!("it does not start as a .npy file does")),
+        None if ending == "npy" => Err(damaged!("it does not start as a .npy file does")),
         None => match rows::Form::of(&contents, &ending, reading.lines)? {
             Some(form) => rows::read(&contents, &form, reading),
-            None => {
-                text::Text::decode(&contents.get(0..contents.size())?)?.names().map(Input::Names)
-            }
+            None => text::names(&contents.get(0..contents.size())?).map(Input::Names),
         },
     }
 }

@@ -1,9 +1,10 @@
 //! What a file of another program may leave open, and how the caller settles it.
 
-use crate::{BitOrder, Result};
+use crate::{BitOrder, Result, Setting};
 
 /// How to read a file. What it says of itself comes first.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Reading {
     /// What the lines of a text are. By default, words of 32 digits or more are vectors.
     pub lines: Option<Lines>,
@@ -16,8 +17,16 @@ pub struct Reading {
     pub mmap: bool,
 }
 
+setters!(Reading {
+    with_lines: lines = impl Into<Option<Lines>>,
+    with_bit_order: bit_order = impl Into<Vec<BitZero>>,
+    with_dim: dim = impl Into<Option<usize>>,
+    with_mmap: mmap = bool,
+});
+
 /// What the lines of a text are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Lines {
     /// Names, whatever they look like.
     Names,
@@ -30,6 +39,7 @@ named!(Lines, "kind of lines", { Names = "names", Binary = "binary", Hex = "hex"
 
 /// Where bit 0 of a vector is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BitZero {
     /// At the left end of a row of digits, as in RDKit's bit strings.
     First,
@@ -47,11 +57,10 @@ impl Reading {
     pub fn packed_order(&self) -> Result<BitOrder> {
         match (self.order_among(&[BitZero::Little, BitZero::Big]), self.bit_order.first()) {
             (Some(BitZero::Big), _) => Ok(BitOrder::Big),
-            (None, Some(end)) => Err(invalid!(
-                "the bit order of packed bytes is little or big, and {0} is for rows of digits: \
-                 give both, as in --bit-order little,{0}",
+            (None, Some(end)) => Err(Setting::PackedOrder.needed(format!(
+                "the bit order of packed bytes is little or big, and {} is for rows of digits",
                 end.name()
-            )),
+            ))),
             _ => Ok(BitOrder::Little),
         }
     }

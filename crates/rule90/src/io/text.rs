@@ -4,86 +4,55 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use encoding_rs::Encoding;
-use foldhash::HashMap;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Contents;
 use crate::codebook::Names;
-use crate::file::{BLOCK_BYTES, Source};
+use crate::file::{BLOCK_BYTES, Source, trim};
 use crate::limits::{self, MAX_NAME_BYTES};
 use crate::{Error, Result};
-
-/// What a name takes besides its text, in the search for repeats.
-const BYTES_A_NAME: usize = 120;
 
 /// A line has to end within so many bytes, which hold the longest row and an id.
 const MAX_LINE_BYTES: usize = 2 * limits::MAX_DIM;
 
-/// UTF-8, or UTF-16 with a byte-order mark.
-pub(super) struct Text<'a> {
-    text: Cow<'a, str>,
-    encoding: &'static Encoding,
-    malformed: bool,
+/// The text in UTF-8, or in UTF-16 with a byte-order mark. With it come that encoding, and whether
+/// any of it was malformed.
+fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, &'static Encoding, bool)> {
+    // Anything but UTF-8 is copied, and can grow.
+    limits::check_memory(bytes.len(), 4)
+        .or_else(|lack| str::from_utf8(bytes).map(drop).or(Err(lack)))?;
+    Ok(encoding_rs::UTF_8.decode(bytes))
 }
 
-impl<'a> Text<'a> {
-    pub fn decode(bytes: &'a [u8]) -> Result<Self> {
-        // Anything but UTF-8 is copied, and can grow.
-        limits::check_memory(bytes.len(), 4)
-            .or_else(|lack| str::from_utf8(bytes).map(drop).or(Err(lack)))?;
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-        Ok(Self { text, encoding, malformed })
-    }
-
-    /// The trimmed lines with their numbers, without the blank ones.
-    fn lines(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.all_lines().zip(1..).filter(|(line, _)| !line.is_empty())
-    }
-
-    fn all_lines(&self) -> impl Iterator<Item = &str> {
-        let (text, mut start) = (&*self.text, 0);
-        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
-        let ends = ends.filter(|&end| !text.as_bytes()[end..].starts_with(b"\r\n"));
-        ends.map(move |end| trimmed(&text[std::mem::replace(&mut start, end + 1)..end]))
-    }
-
-    /// One name a line.
-    pub fn names(&self) -> Result<Names> {
-        let mut count = 0;
-        for (name, number) in self.lines() {
-            require!(
-                name.len() <= MAX_NAME_BYTES,
-                "line {number} has {} bytes, and a name can have {MAX_NAME_BYTES}",
-                name.len()
-            );
-            let unreadable = name.contains('\0')
-                || (self.malformed && name.contains(char::REPLACEMENT_CHARACTER));
-            require!(
-                !unreadable,
-                "line {number} is not {} text: save the file as UTF-8",
-                self.encoding.name()
-            );
-            count += 1;
-        }
-        require!(count > 0, "there are no names in it");
-        Names::new(self.lines().map(|(name, _)| name)).map_err(|error| {
-            let room = limits::check_memory(count, BYTES_A_NAME + 2 * self.text.len() / count);
-            room.ok().and_then(|()| self.repeated_name()).unwrap_or(error)
-        })
-    }
-
-    /// The error for a name that is on two lines, which tells the lines.
-    fn repeated_name(&self) -> Option<Error> {
-        let mut lines_by_name = HashMap::default();
-        self.lines().find_map(|(name, number)| {
-            let name: String = name.nfc().collect();
-            let first = lines_by_name.insert(name.clone(), number)?;
-            Some(invalid!("the name {name:?} is on both line {first} and line {number}"))
-        })
-    }
+/// The lines of `text`, trimmed. Any kind of line break ends one.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+    let ends = ends.filter(|&end| !text.as_bytes()[end..].starts_with(b"\r\n"));
+    ends.map(move |end| trim(&text[std::mem::replace(&mut start, end + 1)..end]))
 }
 
-/// Shows `visit` the lines of a text as [`Text::lines`] has them, until it breaks. A large file of
+/// One name for each line that is not blank.
+pub(super) fn names(bytes: &[u8]) -> Result<Names> {
+    let (text, encoding, malformed) = decode(bytes)?;
+    let numbered = || lines(&text).zip(1_usize..).filter(|(line, _)| !line.is_empty());
+    require!(numbered().next().is_some(), "there are no names in it");
+    for (name, number) in numbered() {
+        let (len, encoding) = (name.len(), encoding.name());
+        require!(
+            len <= MAX_NAME_BYTES,
+            "line {number} has {len} bytes, and a name can have {MAX_NAME_BYTES}"
+        );
+        let garbled = name.contains('\0') || malformed && name.contains('\u{fffd}');
+        require!(!garbled, "line {number} is not {encoding} text: save the file as UTF-8");
+    }
+    Names::new(numbered().map(|(name, _)| name)).map_err(|error| {
+        let Error::DuplicateName { name, first, second } = error else { return error };
+        let line = |item| numbered().nth(item).map_or(0, |(_, number)| number);
+        invalid!("the name {name:?} is on both line {} and line {}", line(first), line(second))
+    })
+}
+
+/// Shows `visit` each line that is not blank, with its number, until it breaks. A large file of
 /// UTF-8 is read a block at a time. A line that is too long is shown cut, and is the last.
 pub(super) fn each_line(
     contents: &Contents,
@@ -107,7 +76,7 @@ pub(super) fn each_line(
                 }
             }
         }
-        for line in Text::decode(block)?.all_lines() {
+        for line in lines(&decode(block)?.0) {
             number += 1;
             if !line.is_empty() && visit(line, number)?.is_break() {
                 return Ok(());
@@ -119,14 +88,4 @@ pub(super) fn each_line(
         crate::checkpoint()?;
     }
     Ok(())
-}
-
-#[inline]
-fn trimmed(line: &str) -> &str {
-    let is_blank =
-        |each: char| each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}');
-    match line.as_bytes() {
-        [b'!'..=b'~', .., b'!'..=b'~'] => line,
-        _ => line.trim_matches(is_blank),
-    }
 }

@@ -6,6 +6,7 @@ use crate::runtime::memory;
 
 /// How often each true label was given each predicted one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Confusion {
     /// The labels on either side, sorted.
     pub labels: Vec<String>,

@@ -23,15 +23,15 @@ fn fold_alone(character: char) -> Option<char> {
     match PAGES.get(code as usize / 256) {
         _ if character.is_ascii() => Some(character.to_ascii_lowercase()),
         Some(page) => {
-            let at = |low| char::from_u32(code & !255 | low as u32).and_then(work_out);
+            let at = |low| char::from_u32(code & !255 | low as u32).and_then(fold_uncached);
             page.get_or_init(|| Box::new(std::array::from_fn(at)))[code as usize % 256]
         }
-        None => work_out(character),
+        None => fold_uncached(character),
     }
 }
 
 #[cold]
-fn work_out(character: char) -> Option<char> {
+fn fold_uncached(character: char) -> Option<char> {
     let stands_apart = |each: char| {
         each.nfkd().next().is_some_and(|first| {
             canonical_combining_class(first) == 0

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::error::check_range;
 use crate::limits::{MAX_LABELS, MAX_NAME_BYTES};
 
 /// What the labels were before they became text, so that Python can give them back as they came.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum LabelType {
     /// Strings.
     #[default]
@@ -23,10 +25,12 @@ named!(LabelType, "label type", { Str = "str", Int = "int", Float = "float", Boo
 
 /// Distinct labels, in the order that they were first met.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Saved", try_from = "Saved")]
+#[serde(try_from = "Saved")]
 pub struct Labels {
     names: Vec<String>,
+    #[serde(skip)]
     indices: foldhash::HashMap<String, usize>,
+    #[serde(rename = "type")]
     kind: LabelType,
 }
 
@@ -83,32 +87,24 @@ impl Labels {
             LabelType::Float => name.parse::<f64>().is_ok(),
             LabelType::Bool => matches!(name, "True" | "False"),
         };
+        let own = self.kind.name();
         require!(
             fits && kind == self.kind,
-            "the model's labels are of type {}, and {name:?} is not",
-            self.kind.name()
+            "the labels so far are of type {own}, and {name:?} is not"
         );
-        require!(name.len() <= MAX_NAME_BYTES, "a label can have {MAX_NAME_BYTES} bytes at most");
-        require!(
-            self.len() < MAX_LABELS,
-            "there are more than {MAX_LABELS} different labels: are they measurements or identifiers?"
-        );
+        check_range("the length of a label in bytes", name.len(), 0..=MAX_NAME_BYTES)?;
+        let count = "the number of labels (are these measurements or identifiers?)";
+        check_range(count, self.len() + 1, 1..=MAX_LABELS)?;
         self.indices.insert(name.into(), self.len());
         self.names.push(name.into());
         Ok(self.len() - 1)
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Saved {
     names: Vec<String>,
     r#type: LabelType,
-}
-
-impl From<Labels> for Saved {
-    fn from(labels: Labels) -> Self {
-        Self { names: labels.names, r#type: labels.kind }
-    }
 }
 
 impl TryFrom<Saved> for Labels {

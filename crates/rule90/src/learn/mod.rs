@@ -19,10 +19,11 @@ pub use table::{
 };
 pub use text::{Lesson, TextClassifier, TextSettings};
 
-use crate::{Hypervector, Result};
+use crate::{Error, Result};
 
 /// How much of a model is kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Keep {
     /// Everything, so that training can go on.
     #[default]
@@ -35,32 +36,9 @@ pub enum Keep {
 named!(Keep, "part to keep", { Training = "training", Prediction = "prediction", OneBit = "one_bit" });
 
 impl Keep {
-    fn check_trainable(self) -> Result<()> {
-        require!(
-            self == Self::Training,
-            "this model was cut down to {:?}, and can learn no more: use one kept for \"training\"",
-            self.name()
-        );
-        Ok(())
+    /// Fails unless a model that keeps this much has all that is `needed`.
+    fn check_holds(self, needed: Self) -> Result<()> {
+        let shrunk = Error::Shrunk { kept: self.name(), needed: needed.name() };
+        if self <= needed { Ok(()) } else { Err(shrunk) }
     }
-
-    fn check_holds(self, wanted: Self) -> Result<()> {
-        require!(
-            self <= wanted,
-            "this model was cut down to {:?}, so it cannot be kept for {:?}",
-            self.name(),
-            wanted.name()
-        );
-        Ok(())
-    }
-}
-
-/// The signs of each prototype of `dim` weights.
-fn signs<T: PartialOrd + Default>(
-    mut prototypes: impl Iterator<Item: AsRef<[T]>>,
-    dim: usize,
-) -> Result<Hypervector> {
-    let mut signs = Hypervector::zeros(0, dim)?;
-    prototypes.try_for_each(|each| signs.append(&Hypervector::from_sums(each.as_ref())?))?;
-    Ok(signs)
 }

@@ -1,10 +1,11 @@
 //! The result of classifying a batch.
 
-use crate::Result;
 use crate::runtime::{memory, parallel};
+use crate::{Error, Result};
 
 /// What a classifier makes of a batch of texts or rows.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Predictions {
     /// For each input, its place among the model's labels. Text with nothing to go on has none.
     pub classes: Vec<Option<usize>>,
@@ -21,10 +22,11 @@ impl Predictions {
         start: impl Fn() -> Result<S> + Sync,
         predict: impl Fn(&mut S, usize, &mut [Option<usize>], &mut [f32]) -> Result<()> + Sync,
     ) -> Result<Self> {
-        require!(labels > 0, "the model has not been trained");
-        let (mut classes, mut scores) = (Vec::new(), memory::zeros(len, labels)?);
-        memory::reserve(&mut classes, len)?;
-        classes.resize(len, None);
+        if labels == 0 {
+            return Err(Error::Untrained);
+        }
+        let mut classes = memory::collect(std::iter::repeat_n(None, len))?;
+        let mut scores = memory::zeros(len, labels)?;
         let batch = parallel::batch_size(nanos_each).next_multiple_of(least);
         let tasks = classes.chunks_mut(batch).zip(scores.chunks_mut(batch * labels)).enumerate();
         parallel::fold(

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Result};
 
 /// A line is held whole, so one that never ends has to be refused.
-const MAX_LINE_BYTES: usize = 1 << 30;
+const MAX_LINE_MB: usize = 1024;
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark. Every kind of line ending becomes `\n`.
 pub struct TextReader {
@@ -51,9 +51,8 @@ impl TextReader {
         self.source.consume(read);
 
         if !text.is_empty() {
-            if std::mem::replace(&mut self.after_return, text.ends_with('\r'))
-                && text.starts_with('\n')
-            {
+            let after_return = std::mem::replace(&mut self.after_return, text.ends_with('\r'));
+            if after_return && text.starts_with('\n') {
                 text.remove(0);
             }
             if text.contains('\r') {
@@ -76,11 +75,9 @@ impl TextReader {
         while let Some(piece) = self.piece()? {
             let Some(end) = piece.rfind('\n') else {
                 append(&mut self.unfinished, &piece)?;
-                if self.unfinished.len() > MAX_LINE_BYTES {
-                    let (line, most) = (self.line, MAX_LINE_BYTES >> 20);
-                    return Err(
-                        invalid!("line {line} is longer than {most} MB").in_file(&self.path)
-                    );
+                if self.unfinished.len() > MAX_LINE_MB << 20 {
+                    let fault = invalid!("line {} is longer than {MAX_LINE_MB} MB", self.line);
+                    return Err(fault.in_file(&self.path));
                 }
                 continue;
             };

@@ -21,6 +21,7 @@
 mod attention;
 mod canvas;
 mod file;
+#[cfg(feature = "images")]
 mod files;
 mod grid;
 mod picture;
@@ -37,6 +38,7 @@ mod window;
 
 use std::sync::Arc;
 
+#[cfg(feature = "images")]
 pub use files::{read_image, read_templates, write_png};
 #[doc(hidden)]
 pub use grid::check_size;

@@ -8,10 +8,12 @@ use std::fmt;
 use std::io::{self, Write};
 
 use super::npy;
+use crate::error::check_range;
 use crate::file::write_rows;
+#[cfg(feature = "learn")]
 use crate::learn::{Labels, TableClassifier, TextClassifier, TextSettings};
 use crate::limits::MAX_ITEMS;
-use crate::{Codebook, Hypervector, Result, Steps};
+use crate::{Codebook, Result, Steps};
 
 /// What the first line of every text format says.
 pub(super) const SIGNATURE: &str = "Written by rule90 export";
@@ -20,6 +22,7 @@ const BATCH_BITS: usize = 1 << 20;
 
 /// What an [`Image`] is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// For Verilog's `$readmemb`: one word a line, with bit 0 as its last digit.
     Memb,
@@ -53,9 +56,12 @@ pub struct Image {
     book: Codebook,
     holds: Holds,
     /// A model's names for the rows, which need not be fit for a codebook.
-    labels: Option<Vec<String>>,
-    settings: Vec<(&'static str, Setting)>,
+    labels: Vec<String>,
+    settings: Vec<Constant>,
 }
+
+/// A name and its value, as an image states them.
+type Constant = (&'static str, Value);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Holds {
@@ -65,14 +71,14 @@ enum Holds {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Setting {
+enum Value {
     Size(usize),
     Seed(u64),
     Score(f32),
     Flag(bool),
 }
 
-impl fmt::Display for Setting {
+impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Size(size) => size.fmt(f),
@@ -92,56 +98,46 @@ impl Image {
     /// The seeds of `book`. Its vectors, if `expanded` or if it has no seeds.
     pub fn of_codebook(book: &Codebook, expanded: bool) -> Result<Self> {
         let Some(growth) = book.growth().filter(|_| !expanded) else {
-            return Self::new(book.clone(), Holds::Vectors, None, []);
+            return Self::new(book.clone(), Holds::Vectors, &[]);
         };
         let settings = [
-            ("SEED_BITS", Setting::Size(growth.seed_bits)),
-            ("POWERS_OF_TWO", Setting::Flag(growth.steps == Steps::PowersOfTwo)),
+            ("SEED_BITS", Value::Size(growth.seed_bits)),
+            ("POWERS_OF_TWO", Value::Flag(growth.steps == Steps::PowersOfTwo)),
         ];
-        Self::new(book.clone(), Holds::Seeds, None, settings)
+        Self::new(book.clone(), Holds::Seeds, &settings)
     }
 
     /// The one-bit prototypes of a model, with all that [`rule90_core::text`] needs to use them.
+    #[cfg(feature = "learn")]
     pub fn of_text(model: &TextClassifier) -> Result<Self> {
         let TextSettings { n, seed, .. } = model.settings();
         // Neither C nor Rust has a literal for infinity.
         let min_score = model.threshold().map_or(f32::MIN, |score| (score as f32).min(f32::MAX));
         let settings = [
-            ("N", Setting::Size(n)),
-            ("SEED", Setting::Seed(seed)),
-            ("MIN_SCORE", Setting::Score(min_score)),
-            ("VERBATIM", Setting::Size(model.is_verbatim().into())),
+            ("N", Value::Size(n)),
+            ("SEED", Value::Seed(seed)),
+            ("MIN_SCORE", Value::Score(min_score)),
+            ("VERBATIM", Value::Size(model.is_verbatim().into())),
         ];
-        Self::of_model(model.prototypes()?, model.labels(), settings)
+        Self::of_model(model.prototypes()?, model.labels(), &settings)
     }
 
     /// The one-bit prototypes of a model, without its encoder or its labels' sizes.
+    #[cfg(feature = "learn")]
     pub fn of_table(model: &TableClassifier) -> Result<Self> {
-        Self::of_model(model.prototypes()?, model.labels(), [])
+        Self::of_model(model.prototypes()?, model.labels(), &[])
     }
 
-    fn of_model(
-        prototypes: Hypervector,
-        labels: &Labels,
-        settings: impl IntoIterator<Item = (&'static str, Setting)>,
-    ) -> Result<Self> {
-        let labels = Some(labels.names().to_vec());
-        Self::new(Codebook::from_vectors(prototypes)?, Holds::Prototypes, labels, settings)
+    #[cfg(feature = "learn")]
+    fn of_model(rows: crate::Hypervector, labels: &Labels, more: &[Constant]) -> Result<Self> {
+        let image = Self::new(Codebook::from_vectors(rows)?, Holds::Prototypes, more)?;
+        Ok(Self { labels: labels.names().into(), ..image })
     }
 
-    fn new(
-        book: Codebook,
-        holds: Holds,
-        labels: Option<Vec<String>>,
-        more: impl IntoIterator<Item = (&'static str, Setting)>,
-    ) -> Result<Self> {
-        let len = book.len();
-        require!(
-            (1..=MAX_ITEMS).contains(&len),
-            "an image has from 1 to {MAX_ITEMS} rows, not {len}"
-        );
-        let sizes = [("COUNT", Setting::Size(len)), ("DIM", Setting::Size(book.dim()))];
-        Ok(Self { book, holds, labels, settings: sizes.into_iter().chain(more).collect() })
+    fn new(book: Codebook, holds: Holds, more: &[Constant]) -> Result<Self> {
+        check_range("the number of rows in an image", book.len(), 1..=MAX_ITEMS)?;
+        let sizes = [("COUNT", Value::Size(book.len())), ("DIM", Value::Size(book.dim()))];
+        Ok(Self { book, holds, labels: Vec::new(), settings: [&sizes, more].concat() })
     }
 
     /// `seeds`, `vectors` or `prototypes`.
@@ -182,7 +178,7 @@ impl Image {
 
     /// The name of each row, or none.
     fn names(&self) -> impl Iterator<Item = &str> {
-        let labels = self.labels.iter().flatten().map(String::as_str);
+        let labels = self.labels.iter().map(String::as_str);
         labels.chain(self.book.names().into_iter().flatten())
     }
 

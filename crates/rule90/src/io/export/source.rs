@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use rule90_core::bits;
 
-use super::{Holds, Image, Setting, digits, quoted};
+use super::{Holds, Image, Value, digits, quoted};
 
 pub(super) fn c(image: &Image, name: &str, out: &mut dyn Write) -> Result<()> {
     let (lower, [len, bits]) = (identifier(name), image.shape());
@@ -14,10 +14,10 @@ pub(super) fn c(image: &Image, name: &str, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "#ifndef RULE90_{table}_H\n#define RULE90_{table}_H\n\n#include <stdint.h>\n")?;
     for &(name, value) in &image.settings {
         let value = match value {
-            Setting::Size(_) => value.to_string(),
-            Setting::Seed(_) => format!("UINT64_C({value})"),
-            Setting::Score(_) => format!("({value}f)"),
-            Setting::Flag(flag) => u8::from(flag).to_string(),
+            Value::Size(_) => value.to_string(),
+            Value::Seed(_) => format!("UINT64_C({value})"),
+            Value::Score(_) => format!("({value}f)"),
+            Value::Flag(flag) => u8::from(flag).to_string(),
         };
         writeln!(out, "#define {upper}_{name} {value}")?;
     }
@@ -44,12 +44,12 @@ pub(super) fn rust(image: &Image, out: &mut dyn Write) -> Result<()> {
     let words =
         if image.holds == Holds::Seeds { bits.div_ceil(64) } else { bits::padded_words(bits) };
     writeln!(out, "// {} Bit i is bit i % 64 of word i / 64.\n", image.title())?;
-    for &(name, value) in image.settings.iter().chain([&("WORDS", Setting::Size(words))]) {
+    for &(name, value) in image.settings.iter().chain([&("WORDS", Value::Size(words))]) {
         let kind = match value {
-            Setting::Size(_) => "usize",
-            Setting::Seed(_) => "u64",
-            Setting::Score(_) => "f32",
-            Setting::Flag(_) => "bool",
+            Value::Size(_) => "usize",
+            Value::Seed(_) => "u64",
+            Value::Score(_) => "f32",
+            Value::Flag(_) => "bool",
         };
         writeln!(out, "{PUBLIC} const {name}: {kind} = {value};")?;
     }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::io::BitZero;
 
-/// A word of fewer digits than this may well be a name.
-pub(super) const TELLTALE_DIGITS: usize = 32;
+/// A word of this many digits is taken for a vector. A shorter one may be a name.
+pub(super) const VECTOR_DIGITS: usize = 32;
 
 /// What ends a cell of a table. A space does not, since it may be part of an id.
 pub(super) const DELIMITERS: [char; 4] = ['\t', ';', ',', '|'];

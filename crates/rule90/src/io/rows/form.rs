@@ -3,12 +3,12 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::str::FromStr;
 
-use super::digits::{DELIMITERS, Radix, TELLTALE_DIGITS, fields};
+use super::digits::{DELIMITERS, Radix, VECTOR_DIGITS, fields};
 use crate::io::export::SIGNATURE;
 use crate::io::{Contents, Lines, text};
 use crate::{Growth, Result, Steps, limits};
 
-/// So many bytes of lines are looked at, and at least so many lines.
+/// The sample that decides the form has at least this many bytes and this many lines.
 const SAMPLE: (usize, usize) = (1 << 14, 4);
 /// The bytes of a line that are looked at: enough for any id and a word.
 const SAMPLED_OF_A_LINE: usize = 2 * limits::MAX_NAME_BYTES;
@@ -61,8 +61,7 @@ impl Form {
                 // Rows that all look like comments are no names either.
                 let lines = if sample.is_empty() { &form.heading } else { &sample };
                 let Some(radix) = radix_of(lines) else { return Ok(None) };
-                form =
-                    Self { dialect: Dialect::Plain, radix, least_digits: TELLTALE_DIGITS, ..form };
+                form = Self { dialect: Dialect::Plain, radix, least_digits: VECTOR_DIGITS, ..form };
             }
         }
         Ok(Some(form))
@@ -134,9 +133,9 @@ pub(super) fn is_comment(line: &str) -> bool {
 pub(super) fn without_comment(line: &str) -> &str {
     let is_path = |before: &str| {
         let cells = before.rsplit(|each: char| each.is_whitespace() || DELIMITERS.contains(&each));
-        cells.take(1).any(|cell| {
-            Radix::Hex.stray(cell).is_some() && Radix::Hex.count(cell) < TELLTALE_DIGITS
-        })
+        cells
+            .take(1)
+            .any(|cell| Radix::Hex.stray(cell).is_some() && Radix::Hex.count(cell) < VECTOR_DIGITS)
     };
     let mut befores = line.match_indices("//").map(|(at, _)| &line[..at]);
     befores.find(|before| !is_path(before)).map_or(line, str::trim_end)
@@ -155,8 +154,9 @@ fn exported_radix(sample: &[String], bits: Option<usize>) -> Radix {
 
 /// What the rows in `sample` are written in, if they are rows.
 ///
-/// A third of the lines are enough, so that a faulty file is reported and not taken for names. A
-/// stray hash in a vocabulary is not, but one in a table is, and so is a line of only 0 and 1.
+/// They are rows if a third of the lines hold a vector, so that a faulty file is reported and not
+/// taken for names. One such line is enough if it has delimiters, or only 0 and 1. So a single
+/// hash in a list of names is still a name.
 fn radix_of(sample: &[String]) -> Option<Radix> {
     let lines = sample.iter().map(|line| without_comment(line));
     let rows: Vec<_> = lines.filter_map(|line| Some((line, radix_in(line)?))).collect();
@@ -169,7 +169,7 @@ fn radix_of(sample: &[String]) -> Option<Radix> {
 
 /// What the vector in a line is written in, if it holds one: in a word, or in a run of fields.
 fn radix_in(line: &str) -> Option<Radix> {
-    if Radix::Hex.count(line) < TELLTALE_DIGITS {
+    if Radix::Hex.count(line) < VECTOR_DIGITS {
         return None;
     }
     let longest = |radix: Radix| radix.words(line).map(|word| word.digits).max().unwrap_or(0);
@@ -178,7 +178,7 @@ fn radix_in(line: &str) -> Option<Radix> {
             *sum = digits(field).map_or(0, |digits| *sum + digits);
             Some(*sum)
         };
-        fields(line).scan(0, add).any(|sum| sum >= TELLTALE_DIGITS)
+        fields(line).scan(0, add).any(|sum| sum >= VECTOR_DIGITS)
     };
     let bits = |field: &str| match Radix::Binary.stray(field) {
         None => Some(Radix::Binary.count(field)),
@@ -189,8 +189,8 @@ fn radix_in(line: &str) -> Option<Radix> {
     let byte = |field: &str| is_byte(Radix::Hex.bare(field)).then_some(2);
     // As hex, a binary word is longer by its prefix.
     match (longest(Radix::Binary), longest(Radix::Hex)) {
-        (binary @ TELLTALE_DIGITS.., hex) if binary + "0b".len() >= hex => Some(Radix::Binary),
-        (_, TELLTALE_DIGITS..) => Some(Radix::Hex),
+        (binary @ VECTOR_DIGITS.., hex) if binary + "0b".len() >= hex => Some(Radix::Binary),
+        (_, VECTOR_DIGITS..) => Some(Radix::Hex),
         _ if run(bits) => Some(Radix::Binary),
         _ => run(byte).then_some(Radix::Hex),
     }

@@ -6,13 +6,13 @@ mod ids;
 
 use std::ops::ControlFlow::Continue;
 
-use self::digits::{DELIMITERS, Radix, TELLTALE_DIGITS, Word, fields, is_separator};
+use self::digits::{DELIMITERS, Radix, VECTOR_DIGITS, Word, fields, is_separator};
 pub(super) use self::form::Form;
 use self::form::{Dialect, is_comment, without_comment};
 use self::ids::Ids;
 use super::{BitZero, Contents, Input, Object, Reading, text};
 use crate::runtime::memory;
-use crate::{BitOrder, Codebook, Error, Hypervector, Result, limits};
+use crate::{BitOrder, Codebook, Error, Hypervector, Result, Setting, limits};
 
 /// A table can have so many lines of title and header.
 const MAX_PREAMBLE: usize = 16;
@@ -78,7 +78,7 @@ impl Form {
         // A column may well be named `ecfp2048`, but half a word is a faulty row.
         let is_numeric = |field: &str| {
             let digits = self.radix.count(field);
-            2 * digits >= word.digits.min(TELLTALE_DIGITS) && 4 * digits > 3 * field.len()
+            2 * digits >= word.digits.min(VECTOR_DIGITS) && 4 * digits > 3 * field.len()
         };
         for (at, (line, number)) in lines.iter().enumerate() {
             let cells = line.split(|each| Some(each) == delimiter).filter(|cell| !cell.is_empty());
@@ -105,38 +105,30 @@ impl Form {
             Some(stray) => format!("{stray:?}"),
             None => format!("only {} digits", self.radix.count(line)),
         };
-        let advice = match self.dialect {
-            Dialect::Plain => {
-                ": if the lines are something else, give --lines names, binary or hex"
-            }
-            _ => "",
-        };
-        invalid!(
+        let message = format!(
             "line {number} has {fault}, where a row is one unbroken word of {}, and a comment starts \
-             with // or #{advice}",
+             with // or #",
             self.radix.name()
-        )
+        );
+        match self.dialect {
+            Dialect::Plain => Setting::Lines.needed(message),
+            _ => Error::Invalid(message),
+        }
     }
 
-    /// Where bit 0 is, by the format or else by the caller's word.
+    /// Where bit 0 is: as the format has it, or else as the caller says.
     fn order(&self, reading: &Reading) -> Result<BitZero> {
-        match (self.dialect, self.radix) {
-            (Dialect::Verilog, _) => Ok(BitZero::Last),
-            (Dialect::Fps, _) => Ok(BitZero::Little),
-            (_, Radix::Binary) => reading.order_among(&[BitZero::First, BitZero::Last]).ok_or_else(|| {
-                invalid!(
-                    "its rows of 0 and 1 do not say which end is bit 0: give --bit-order first, as \
-                     RDKit and NumPy print them, or --bit-order last, as Verilog does"
-                )
-            }),
-            (_, Radix::Hex) => reading.bit_order.first().copied().ok_or_else(|| {
-                invalid!(
-                    "its rows of hex do not say where bit 0 is: give --bit-order big for bytes as \
-                     np.packbits makes them, --bit-order little for those of FAISS and FPS files, or \
-                     --bit-order last for numbers, as in Verilog. If they are names, give --lines names"
-                )
-            }),
-        }
+        let (order, setting) = match (self.dialect, self.radix) {
+            (Dialect::Verilog, _) => return Ok(BitZero::Last),
+            (Dialect::Fps, _) => return Ok(BitZero::Little),
+            (_, Radix::Binary) => {
+                (reading.order_among(&[BitZero::First, BitZero::Last]), Setting::BinaryOrder)
+            }
+            (_, Radix::Hex) => (reading.bit_order.first().copied(), Setting::HexOrder),
+        };
+        let radix = self.radix.name();
+        order
+            .ok_or_else(|| setting.needed(format!("its rows of {radix} do not say where bit 0 is")))
     }
 }
 
@@ -234,7 +226,7 @@ impl<'a> Rows<'a> {
     fn finish(self) -> Result<Input> {
         let Self { form, count, dim, .. } = self;
         if let Some(stated) = form.setting::<usize>("COUNT") {
-            require!(stated == count, "it has {count} rows, but its heading says COUNT = {stated}");
+            verify!(stated == count, "it has {count} rows, but its heading says COUNT = {stated}");
         }
         let order = match (form.radix, self.order) {
             (Radix::Hex, BitZero::First | BitZero::Big) => BitOrder::Big,
@@ -246,11 +238,9 @@ impl<'a> Rows<'a> {
             !dirty,
             "a padding bit after the {dim} bits of a row is 1: check the bit order and the dimension"
         );
-        Ok(match self.ids.names(count)? {
-            Some(names) => {
-                Input::Saved(Object::Codebook(Codebook::from_vectors(vectors)?.with_names(names)?))
-            }
-            None => Input::Rows(vectors, form.growth()),
-        })
+        let Some(names) = self.ids.names(count)? else {
+            return Ok(Input::Rows(vectors, form.growth()));
+        };
+        Ok(Input::Saved(Object::Codebook(Codebook::from_vectors(vectors)?.with_names(names)?)))
     }
 }

@@ -9,20 +9,21 @@ use rule90_core::kernels::WeightedSum;
 
 use super::digits::{add_digits, write_digit};
 use super::patterns;
+use crate::error::count_rows;
 use crate::runtime::memory::{self, Words};
-use crate::runtime::{level, parallel};
-use crate::{Hypervector, Result};
+use crate::runtime::{cost, level, parallel};
+use crate::{Error, Hypervector, Result};
 
 /// A sum of at least this many patterns is close to normal, so each feature gets several.
 const FEWEST_TERMS: usize = 128;
 /// The most words of patterns.
 const MOST_WORDS: u128 = 1 << 32;
-/// The most patterns that are summed at a time. They stay in the cache while a team of rows takes
-/// its turns on them.
+/// The most patterns that are summed at a time. They stay in the cache while each row of a group
+/// is summed over them.
 const RUN: usize = 320;
-/// The most memory for the sums of a team, and the most rows in it.
-const TEAM_BYTES: usize = 1 << 19;
-const TEAM: usize = 32;
+/// The most memory for the sums of a group, and the most rows in it.
+const GROUP_BYTES: usize = 1 << 19;
+const GROUP: usize = 32;
 
 /// Encodes rows of numbers.
 ///
@@ -53,7 +54,7 @@ pub struct Projection {
 pub(crate) struct Scratch {
     sum: WeightedSum,
     values: Vec<f64>,
-    /// For each row of a team: a weight for each pattern, and if there are several runs, the
+    /// For each row of a group: a weight for each pattern, and if there are several runs, the
     /// binary digits of its sums.
     weights: Vec<i32>,
     totals: Words,
@@ -66,18 +67,14 @@ impl Projection {
     /// An encoder of rows of `features` numbers, whose random patterns grow from `seed`.
     pub fn new(features: usize, bandwidth: Option<f64>, dim: usize, seed: u64) -> Result<Self> {
         require!(features > 0, "there must be at least one feature");
-        if let Some(width) = bandwidth {
-            require!(
-                width > 0.0 && width.is_finite(),
-                "the bandwidth must be positive, not {width}"
-            );
-        }
+        let width = bandwidth.unwrap_or(1.0);
+        require!(width > 0.0 && width.is_finite(), "the bandwidth must be positive, not {width}");
         crate::limits::check_dim(dim)?;
         let copies = FEWEST_TERMS.div_ceil(features).max(2);
+        let words = (features as u128 * copies as u128 + 64) * bits::padded_words(dim) as u128;
         require!(
-            (features as u128 * copies as u128 + 64) * (bits::padded_words(dim) as u128)
-                < MOST_WORDS,
-            "the patterns for {features} features of {dim} bits would take more than 32 GB"
+            words < MOST_WORDS,
+            "{features} features of {dim} bits need over 32 GB of patterns"
         );
         let raw = (0..copies).map(|copy| 1.0 + 0.618 * copy as f64 / copies as f64);
         let norm = raw.clone().map(|share| share * share).sum::<f64>().sqrt();
@@ -97,17 +94,13 @@ impl Projection {
 
     /// A vector for each row of `values`, which lie end to end.
     pub fn encode(&self, values: &[f64]) -> Result<Hypervector> {
-        let features = self.features;
-        require!(
-            values.len().is_multiple_of(features),
-            "{} values do not make rows of {features}",
-            values.len()
-        );
+        let (features, len) = (self.features, count_rows(values.len(), self.features)?);
         if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-            let (row, feature, value) = (at / features, at % features, values[at]);
-            return Err(invalid!("row {row}, feature {feature} is {value}: values must be finite"));
+            let (row, column, value) = (at / features, at % features, values[at]);
+            let message = format!("row {row}, feature {column} is {value}: values must be finite");
+            return Err(Error::Cell { row, column, message, setting: None });
         }
-        self.encode_with(values.len() / features, |index, row| {
+        self.encode_with(len, |index, row| {
             row.copy_from_slice(&values[index * features..][..features])
         })
     }
@@ -119,37 +112,32 @@ impl Projection {
         fill: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<Hypervector> {
         let mut vectors = Hypervector::zeros(len, self.patterns.dim())?;
-        let batch = parallel::batch_size(self.nanos()).next_multiple_of(self.team());
+        let batch = parallel::batch_size(self.nanos()).next_multiple_of(self.group());
         let words = batch * vectors.stride();
-        parallel::fold(
-            vectors.words_mut().chunks_mut(words).enumerate(),
-            len as f64 * self.nanos(),
-            || self.scratch(len),
-            |scratch, (at, rows)| {
-                self.write(|row, values| fill(at * batch + row, values), scratch, rows);
-                Ok(())
-            },
-        )?;
+        let tasks = vectors.words_mut().chunks_mut(words).enumerate();
+        let scratch = || self.scratch(len);
+        parallel::fold(tasks, len as f64 * self.nanos(), scratch, |scratch, (at, rows)| {
+            self.write(|row, values| fill(at * batch + row, values), scratch, rows);
+            Ok(())
+        })?;
         Ok(vectors)
     }
 
     /// About how long a row takes.
     pub(crate) fn nanos(&self) -> f64 {
-        self.patterns.nbytes() as f64 / 50.0
+        8.0 * self.patterns.nbytes() as f64 * cost::COUNTED_BIT
     }
 
     /// Working memory, for up to `len` rows at a time.
     pub(crate) fn scratch(&self, len: usize) -> Result<Scratch> {
-        let (team, stride) = (self.team().min(len).max(1), self.patterns.stride());
+        let (group, stride) = (self.group().min(len).max(1), self.patterns.stride());
         crate::limits::check_memory(64 * stride, 8)?;
+        let totals = if self.patterns.len() > RUN { group } else { 0 };
         Ok(Scratch {
             sum: WeightedSum::default(),
             values: memory::zeros(self.features, 1)?,
-            weights: memory::zeros(team, self.patterns.len())?,
-            totals: Words::zeros(
-                if self.patterns.len() > RUN { team } else { 0 },
-                self.places() * stride,
-            )?,
+            weights: memory::zeros(group, self.patterns.len())?,
+            totals: Words::zeros(totals, self.places() * stride)?,
             part: Vec::new(),
             carries: vec![0; stride],
         })
@@ -165,9 +153,9 @@ impl Projection {
         let Scratch { sum, values, weights, totals, part, carries } = scratch;
         let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
         let (count, words) = (patterns.len(), self.places() * stride);
-        let (team, run) = (weights.len() / count, count.div_ceil(count.div_ceil(RUN)));
-        for (vectors, first) in vectors.chunks_mut(team * stride).zip((0..).step_by(team)) {
-            let mut starts = [0; TEAM];
+        let (group, run) = (weights.len() / count, count.div_ceil(count.div_ceil(RUN)));
+        for (vectors, first) in vectors.chunks_mut(group * stride).zip((0..).step_by(group)) {
+            let mut starts = [0; GROUP];
             let starts = &mut starts[..vectors.len() / stride];
             for ((start, weights), row) in
                 starts.iter_mut().zip(weights.chunks_mut(count)).zip(first..)
@@ -195,9 +183,9 @@ impl Projection {
     }
 
     /// How many rows are encoded together.
-    fn team(&self) -> usize {
-        let fitting = TEAM_BYTES / (8 * self.places() * self.patterns.stride());
-        if self.patterns.len() <= RUN { 1 } else { fitting.clamp(1, TEAM) }
+    fn group(&self) -> usize {
+        let fitting = GROUP_BYTES / (8 * self.places() * self.patterns.stride());
+        if self.patterns.len() <= RUN { 1 } else { fitting.clamp(1, GROUP) }
     }
 
     /// The binary digits of a sum that are kept. The highest is the vector's bit.

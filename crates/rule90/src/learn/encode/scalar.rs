@@ -1,17 +1,21 @@
 //! Encoders of one number.
 
+use std::ops::RangeInclusive;
+
 use rule90_core::{bits, inlined};
 
 use super::digits::write_digit;
 use super::patterns;
-use crate::runtime::level;
-use crate::{Hypervector, Result};
+use crate::error::check_finite;
+use crate::runtime::{cost, level};
+use crate::{Hypervector, Result, Setting};
 
 /// Binary digits of a number's place in its range.
 const DIGITS: usize = 16;
 
 /// How a number becomes a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scalar {
     /// A random vector, whose bits flip one by one until, at the top, it is unrelated.
     Level,
@@ -45,17 +49,10 @@ pub struct ScalarEncoder {
 
 impl ScalarEncoder {
     /// An encoder for `range`, whose random patterns grow from `seed`.
-    pub fn new(
-        kind: Scalar,
-        range: std::ops::RangeInclusive<f64>,
-        dim: usize,
-        seed: u64,
-    ) -> Result<Self> {
+    pub fn new(kind: Scalar, range: RangeInclusive<f64>, dim: usize, seed: u64) -> Result<Self> {
         let (low, high) = range.into_inner();
-        require!(
-            low < high && (high - low).is_finite(),
-            "the range must be finite and rise, but it is from {low} to {high}"
-        );
+        let rises = low < high && (high - low).is_finite();
+        require!(rises, "the range must be finite and rise, but it is from {low} to {high}");
         let count = if kind == Scalar::Thermometer { 0 } else { DIGITS + 2 };
         Ok(Self { kind, low, high, clip: false, patterns: patterns(count, dim, seed)? })
     }
@@ -69,16 +66,17 @@ impl ScalarEncoder {
     /// A vector for each number.
     pub fn encode(&self, values: &[f64]) -> Result<Hypervector> {
         let Self { low, high, .. } = *self;
-        let unbounded = self.clip || self.kind == Scalar::Circular;
-        for (at, value) in values.iter().enumerate() {
-            require!(value.is_finite(), "value {at} is {value}: values must be finite");
-            require!(
-                unbounded || (low..=high).contains(value),
-                "value {at} is {value}, outside the range from {low} to {high}: widen it, or set clip"
-            );
+        check_finite("value", values)?;
+        let is_bounded = !self.clip && self.kind != Scalar::Circular;
+        if is_bounded
+            && let Some(at) = values.iter().position(|value| !(low..=high).contains(value))
+        {
+            let fault =
+                format!("value {at} is {}, outside the range from {low} to {high}", values[at]);
+            return Err(Setting::Clip.needed(fault + ": widen it, or clip the values"));
         }
         let dim = self.patterns.dim();
-        Hypervector::from_fn(values.len(), dim, 2.0, |index, row| {
+        Hypervector::from_fn(values.len(), dim, 4.0 * cost::WORD, |index, row| {
             let place = (values[index] - low) / (high - low);
             level().vectorize(inlined!(|| match self.kind {
                 Scalar::Level => self.shift(place.clamp(0.0, 1.0), row),
@@ -98,7 +96,7 @@ impl ScalarEncoder {
         let digit = if self.kind == Scalar::Level { DIGITS } else { DIGITS - 1 };
         write_digit(self.patterns.rows().words(), number, digit, row);
         let (start, flips) = (self.patterns.row(DIGITS), self.patterns.row(DIGITS + 1));
-        // A level's digit lies above the phase, so the row of `start` has come into it.
+        // For a level, `write_digit` took the row of `start` for one more digit. That is undone here.
         let stray = if self.kind == Scalar::Level { !0 } else { 0 };
         for ((word, start), flips) in row.iter_mut().zip(start).zip(flips) {
             *word = start ^ (flips & (*word ^ (start & stray)));

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Decimal;
+use crate::error::{check_count, check_indices, count_rows};
+use crate::file::trim;
 use crate::learn::fold;
 use crate::learn::reader::append;
 use crate::runtime::memory;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, Setting};
 
 /// One column of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,22 +105,12 @@ impl Cells {
         })
     }
 
-    pub(super) fn nbytes(&self) -> usize {
-        self.text.len() + 8 * self.numbers.len() + 4 * self.lengths.len()
+    /// A clone, or an error where there is no memory for one.
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let (mut text, numbers) = (String::new(), memory::collect(self.numbers.iter().copied())?);
+        append(&mut text, &self.text)?;
+        Ok(Self { text, numbers, lengths: memory::collect(self.lengths.iter().copied())? })
     }
-}
-
-/// A cell without the blanks around it, visible or not.
-pub(super) fn trim(cell: &str) -> &str {
-    if let [first, .., last] | [first @ last] = cell.as_bytes()
-        && first.is_ascii_graphic()
-        && last.is_ascii_graphic()
-    {
-        return cell;
-    }
-    cell.trim_matches(|each: char| {
-        each.is_whitespace() || matches!(each, '\u{feff}' | '\u{200b}' | '\u{1a}')
-    })
 }
 
 /// A cell as a message shows it.
@@ -171,42 +163,32 @@ impl Table {
             columns.iter().map(|each| matches!(each, Column::Categories(_))).collect();
         let table =
             Self { names: None, keyed: false, columns, categorical, origin: None }.named(names)?;
-        for (at, column) in table.columns.iter().enumerate() {
-            require!(
-                column.len() == table.len(),
-                "{} has {} rows, and the first has {}",
-                table.describe(at),
-                column.len(),
-                table.len()
-            );
+        let len = table.len();
+        if let Some(at) = table.columns.iter().position(|column| column.len() != len) {
+            let (column, rows) = (table.describe(at), table.columns[at].len());
+            return Err(invalid!("{column} has {rows} rows, and the first has {len}"));
         }
         Ok(table)
     }
 
     /// A table of numbers, from rows of `width` that lie end to end.
     pub fn from_rows(values: &[f64], width: usize) -> Result<Self> {
-        require!(
-            width > 0 && values.len().is_multiple_of(width),
-            "{} values do not make rows of {width}",
-            values.len()
-        );
-        let len = values.len() / width;
-        limits::check_memory(width, 8 * len + 128)?;
-        let mut columns = Vec::from_iter((0..width).map(|_| Vec::with_capacity(len)));
+        let len = count_rows(values.len(), width)?;
+        let mut columns = memory::collect((0..width).map(|_| Vec::new()))?;
+        columns.iter_mut().try_for_each(|column| memory::reserve(column, len))?;
         // A few rows at a time stay in the cache.
         for rows in values.chunks(64 * width) {
             for (at, column) in columns.iter_mut().enumerate() {
                 column.extend(rows[at..].iter().step_by(width));
             }
         }
-        Self::new(columns.into_iter().map(Column::Numbers).collect(), None)
+        Self::new(memory::collect(columns.into_iter().map(Column::Numbers))?, None)
     }
 
     /// The same columns, with these names or with none.
     pub fn named(self, names: Option<Vec<String>>) -> Result<Self> {
         if let Some(names) = &names {
-            let count = self.columns.len();
-            require!(names.len() == count, "there are {} names for {count} columns", names.len());
+            check_count((names.len(), "names"), (self.columns.len(), "columns"))?;
             let mut seen = foldhash::HashMap::default();
             for name in names {
                 if let Some(first) = seen.insert(fold::key(name), name) {
@@ -226,8 +208,8 @@ impl Table {
     /// The same table, in which the columns at `places` hold categories whatever they look like.
     pub fn with_categorical(mut self, places: impl IntoIterator<Item = usize>) -> Result<Self> {
         for place in places {
-            let beyond = Error::Index { index: place as i128, len: self.columns.len() };
-            *self.categorical.get_mut(place).ok_or(beyond)? = true;
+            check_indices(&[place], self.columns.len())?;
+            self.categorical[place] = true;
         }
         Ok(self)
     }
@@ -251,18 +233,25 @@ impl Table {
     }
 
     /// The error for a cell. The `cause` goes on from it, as in "is not a number".
-    pub(super) fn fault(&self, row: usize, column: usize, cause: &str) -> Error {
-        let cell = match self.columns[column].iter().nth(row).expect("the row was read") {
+    pub(super) fn fault(
+        &self,
+        row: usize,
+        at: usize,
+        cause: &str,
+        setting: Option<Setting>,
+    ) -> Error {
+        let cell = match self.columns[at].iter().nth(row).expect("the row was read") {
             Cell::Number(number) => number.to_string(),
             Cell::Date(_) => "a date or time".into(),
             Cell::Text(text) => quoted(text),
         };
-        let column = self.describe(column);
-        match &self.origin {
-            Some(Origin { path, lines, .. }) => {
-                invalid!("row {}, {column}: {cell} {cause}", lines[row]).in_file(path)
-            }
-            None => invalid!("row {row}, {column} is {cell}, which {cause}"),
-        }
+        let place = self.describe(at);
+        let Some(Origin { path, lines, layout, .. }) = &self.origin else {
+            let message = format!("row {row}, {place} is {cell}, which {cause}");
+            return Error::Cell { row, column: at, message, setting };
+        };
+        let (row, column) = (lines[row], layout.places[at] + 1);
+        let message = format!("row {row}, {place}: {cell} {cause}");
+        Error::Cell { row, column, message, setting }.in_file(path)
     }
 }

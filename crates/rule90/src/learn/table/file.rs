@@ -14,10 +14,8 @@ use super::sample::{Counts, Row, Sample};
 use super::scaling::Scale;
 use super::schema::Schema;
 use super::{Form, TableClassifier, TableSettings};
-use crate::file::Save;
-use crate::file::{Opened, Parcel, Tensor};
+use crate::file::{Opened, Parcel, Save, Tensor};
 use crate::learn::Labels;
-use crate::runtime::memory;
 use crate::{Hypervector, Result, limits};
 
 #[derive(Serialize, Deserialize)]
@@ -46,9 +44,8 @@ impl Save for TableClassifier {
     fn parcel(&self) -> Result<Parcel<'_>> {
         let mut tensors = match &self.form {
             Form::Real(weights) => {
-                limits::check_memory(weights.classes(), 4 * self.settings.dim)?;
-                let rows: Vec<&[u8]> = weights.prototypes().map(bytemuck::cast_slice).collect();
-                vec![Tensor::list("weights", Dtype::F32, rows.concat())]
+                let len = weights.classes() * self.settings.dim;
+                vec![Tensor::joined("weights", Dtype::F32, len, weights.prototypes())?]
             }
             Form::Bits(signs, sizes) => vec![
                 Tensor::packed("prototypes", signs.rows(), signs.dim()),
@@ -83,29 +80,19 @@ impl Save for TableClassifier {
 
 impl TableClassifier {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
-        let Settings {
-            settings,
-            labels,
-            label_column,
-            column_names,
-            scales,
-            order,
-            keyed,
-            formats,
-            layout,
-            counts,
-        } = file.settings()?;
+        let saved: Settings = file.settings()?;
+        let Settings { settings, labels, label_column, column_names, scales, formats, .. } = saved;
         settings.check()?;
         let (dim, classes) = (settings.dim, labels.len());
         let form = if file.has("prototypes") {
             let signs = Hypervector::from_packed(file.bytes("prototypes")?, dim)?;
             let sizes = file.list("sizes")?;
             let fits = signs.len() == classes && sizes.len() == classes;
-            require!(fits, "its prototypes do not fit {classes} labels");
+            verify!(fits, "its prototypes do not fit {classes} labels");
             Form::Bits(Arc::new(signs), sizes)
         } else {
             let bytes = file.bytes("weights")?;
-            require!(bytes.len() == 4 * classes * dim, "its weights do not fit {classes} labels");
+            verify!(bytes.len() == 4 * classes * dim, "its weights do not fit {classes} labels");
             let mut weights = Weights::zeros(classes, dim)?;
             for (class, row) in bytes.chunks(4 * dim).enumerate() {
                 bytemuck::cast_slice_mut(&mut weights.padded_mut(class)[..dim])
@@ -114,62 +101,50 @@ impl TableClassifier {
             Form::Real(Arc::new(weights))
         };
         let named = column_names.as_ref().map_or(scales.len(), Vec::len);
-        require!(named == scales.len(), "it has {named} names for {} columns", scales.len());
-        let order = order.unwrap_or_else(|| (0..named).collect());
+        verify!(named == scales.len(), "it has {named} names for {} columns", scales.len());
+        let order = saved.order.unwrap_or_else(|| (0..named).collect());
         let mut sorted = order.clone();
         sorted.sort_unstable();
-        require!(sorted.into_iter().eq(0..named), "its order does not list each column once");
+        verify!(sorted.into_iter().eq(0..named), "its order does not list each column once");
         if named == 0 {
             return Ok(Self { labels, label_column, form, ..Self::new(settings)? });
         }
-        require!(scales.iter().all(|scale| scale.warp.is_valid()), "its warps do not rise");
+        verify!(scales.iter().all(|scale| scale.warp.is_valid()), "its warps do not rise");
         let first_format = |scale: &Scale| match scale.categorical {
             true => Format::Verbatim,
             false => Format::Numbers(Notation::default()),
         };
         let schema = Schema {
             names: column_names,
-            keyed,
+            keyed: saved.keyed,
             keeps_formats: formats.is_some(),
             formats: formats.unwrap_or_else(|| scales.iter().map(first_format).collect()),
-            layout,
+            layout: saved.layout,
         };
         let is_placed = |Layout { header, places }: &Layout| {
             places.len() == named && places.iter().all(|&place| place < header.len())
         };
         let fits = schema.formats.len() == named && schema.layout.iter().all(is_placed);
-        require!(fits, "its formats or its layout do not fit {named} columns");
-        let sample = counts.map(|counts| Sample::open(file, counts, named, classes)).transpose()?;
+        verify!(fits, "its formats or its layout do not fit {named} columns");
+        let sample = saved.counts.map(|counts| Sample::open(file, counts, named, classes));
+        let sample = sample.transpose()?.map(Arc::new);
         let columns = Some((Arc::new(schema), Arc::new(Encoder::new(scales, order, settings)?)));
-        Ok(Self { settings, labels, label_column, columns, form, sample: sample.map(Arc::new) })
+        Ok(Self { settings, labels, label_column, columns, form, sample })
     }
 }
 
 impl Sample {
     fn tensors(&self) -> Result<[Tensor<'static>; 4]> {
-        let (rows, mut cells) = (&self.rows, Vec::new());
-        memory::reserve(&mut cells, rows.iter().map(|row| 8 * row.cells.len()).sum())?;
-        rows.iter().for_each(|row| cells.extend_from_slice(bytemuck::cast_slice(&row.cells)));
-        let facts =
-            rows.iter().flat_map(|row| [row.class as u64, row.draw, row.shares.len() as u64]);
-        let shares = || rows.iter().flat_map(|row| &row.shares);
+        let rows = || self.rows.iter();
+        let cells = rows().map(|row| row.cells.len()).sum();
+        let facts = rows().map(|row| [row.class as u64, row.draw, row.shares.len() as u64]);
+        let (labels, shares): (Vec<u32>, Vec<f32>) =
+            rows().flat_map(|row| &row.shares).copied().unzip();
         Ok([
-            Tensor::list("sample_cells", Dtype::F64, cells),
-            Tensor::list(
-                "sample_rows",
-                Dtype::U64,
-                Vec::from_iter(facts.flat_map(u64::to_le_bytes)),
-            ),
-            Tensor::list(
-                "share_labels",
-                Dtype::U32,
-                Vec::from_iter(shares().flat_map(|share| share.0.to_le_bytes())),
-            ),
-            Tensor::list(
-                "shares",
-                Dtype::F32,
-                Vec::from_iter(shares().flat_map(|share| share.1.to_le_bytes())),
-            ),
+            Tensor::joined("sample_cells", Dtype::F64, cells, rows().map(|row| &row.cells))?,
+            Tensor::joined("sample_rows", Dtype::U64, 3 * self.rows.len(), facts)?,
+            Tensor::joined("share_labels", Dtype::U32, labels.len(), [labels])?,
+            Tensor::joined("shares", Dtype::F32, shares.len(), [shares])?,
         ])
     }
 
@@ -186,7 +161,7 @@ impl Sample {
             && sizes.iter().all(|size| size.is_finite())
             && counts.seen.len() <= labels
             && counts.seen.iter().all(|&count| count < 1 << 48);
-        require!(fits, "its sample of rows does not fit its settings");
+        verify!(fits, "its sample of rows does not fit its settings");
         limits::check_memory(cells.len() + 128 * facts.len() + 8 * sizes.len(), 1)?;
         let mut shares = classes.into_iter().zip(sizes);
         let rows =

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::format::{FEW, Format, Values};
-use super::plan::{Plan, Planner, Start};
+use super::plan::{Plan, Planner};
 use super::prototypes::Weights;
 use super::sample::{Pool, Sample};
 use super::schema::Schema;
 use super::training::{self, Shares};
 use super::{Form, Table, TableClassifier};
-use crate::learn::Labels;
+use crate::error::check_count;
+use crate::learn::{Keep, Labels};
 use crate::{Result, limits};
 
 /// The most working memory that a row takes in training, beside its vector and its cells.
@@ -38,9 +39,9 @@ impl TableClassifier {
 
     /// The columns, with all that a table with so many labels settles about them.
     pub(super) fn settled(&self, table: &Table, labels: usize) -> Result<Schema> {
-        self.keeps().check_trainable()?;
+        self.keeps().check_holds(Keep::Training)?;
         require!(!table.is_empty(), "there are no rows to learn from");
-        require!(labels == table.len(), "there are {labels} labels for {} rows", table.len());
+        check_count((labels, "labels"), (table.len(), "rows"))?;
         limits::check_memory(table.len(), BYTES_A_ROW + self.settings.dim / 8)?;
         let known = self.columns.as_ref().map(|(schema, _)| Schema::clone(schema));
         let mut schema = known.unwrap_or_else(|| Schema::of(table));
@@ -80,15 +81,12 @@ impl TableClassifier {
         let (known, settings) = (self.columns.as_ref().map(|(_, encoder)| encoder), self.settings);
         let remembers_all = self.sample.is_some() && pool.is_whole();
         let planner = Planner { schema: &schema, pool: &pool, settings };
-        let Plan { encoder, lesson, limits, start, rate } = planner.plan(known, remembers_all)?;
-        let (mut weights, mut shares) = match start {
-            Start::Afresh => {
-                (Weights::zeros(labels.len(), settings.dim)?, vec![Shares::new(); lesson.len()])
-            }
-            Start::Known => (
-                self.weights()?.grown(labels.len())?,
-                lesson.iter().map(|&row| pool.shares(row)).collect(),
-            ),
+        let Plan { encoder, lesson, limits, afresh, rate } = planner.plan(known, remembers_all)?;
+        let (mut weights, mut shares) = if afresh {
+            (Weights::zeros(labels.len(), settings.dim)?, vec![Shares::new(); lesson.len()])
+        } else {
+            let shares = lesson.iter().map(|&row| pool.shares(row));
+            (self.weights()?.grown(labels.len())?, shares.collect())
         };
         let vectors = encoder.encode(&schema, &pool.gather(&lesson)?)?;
         let classes = Vec::from_iter(lesson.iter().map(|&row| pool.classes[row]));
@@ -102,7 +100,7 @@ impl TableClassifier {
     }
 
     fn weights(&self) -> Result<&Weights> {
-        self.keeps().check_trainable()?;
+        self.keeps().check_holds(Keep::Training)?;
         let Form::Real(weights) = &self.form else { unreachable!("it can train") };
         Ok(weights)
     }

@@ -31,14 +31,15 @@ use self::prototypes::Weights;
 use self::sample::Sample;
 use self::schema::Schema;
 use super::{Keep, Labels, Predictions};
-use crate::runtime::{level, memory};
-use crate::{Hypervector, Result, limits};
+use crate::runtime::{cost, level, memory};
+use crate::{Error, Hypervector, Result, limits};
 
 /// The fewest rows that are classified together, to share what is read from memory.
 const BATCH: usize = 32;
 
 /// The settings of a [`TableClassifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TableSettings {
     /// Bits in a vector.
     pub dim: usize,
@@ -51,6 +52,14 @@ pub struct TableSettings {
     /// The most that one row can count. Lower it where labels are noisy.
     pub cost: f64,
 }
+
+setters!(TableSettings {
+    with_dim: dim = usize,
+    with_seed: seed = u64,
+    with_epochs: epochs = usize,
+    with_bandwidth: bandwidth = f64,
+    with_cost: cost = f64,
+});
 
 impl Default for TableSettings {
     fn default() -> Self {
@@ -113,8 +122,7 @@ impl TableClassifier {
     }
 
     fn columns(&self) -> Result<(&Schema, &Encoder)> {
-        let (schema, encoder) =
-            self.columns.as_ref().ok_or_else(|| invalid!("the model has not been trained"))?;
+        let Some((schema, encoder)) = &self.columns else { return Err(Error::Untrained) };
         Ok((schema, encoder))
     }
 
@@ -137,7 +145,7 @@ impl TableClassifier {
         let (schema, encoder @ Encoder { projection, .. }) = self.columns()?;
         let (cells, len) = (encoder.cells(schema, columns)?, columns[0].len());
         let (dim, labels) = (self.settings.dim, self.labels.len());
-        let nanos = projection.nanos() + (labels * dim) as f64 / 25.0;
+        let nanos = projection.nanos() + (labels * dim) as f64 * cost::MULTIPLY_ADD;
         let start = || projection.scratch(len);
         let sizes = (len, labels);
         Predictions::compute(sizes, (BATCH, nanos), start, |scratch, first, classes, scores| {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::data::quoted;
 use crate::learn::fold;
-use crate::{Error, Result};
+use crate::{Error, Result, Setting};
 
 /// What `Weight Kg`, `weight_kg` and `Weight (kg)` share. `x1.2` and `x12` stay apart.
 pub(super) fn loose(name: &str) -> String {
@@ -34,11 +34,8 @@ pub(super) fn look_up(wanted: &[impl AsRef<str>], names: &[String]) -> Result<Ve
             match places.remove(&key(name)).as_deref() {
                 Some(&[at]) => (*place, taken[at]) = (Some(at), true),
                 Some([a, b, ..]) => {
-                    return Err(invalid!(
-                        "columns {} and {} are both named {name:?}",
-                        a + 1,
-                        b + 1
-                    ));
+                    let (a, b) = (a + 1, b + 1);
+                    return Err(invalid!("columns {a} and {b} are both named {name:?}"));
                 }
                 _ => {}
             }
@@ -53,15 +50,16 @@ pub(super) fn look_up(wanted: &[impl AsRef<str>], names: &[String]) -> Result<Ve
 /// underscores, hyphens, full stops and brackets.
 pub fn find_columns(wanted: &[impl AsRef<str>], names: &[String]) -> Result<Vec<usize>> {
     let found = look_up(wanted, names)?.into_iter().zip(wanted);
-    found.map(|(place, name)| place.ok_or_else(|| no_column(name.as_ref(), names))).collect()
+    found.map(|(place, name)| place.ok_or_else(|| no_column(name.as_ref(), names, None))).collect()
 }
 
-pub(super) fn no_column(name: &str, header: &[impl AsRef<str>]) -> Error {
+pub(super) fn no_column(name: &str, header: &[impl AsRef<str>], setting: Option<Setting>) -> Error {
     let mut names = Vec::from_iter(header.iter().take(31).map(|each| quoted(each.as_ref())));
     if let Some(last) = names.get_mut(30) {
         *last = "and more".into();
     }
-    invalid!("there is no column {name:?}: the header has {}", names.join(", "))
+    let known = format!("the header has {}", names.join(", "));
+    Error::UnknownColumn { name: name.into(), known, setting }
 }
 
 /// The places of a model's columns, by their `wanted` names, or `None` if they go by position.

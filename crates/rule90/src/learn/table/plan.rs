@@ -2,7 +2,7 @@
 //!
 //! Each time that the rows have grown by an eighth, the model reviews them. As long as it remembers
 //! them all, it starts afresh, since prototypes hold only under the scales that they were learned on.
-//! After that it trains on with its whole sample, which speaks for the labels that a batch lacks.
+//! After that it trains on with its whole sample, which keeps the labels that a batch lacks.
 //! Between reviews, a batch gets small steps beside a few remembered rows.
 
 use std::ops::Range;
@@ -17,14 +17,14 @@ use super::sample::Pool;
 use super::schema::Schema;
 use crate::Result;
 
-/// Once rows have been forgotten, starting afresh loses them. It is worth that where the scales
-/// misplace this share of the variance.
-const MISPLACED: f64 = 0.15;
+/// Once rows have been forgotten, starting afresh loses them. That is done only if new
+/// scales would change the features by this share of their variance.
+const LARGE_CHANGE: f64 = 0.15;
 /// Between reviews: the remembered rows that go with each new one, and the fewest that go with a batch.
 const REHEARSED: usize = 2;
 const FEWEST_REHEARSED: usize = 16;
-/// Whole steps for a few rows would let each noisy one swing the model. So they shrink from a
-/// label's third row on, down to this share.
+/// A whole step for a batch of a few rows would let one noisy row swing the model. So steps shrink
+/// once a label has had `WHOLE_STEPS` rows, down to `LEAST_RATE` of a step.
 const WHOLE_STEPS: f32 = 2.0;
 const LEAST_RATE: f32 = 0.03;
 
@@ -34,15 +34,10 @@ pub(super) struct Plan {
     pub lesson: Vec<usize>,
     /// The most that each can count, as a share of the cost.
     pub limits: Vec<f32>,
-    pub start: Start,
+    /// Whether training starts from zeros, and not from the known prototypes.
+    pub afresh: bool,
     /// The share of each step that is taken.
     pub rate: f32,
-}
-
-/// The prototypes that training starts from.
-pub(super) enum Start {
-    Afresh,
-    Known,
 }
 
 pub(super) struct Planner<'a> {
@@ -59,24 +54,25 @@ impl Planner<'_> {
             limits: vec![1.0; lesson.len()],
             encoder: Arc::new(encoder),
             lesson,
-            start: Start::Afresh,
+            afresh: true,
             rate: 1.0,
         };
         let is_retyped = known.is_some_and(|encoder| {
             let mut columns = encoder.scales.iter().zip(&schema.formats);
             columns.any(|(scale, format)| scale.categorical != format.is_categorical())
         });
-        let Some(known) = known.filter(|_| !(remembers_all && (pool.is_due || is_retyped))) else {
+        let Some(known) = known.filter(|_| !(remembers_all && (pool.needs_review || is_retyped)))
+        else {
             let rows = Vec::from_iter(pool.all());
             return Ok(afresh(self.fit(&rows, &pool.gather(&rows)?)?, rows));
         };
 
         let (mut encoder, surging) = (known.clone(), pool.surging());
-        if pool.is_due && (is_retyped || surging.contains(&true)) {
+        if pool.needs_review && (is_retyped || surging.contains(&true)) {
             let rows = Vec::from_iter(pool.all().filter(|&row| pool.stays(row)));
             let columns = pool.gather(&rows)?;
             let new = self.fit(&rows, &columns)?;
-            if known.change(&new, schema, &columns)? > MISPLACED {
+            if known.change(&new, schema, &columns)? > LARGE_CHANGE {
                 return Ok(afresh(new, rows));
             }
         }
@@ -95,7 +91,7 @@ impl Planner<'_> {
             class if surging[class] => 0.0,
             _ => pool.room as f32 / total as f32,
         };
-        let (lesson, rate) = if pool.is_due {
+        let (lesson, rate) = if pool.needs_review {
             (Vec::from_iter(pool.all()), 1.0)
         } else {
             let mut lesson = self.rehearsal(FEWEST_REHEARSED.max(REHEARSED * pool.batch().len()));
@@ -106,7 +102,7 @@ impl Planner<'_> {
             (lesson, (WHOLE_STEPS / rarest as f32).clamp(LEAST_RATE, 1.0))
         };
         let limits = lesson.iter().map(limit).collect();
-        Ok(Plan { encoder, lesson, limits, start: Start::Known, rate })
+        Ok(Plan { encoder, lesson, limits, afresh: false, rate })
     }
 
     fn fit(&self, rows: &[usize], columns: &[Values]) -> Result<Encoder> {

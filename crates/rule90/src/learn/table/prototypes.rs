@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use rule90_core::{Rows, bits, kernels, seeds};
 
-use crate::runtime::{level, memory, parallel};
-use crate::{Hypervector, Result, learn, limits};
+use crate::runtime::{cost, level, memory, parallel};
+use crate::{Hypervector, Result};
 
 /// The reach of the noise that goes into one-bit weights, in standard deviations of the weights.
 const DITHER: f32 = 1.5;
@@ -56,21 +56,19 @@ impl Weights {
     /// Plain signs would count the many small weights as much as the few large ones. With noise added
     /// first, a bit's mean follows its weight.
     pub fn to_bits(&self, seed: u64) -> Result<(Hypervector, Vec<f32>)> {
-        limits::check_memory(self.dim, 5)?;
-        let (mut draws, mut sizes) = (0.., Vec::new());
-        let dithered = self.prototypes().map(|row| {
+        let (mut signs, mut sizes) = (Hypervector::zeros(0, self.dim)?, Vec::new());
+        let (mut noisy, mut draws) = (memory::zeros::<f32>(self.dim, 1)?, 0..);
+        for row in self.prototypes() {
             let square: f32 = row.iter().map(|weight| weight * weight).sum();
             let step = DITHER * (square / self.dim as f32).sqrt() / i32::MAX as f32;
-            let noisy = row
-                .iter()
-                .zip(&mut draws)
-                .map(|(weight, draw)| weight + step * seeds::stream(!seed, draw) as i32 as f32);
-            let noisy: Vec<_> = noisy.collect();
+            for ((noisy, weight), draw) in noisy.iter_mut().zip(row).zip(&mut draws) {
+                *noisy = weight + step * seeds::stream(!seed, draw) as i32 as f32;
+            }
             let agreed: f32 = row.iter().zip(&noisy).map(|(own, noisy)| own * noisy.signum()).sum();
             sizes.push(if agreed > 0.0 { square / agreed } else { 0.0 });
-            noisy
-        });
-        Ok((learn::signs(dithered, self.dim)?, sizes))
+            signs.append(&Hypervector::from_sums(&noisy)?)?;
+        }
+        Ok((signs, sizes))
     }
 
     pub fn is_zero(&self) -> bool {
@@ -79,7 +77,7 @@ impl Weights {
 
     /// Writes the scores of all `vectors` for each class in turn, as far as `scores` goes.
     pub fn score(&self, vectors: Rows, scores: &mut [f32]) -> Result<()> {
-        let (len, nanos) = (vectors.len(), (scores.len() * self.dim) as f64 / 50.0);
+        let (len, nanos) = (vectors.len(), (scores.len() * self.dim) as f64 * cost::MULTIPLY_ADD);
         parallel::for_each(scores.chunks_mut(TILE * len).enumerate(), nanos, |(at, scores)| {
             if scores.len() == TILE * len {
                 self.score_classes::<TILE>(TILE * at, vectors, scores);

@@ -66,8 +66,8 @@ pub(super) struct Pool<'a> {
     pub counts: Counts,
     /// The rows that the uniform sample has room for.
     pub room: usize,
-    /// Whether a review is due.
-    pub is_due: bool,
+    /// Whether the rows or the labels have grown enough to train on the whole sample again.
+    pub needs_review: bool,
     /// The highest draw that stays in the sample.
     highest: u64,
 }
@@ -79,11 +79,8 @@ impl<'a> Pool<'a> {
         labels: usize,
         seed: u64,
     ) -> Self {
-        let (old, mut counts, room) = (
-            &sample.rows,
-            sample.counts.clone(),
-            (MOST_CELLS / columns.len()).clamp(64, MOST_ROWS),
-        );
+        let (old, mut counts) = (&sample.rows, sample.counts.clone());
+        let room = (MOST_CELLS / columns.len()).clamp(64, MOST_ROWS);
         counts.seen.resize(labels, 0);
         counts.recent.resize(labels, 0.0);
         let (window, len) = (room as f64, classes.len() as f64);
@@ -101,14 +98,14 @@ impl<'a> Pool<'a> {
         let classes = old.iter().map(|row| row.class).chain(classes.iter().copied()).collect();
         let ([rows, labels], [rows_then, labels_then]) = (counts.totals(), counts.reviewed);
         let size = rows_then.min(room as u64);
-        // Each of a few rows matters, and they take little time.
+        // A small sample is reviewed more often, since each row matters and a review is quick.
         let step = (size / GROWTH).min(size * size / 4096);
-        let is_due = rows >= rows_then.saturating_add(step)
+        let needs_review = rows >= rows_then.saturating_add(step)
             || labels > labels_then.saturating_add(labels_then / (GROWTH + 1));
-        if is_due {
+        if needs_review {
             counts.reviewed = counts.totals();
         }
-        Self { old, columns, classes, draws, counts, room, is_due, highest }
+        Self { old, columns, classes, draws, counts, room, needs_review, highest }
     }
 
     pub fn all(&self) -> Range<usize> {
@@ -169,7 +166,7 @@ impl<'a> Pool<'a> {
 
     /// The rows that stay, after those of a `lesson` have come to new `shares`. Both lists are sorted by row.
     pub fn into_sample(self, lesson: &[usize], shares: Vec<Shares>) -> Result<Sample> {
-        let is_kept = |row| !self.is_due || self.stays(row);
+        let is_kept = |row| !self.needs_review || self.stays(row);
         let (width, mut learned) = (self.columns.len(), lesson.iter().zip(shares).peekable());
         limits::check_memory(lesson.iter().filter(|&&row| is_kept(row)).count(), 8 * width + 128)?;
         let rows = (0..self.classes.len()).filter_map(|row| {

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::warp::Warp;
-use crate::runtime::parallel;
-use crate::{Result, limits};
+use crate::Result;
+use crate::runtime::{cost, memory, parallel};
 
 /// A category is this many random signs, so any two lie about equally far apart.
 const CATEGORY_SIGNS: usize = 24;
@@ -34,10 +34,6 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub fn new(categorical: bool) -> Self {
-        Self { categorical, ..Self::default() }
-    }
-
     /// How many features the column becomes. A number has a second one that marks it missing.
     pub fn width(&self) -> usize {
         if self.categorical { CATEGORY_SIGNS } else { 2 }
@@ -78,7 +74,7 @@ impl Scale {
         }
     }
 
-    /// Halves cannot overflow.
+    /// A value's distance from the centre, in units. It is taken between halves, which cannot overflow.
     fn offset(&self, value: f64) -> f64 {
         (self.warp.apply(value) / 2.0 - self.centre / 2.0) / self.unit * 2.0
     }
@@ -114,14 +110,13 @@ pub(super) fn change(old: (&Scale, &Cells), new: (&Scale, &Cells), rows: usize) 
 
 /// Scales under which the features' variances add up to one.
 pub(super) fn fit(cells: &[Cells], classes: &[usize], labels: usize) -> Result<Vec<Scale>> {
-    let survey = |_: &mut (), at: usize| {
-        limits::check_memory(classes.len(), 32)?;
-        Ok(match &cells[at] {
-            Cells::Numbers(values) => survey_numbers(values, classes, labels),
-            Cells::Codes(codes) => survey_codes(codes, classes, labels),
-        })
+    let survey = |_: &mut (), at: usize| match &cells[at] {
+        Cells::Numbers(values) => survey_numbers(values, classes, labels),
+        Cells::Codes(codes) => survey_codes(codes, classes, labels),
     };
-    let surveys = parallel::map(cells.len(), 25.0 * classes.len() as f64, || Ok(()), survey)?;
+    // Most of the time goes into sorting a column.
+    let nanos = classes.len() as f64 * 25.0 * cost::STEP;
+    let surveys = parallel::map(cells.len(), nanos, || Ok(()), survey)?;
     let mut parts = Vec::from_iter(surveys.iter().map(|(new, own)| new.weight * new.weight * own));
     // The rounding of their sum must not depend on the order of the columns.
     parts.sort_unstable_by(f64::total_cmp);
@@ -133,20 +128,21 @@ pub(super) fn fit(cells: &[Cells], classes: &[usize], labels: usize) -> Result<V
     Ok(scales.collect())
 }
 
-/// A column counts for more when it alone explains a `share` of the labels, but only gently, since
-/// others may tell much together.
+/// A column counts for more when it alone explains a `share` of the labels, but only a little more,
+/// since columns that explain nothing alone may explain much together.
 fn relevance(share: f64) -> f64 {
     (share.max(0.0) + 0.01).sqrt().sqrt()
 }
 
 /// A column's scale, and its features' variance at a weight of one.
-fn survey_numbers(values: &[f64], classes: &[usize], labels: usize) -> (Scale, f64) {
-    let mut known: Vec<_> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+fn survey_numbers(values: &[f64], classes: &[usize], labels: usize) -> Result<(Scale, f64)> {
+    let mut known = memory::collect(values.iter().copied())?;
+    known.retain(|value| !value.is_nan());
     let (len, present) = (values.len() as f64, known.len() as f64);
     let marks = present / len * (1.0 - present / len);
-    let mut scale = Scale { weight: relevance(0.0), ..Scale::new(false) };
+    let mut scale = Scale { weight: relevance(0.0), ..Scale::default() };
     known.sort_unstable_by(f64::total_cmp);
-    let Some(warp) = Warp::fit(&known) else { return (scale, marks) };
+    let Some(warp) = Warp::fit(&known) else { return Ok((scale, marks)) };
     (scale.centre, scale.unit, scale.warp) = (warp.apply(known[known.len() / 2]), 0.5, warp);
 
     let (mut groups, mut squares) = (vec![(0.0, 0.0); labels], 0.0);
@@ -163,11 +159,11 @@ fn survey_numbers(values: &[f64], classes: &[usize], labels: usize) -> (Scale, f
     // that is nearly always the same, and the second flattens one whose values are mostly close.
     let spread = (2.0 * variance.sqrt()).sqrt();
     scale.unit *= spread;
-    (scale, variance / (spread * spread) + marks)
+    Ok((scale, variance / (spread * spread) + marks))
 }
 
-fn survey_codes(codes: &[u64], classes: &[usize], labels: usize) -> (Scale, f64) {
-    let mut pairs: Vec<_> = codes.iter().zip(classes).collect();
+fn survey_codes(codes: &[u64], classes: &[usize], labels: usize) -> Result<(Scale, f64)> {
+    let mut pairs = memory::collect(codes.iter().zip(classes))?;
     pairs.sort_unstable();
     // The chance that two rows have one label, among all rows and among those of one category.
     let couples = |count: usize| count as f64 * (count as f64 - 1.0);
@@ -185,5 +181,5 @@ fn survey_codes(codes: &[u64], classes: &[usize], labels: usize) -> (Scale, f64)
         }
     }
     let share = if by_chance < 1.0 { gain / (1.0 - by_chance) } else { 0.0 };
-    (Scale { weight: relevance(share), ..Scale::new(true) }, 1.0 - squares)
+    Ok((Scale { weight: relevance(share), categorical: true, ..Scale::default() }, 1.0 - squares))
 }

@@ -4,6 +4,7 @@ use super::data::Layout;
 use super::format::{self, FEW, Format, Values};
 use super::{Table, names};
 use crate::Result;
+use crate::error::check_count;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Schema {
@@ -29,20 +30,15 @@ impl Schema {
         }
     }
 
-    /// The place of each column among the `given` ones of a table.
-    pub fn places(
-        &self,
-        names: Option<&[String]>,
-        keyed: bool,
-        given: usize,
-    ) -> Result<Vec<usize>> {
+    /// The place of each column among the `len` columns of a table.
+    pub fn places(&self, names: Option<&[String]>, keyed: bool, len: usize) -> Result<Vec<usize>> {
         if let (Some(wanted), Some(names)) = (&self.names, names)
             && let Some(places) = names::places(wanted, names, [self.keyed, keyed])?
         {
             return Ok(places);
         }
         let count = self.formats.len();
-        require!(given == count, "there are {given} columns, and the model has {count}");
+        check_count((len, "columns"), (count, "in the model"))?;
         Ok((0..count).collect())
     }
 
@@ -51,10 +47,9 @@ impl Schema {
     pub fn settle(&mut self, table: &Table, known: impl Fn(usize) -> usize) -> Result<()> {
         let places = self.places(table.names.as_deref(), table.keyed, table.columns.len())?;
         if self.keeps_formats {
-            format::settle(&mut self.formats, table, &places, known)
-        } else {
-            Ok(())
+            format::settle(&mut self.formats, table, &places, known)?;
         }
+        Ok(())
     }
 
     /// The columns of `table` that the model knows, in the model's order.

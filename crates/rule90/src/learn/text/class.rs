@@ -65,7 +65,7 @@ impl Class {
         self.len
     }
 
-    /// The entries that [`Self::prototype`] is sure to visit.
+    /// How many entries [`Self::prototype`] visits at least.
     pub fn work(&self) -> usize {
         if self.sums.is_some() { self.recent.len() } else { self.len }
     }

@@ -14,22 +14,9 @@ pub(super) struct Source {
     pub files: Vec<PathBuf>,
 }
 
-/// What people call the notes that they keep beside their data.
-const NOTES: [&str; 13] = [
-    "readme",
-    "license",
-    "licence",
-    "copying",
-    "copyright",
-    "notice",
-    "authors",
-    "changelog",
-    "contributing",
-    "citation",
-    "manifest",
-    "source",
-    "sources",
-];
+/// The usual names of the notes that people keep beside their data.
+const NOTES: &str = "readme license licence copying copyright notice authors changelog \
+                     contributing citation manifest source sources";
 
 /// The labels of a folder. The paths of the notes that were passed over go to `notes`.
 pub(super) fn sources(folder: &Path, notes: &mut Vec<PathBuf>) -> Result<Vec<Source>> {
@@ -50,13 +37,15 @@ pub(super) fn sources(folder: &Path, notes: &mut Vec<PathBuf>) -> Result<Vec<Sou
 fn check_labels(paths: &[PathBuf]) -> Result<()> {
     let ending = |path: &PathBuf| path.extension().unwrap_or_default().to_ascii_lowercase();
     let kinds = Vec::from_iter(paths.iter().map(|path| (!path.is_dir()).then(|| ending(path))));
-    // If most are of one kind, the median is of it.
+    // If one kind has the majority, it is the median.
     let mut sorted = Vec::from_iter(&kinds);
     let usual = *sorted.select_nth_unstable(kinds.len() / 2).1;
     let has_usual = 2 * kinds.iter().filter(|&kind| kind == usual).count() > kinds.len();
     for (path, kind) in paths.iter().zip(&kinds) {
         let cause = match kind {
-            Some(_) if NOTES.contains(&&*stem(path).to_lowercase()) => "it is named as notes are",
+            Some(_) if note_named(&stem(path).to_lowercase()).is_some() => {
+                "it is named as notes are"
+            }
             Some(ending) if has_usual && kind != usual && ending != "txt" => {
                 "it is another kind of file than the rest"
             }
@@ -83,7 +72,7 @@ fn contents(folder: &Path, notes: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>> {
     let topic = |path: &Path| {
         let stem = stem(path).to_lowercase();
         let word = stem.split(|each: char| !each.is_alphabetic()).next()?;
-        NOTES.into_iter().find(|&note| note == word && !path.is_dir())
+        note_named(word).filter(|_| !path.is_dir())
     };
     let in_capitals = |path: &Path| {
         let name = stem(path);
@@ -104,6 +93,10 @@ fn contents(folder: &Path, notes: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>> {
         None => false,
     }));
     Ok(paths)
+}
+
+fn note_named(word: &str) -> Option<&'static str> {
+    NOTES.split(' ').find(|&note| note == word)
 }
 
 fn stem(path: &Path) -> Cow<'_, str> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::class::{Class, ENTRY_BYTES};
+use crate::runtime::memory;
 use crate::{Result, limits};
 
 /// A copy shares each class until it counts in it.
@@ -38,17 +39,20 @@ impl Counts {
     }
 
     /// The entries as a file lists them.
-    fn list(&self) -> Listed {
-        let list = || Vec::with_capacity(self.len);
-        let mut listed = Listed { sizes: Vec::new(), seeds: list(), counts: list() };
+    fn list(&self) -> Result<Listed> {
+        let mut listed = Listed::default();
+        memory::reserve(&mut listed.seeds, self.len)?;
+        memory::reserve(&mut listed.counts, self.len)?;
         for class in &self.classes {
-            let mut entries = Vec::from_iter(class.entries());
+            let mut entries = Vec::new();
+            memory::reserve(&mut entries, class.len())?;
+            entries.extend(class.entries());
             entries.sort_unstable_by_key(|&(seed, _)| seed);
             listed.sizes.push(entries.len() as u64);
             listed.seeds.extend(entries.iter().map(|entry| entry.0));
             listed.counts.extend(entries.iter().map(|entry| entry.1));
         }
-        listed
+        Ok(listed)
     }
 
     /// Drops the rarer half of the largest class, so that a small or late class keeps its share.
@@ -63,7 +67,7 @@ impl Counts {
 }
 
 /// The entries of each class in turn, by their seeds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Listed {
     pub sizes: Vec<u64>,
     pub seeds: Vec<u64>,
@@ -85,10 +89,10 @@ impl Kept {
         }
     }
 
-    pub fn listed(&self) -> Listed {
+    pub fn listed(&self) -> Result<Arc<Listed>> {
         match self {
-            Self::Hashed(counts) => counts.list(),
-            Self::Listed(listed) => (**listed).clone(),
+            Self::Hashed(counts) => counts.list().map(Arc::new),
+            Self::Listed(listed) => Ok(listed.clone()),
         }
     }
 
@@ -107,6 +111,6 @@ impl Kept {
 
 impl PartialEq for Kept {
     fn eq(&self, other: &Self) -> bool {
-        self.listed() == other.listed()
+        matches!((self.listed(), other.listed()), (Ok(own), Ok(other)) if own == other)
     }
 }

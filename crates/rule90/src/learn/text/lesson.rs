@@ -6,20 +6,18 @@ use std::sync::Arc;
 use rule90_core::inlined;
 
 use super::counts::{Counts, Kept};
-use super::stream::Text;
+use super::stream::fold_in_pieces;
 use super::weights::{Weights, pack};
-use super::{Form, Revision, TextClassifier, TextSettings, corpus};
+use super::{Form, TextClassifier, corpus};
 use crate::Result;
 use crate::learn::{Labels, TextReader};
-use crate::runtime::{checkpoint, level, parallel};
+use crate::runtime::{checkpoint, cost, level, parallel};
 
 /// Training in progress, from [`TextClassifier::lesson`]. Its memory does not grow with the texts.
 #[derive(Debug)]
 pub struct Lesson {
-    settings: TextSettings,
-    revision: Revision,
-    labels: Arc<Labels>,
-    weights: Arc<Weights>,
+    /// The model so far, without its counts.
+    model: TextClassifier,
     counts: Counts,
     /// Which classes need a new prototype.
     changed: Vec<bool>,
@@ -28,37 +26,28 @@ pub struct Lesson {
 }
 
 impl Lesson {
-    pub(super) fn new(model: &TextClassifier, counts: Counts) -> Self {
-        Self {
-            settings: model.settings,
-            revision: model.revision,
-            labels: model.labels.clone(),
-            weights: model.weights.clone(),
-            counts,
-            changed: vec![false; model.labels.len()],
-            ngrams_met: 0,
-            scratch: Default::default(),
-        }
+    pub(super) fn new(model: TextClassifier, counts: Counts) -> Self {
+        let changed = vec![false; model.labels.len()];
+        Self { model, counts, changed, ngrams_met: 0, scratch: Default::default() }
     }
 
     /// Names labels ahead of their texts, which fixes their order and their type.
     pub fn declare(&mut self, labels: &Labels) -> Result<()> {
-        let are_known = labels.names().iter().all(|name| self.labels.contains(name));
-        if are_known && self.labels.len() > 0 {
+        let are_known = labels.names().iter().all(|name| self.model.labels.contains(name));
+        if are_known && self.model.labels.len() > 0 {
             return Ok(());
         }
-        Arc::make_mut(&mut self.labels).merge(labels)
+        Arc::make_mut(&mut self.model.labels).merge(labels)
     }
 
     /// Learns one text.
     pub fn add(&mut self, text: &str, label: &str) -> Result<()> {
-        let mut text = Some(text);
-        self.add_pieces(label, || Ok(text.take()))
+        self.add_parts([Ok(text)], label)
     }
 
     /// Learns all that `reader` holds, as one text.
     pub fn add_reader(&mut self, mut reader: TextReader, label: &str) -> Result<()> {
-        self.add_pieces(label, || reader.piece())
+        self.add_parts(std::iter::from_fn(|| reader.piece().transpose()), label)
     }
 
     /// Learns a folder with one file or one subfolder a label. A file's label is its name without
@@ -76,56 +65,50 @@ impl Lesson {
         Ok(notes)
     }
 
-    fn add_pieces<T: AsRef<str>>(
+    fn add_parts(
         &mut self,
+        parts: impl IntoIterator<Item = Result<impl AsRef<str>>>,
         label: &str,
-        mut next: impl FnMut() -> Result<Option<T>>,
     ) -> Result<()> {
-        let class = match self.labels.position(label) {
+        let class = match self.model.labels.position(label) {
             Some(class) => class,
-            None => Arc::make_mut(&mut self.labels).add(label)?,
+            None => Arc::make_mut(&mut self.model.labels).add(label)?,
         };
-        self.make_room();
-        let (before, mut ngrams) = (self.ngrams_met, self.revision.ngrams(self.settings));
+        self.add_new_classes();
+        let (before, mut ngrams) = (self.ngrams_met, self.model.ngrams());
         let (folded, seeds) = &mut self.scratch;
-        let mut count = |piece: &[char], is_last: bool| {
+        fold_in_pieces(parts, folded, |piece, is_last| {
             seeds.clear();
             level().vectorize(inlined!(|| {
                 let emit = inlined!(|more: &[u64]| seeds.extend_from_slice(more));
                 ngrams.advance(piece.iter().copied(), is_last, emit)
             }));
             self.ngrams_met += seeds.len() as u64;
-            self.counts.add(class, seeds, self.settings.max_ngrams, &mut self.changed)
-        };
-        let mut text = Text::new(folded);
-        while let Some(piece) = next()? {
-            text.push(piece.as_ref(), |piece| count(piece, false))?;
-        }
-        count(text.finish(), true)?;
+            self.counts.add(class, seeds, self.model.settings.max_ngrams, &mut self.changed)
+        })?;
         if before >> 14 == self.ngrams_met >> 14 { Ok(()) } else { checkpoint() }
     }
 
-    fn make_room(&mut self) {
-        self.counts.classes.resize_with(self.labels.len(), Arc::default);
-        self.changed.resize(self.labels.len(), true);
+    fn add_new_classes(&mut self) {
+        self.counts.classes.resize_with(self.model.labels.len(), Arc::default);
+        self.changed.resize(self.model.labels.len(), true);
     }
 
     /// The model that knows these texts too.
     pub fn finish(mut self) -> Result<TextClassifier> {
-        self.make_room();
-        let Self { settings, revision, labels, weights, mut counts, changed, .. } = self;
-        let mut weights = Arc::unwrap_or_clone(weights);
-        weights.classes.resize_with(labels.len(), Default::default);
+        self.add_new_classes();
+        let Self { mut model, mut counts, changed, .. } = self;
+        let (dim, weights) = (model.settings.dim, Arc::make_mut(&mut model.weights));
+        weights.classes.resize_with(model.labels.len(), Default::default);
         let classes = counts.classes.iter_mut().zip(&mut weights.classes).zip(changed);
         let classes = Vec::from_iter(classes.filter_map(|(pair, changed)| changed.then_some(pair)));
-        Weights::check_room(classes.len(), settings.dim)?;
+        Weights::check_room(classes.len(), dim)?;
         let work: usize = classes.iter().map(|(class, _)| class.work() + 1000).sum();
-        let nanos = work as f64 * settings.dim as f64 / 500.0;
+        let nanos = work as f64 * dim as f64 * cost::COUNTED_BIT;
         parallel::for_each(classes.into_iter(), nanos, |(class, packed)| {
-            *packed = pack(&Arc::make_mut(class).prototype(settings.dim)?);
+            *packed = pack(&Arc::make_mut(class).prototype(dim)?);
             Ok(())
         })?;
-        let (weights, form) = (Arc::new(weights), Form::Training(Kept::Hashed(counts)));
-        Ok(TextClassifier { settings, revision, labels, weights, form })
+        Ok(TextClassifier { form: Form::Training(Kept::Hashed(counts)), ..model })
     }
 }

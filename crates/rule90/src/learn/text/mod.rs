@@ -16,14 +16,16 @@ use serde::{Deserialize, Serialize};
 
 use self::counts::{Counts, Kept};
 pub use self::lesson::Lesson;
-use self::stream::Text;
+use self::stream::fold_in_pieces;
 use self::weights::Weights;
 use super::{Keep, Labels, Predictions};
-use crate::runtime::level;
+use crate::error::check_range;
+use crate::runtime::{cost, level};
 use crate::{Hypervector, Result, limits};
 
 /// The settings of a [`TextClassifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TextSettings {
     /// Characters in an n-gram. Han, kana, Hangul and emoji are taken singly and in pairs.
     pub n: usize,
@@ -38,6 +40,14 @@ pub struct TextSettings {
     pub min_score: Option<f64>,
 }
 
+setters!(TextSettings {
+    with_n: n = usize,
+    with_dim: dim = usize,
+    with_seed: seed = u64,
+    with_max_ngrams: max_ngrams = usize,
+    with_min_score: min_score = impl Into<Option<f64>>,
+});
+
 impl Default for TextSettings {
     fn default() -> Self {
         Self { n: 4, dim: 10_000, seed: 0, max_ngrams: 2_000_000, min_score: Some(3.5) }
@@ -46,35 +56,14 @@ impl Default for TextSettings {
 
 impl TextSettings {
     fn check(&self) -> Result<()> {
-        let Self { n, max_ngrams, .. } = *self;
         crate::simd_level()?;
         limits::check_dim(self.dim)?;
-        require!((1..=MAX_N).contains(&n), "n must be from 1 to {MAX_N}, not {n}");
-        require!(
-            (1..=u32::MAX as usize).contains(&max_ngrams),
-            "max_ngrams must be from 1 to {}, not {max_ngrams}",
-            u32::MAX
-        );
+        check_range("n", self.n, 1..=MAX_N)?;
+        check_range("max_ngrams", self.max_ngrams, 1..=u32::MAX as usize)?;
         if let Some(score) = self.min_score {
             require!(score > 0.0 && score.is_finite(), "min_score must be positive, not {score}");
         }
         Ok(())
-    }
-}
-
-/// How a model reads and judges text. One from a file keeps its own, since its counts are of
-/// n-grams as that reads them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Revision {
-    /// That of file format 1: text is taken verbatim, and the threshold is `min_score`.
-    First,
-    Second,
-}
-
-impl Revision {
-    fn ngrams(self, settings: TextSettings) -> Ngrams {
-        let ngrams = Ngrams::new(settings.n, settings.seed);
-        if self == Self::First { ngrams.verbatim() } else { ngrams }
     }
 }
 
@@ -91,7 +80,9 @@ impl Revision {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextClassifier {
     settings: TextSettings,
-    revision: Revision,
+    /// A model of file format 1 takes text verbatim, and its threshold is `min_score`. It keeps
+    /// those rules, since its n-grams were counted under them.
+    verbatim: bool,
     labels: Arc<Labels>,
     weights: Arc<Weights>,
     form: Form,
@@ -111,7 +102,7 @@ impl TextClassifier {
         settings.check()?;
         let (weights, form) =
             (Arc::new(Weights::new(settings.dim)), Form::Training(Kept::Hashed(Counts::default())));
-        Ok(Self { settings, revision: Revision::Second, labels: Arc::default(), weights, form })
+        Ok(Self { settings, verbatim: false, labels: Arc::default(), weights, form })
     }
 
     /// Learns pairs of a text and its label, on top of what it knows. The model is the same however
@@ -130,9 +121,14 @@ impl TextClassifier {
 
     /// Starts to learn from a stream of texts and files. This model stays as it is.
     pub fn lesson(&self) -> Result<Lesson> {
-        self.keeps().check_trainable()?;
+        self.keeps().check_holds(Keep::Training)?;
         let Form::Training(counts) = &self.form else { unreachable!("it can train") };
-        Ok(Lesson::new(self, counts.hashed()?))
+        Ok(Lesson::new(self.shrink(Keep::Prediction)?, counts.hashed()?))
+    }
+
+    fn ngrams(&self) -> Ngrams {
+        let ngrams = Ngrams::new(self.settings.n, self.settings.seed);
+        if self.verbatim { ngrams.verbatim() } else { ngrams }
     }
 
     /// The label of each text, or `None` where there is nothing to go on.
@@ -143,38 +139,30 @@ impl TextClassifier {
 
     /// Each text's class, and its scores in standard deviations.
     pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
-        let (ngrams, labels) = (self.revision.ngrams(self.settings), self.labels.len());
+        let (ngrams, labels) = (self.ngrams(), self.labels.len());
         let min_score = self.threshold().unwrap_or(f64::NEG_INFINITY) as f32;
         let scale =
             if self.keeps() == Keep::OneBit { Weights::SMALLEST as u32 } else { Nibbles::SCALE };
         let length =
             texts.iter().map(|text| text.as_ref().len()).sum::<usize>() / texts.len().max(1);
-        let nanos = (length + 4 * labels) as f64 * self.settings.dim as f64 / 600.0;
+        let nanos = (length + 4 * labels) as f64 * self.settings.dim as f64 * cost::COUNTED_BIT;
         let (nibbles, start) = (self.weights.nibbles(), || Ok((vec![0; labels], Vec::new())));
-        Predictions::compute(
-            (texts.len(), labels),
-            (1, nanos),
-            start,
-            |(dots, folded), first, classes, out| {
-                for ((class, out), whole) in
-                    classes.iter_mut().zip(out.chunks_mut(labels)).zip(&texts[first..])
-                {
-                    let mut scorer = Scorer::new(level(), ngrams, &nibbles, dots);
-                    let mut text = Text::new(folded);
-                    let mut take = |piece: &[char]| {
-                        scorer.extend(piece.iter().copied());
-                        Ok(())
-                    };
-                    text.push(whole.as_ref(), &mut take)?;
-                    take(text.finish())?;
-                    let mut scores = scorer.finish();
-                    scores.unit = scores.unit / u64::from(Nibbles::SCALE) * u64::from(scale);
-                    out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
-                    *class = scores.best(min_score);
-                }
-                Ok(())
-            },
-        )
+        let (sizes, work) = ((texts.len(), labels), (1, nanos));
+        Predictions::compute(sizes, work, start, |(dots, folded), first, classes, out| {
+            let results = classes.iter_mut().zip(out.chunks_mut(labels));
+            for ((class, out), whole) in results.zip(&texts[first..]) {
+                let mut scorer = Scorer::new(level(), ngrams, &nibbles, dots);
+                fold_in_pieces([Ok(whole)], folded, |piece, _| {
+                    scorer.extend(piece.iter().copied());
+                    Ok(())
+                })?;
+                let mut scores = scorer.finish();
+                scores.unit = scores.unit / u64::from(Nibbles::SCALE) * u64::from(scale);
+                out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
+                *class = scores.best(min_score);
+            }
+            Ok(())
+        })
     }
 
     /// The least score that gets a label, if there is one.
@@ -182,14 +170,14 @@ impl TextClassifier {
     /// Each label is another chance for unrelated text to score high. The threshold rises so that
     /// all of them together are no more likely to reach it than four are to reach `min_score`.
     pub fn threshold(&self) -> Option<f64> {
-        let labels = if self.revision == Revision::First { 1 } else { self.labels.len() };
+        let labels = if self.verbatim { 1 } else { self.labels.len() };
         let rise = (2.0 * libm::log((labels as f64 / 4.0).max(1.0))).sqrt();
         self.settings.min_score.map(|score| libm::hypot(score, rise))
     }
 
     /// Whether it reads text as [`Ngrams::verbatim`] does, which a model of file format 1 does.
     pub fn is_verbatim(&self) -> bool {
-        self.revision == Revision::First
+        self.verbatim
     }
 
     /// A copy that holds no more than `keep`.
@@ -209,8 +197,11 @@ impl TextClassifier {
     /// The one-bit prototype of each label. With the settings, they are all that
     /// [`rule90_core::text`] needs.
     pub fn prototypes(&self) -> Result<Hypervector> {
-        limits::check_memory(self.settings.dim, 2)?;
-        super::signs(self.weights.prototypes(), self.settings.dim)
+        let mut signs = Hypervector::zeros(0, self.settings.dim)?;
+        for prototype in self.weights.to_bytes()?.chunks(self.settings.dim) {
+            signs.append(&Hypervector::from_sums(prototype)?)?;
+        }
+        Ok(signs)
     }
 
     /// How much of the model there is.

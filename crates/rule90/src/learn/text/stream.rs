@@ -4,41 +4,32 @@ use crate::Result;
 use crate::learn::fold::Folder;
 use crate::runtime::checkpoint;
 
-/// One text on its way to being folded, a bounded piece at a time.
-pub(super) struct Text<'a> {
-    folder: Folder,
-    folded: &'a mut Vec<char>,
-}
+const PIECE_BYTES: usize = 1 << 14;
 
-impl<'a> Text<'a> {
-    const PIECE_BYTES: usize = 1 << 14;
-
-    pub fn new(scratch: &'a mut Vec<char>) -> Self {
-        scratch.clear();
-        Self { folder: Folder::new(), folded: scratch }
-    }
-
-    pub fn push(
-        &mut self,
-        mut text: &str,
-        mut take: impl FnMut(&[char]) -> Result<()>,
-    ) -> Result<()> {
-        while !text.is_empty() {
+/// Folds the text that comes in `parts`, and shows it to `take` in pieces of bounded size, each
+/// with whether it is the last. `folded` is scratch.
+#[inline]
+pub(super) fn fold_in_pieces(
+    parts: impl IntoIterator<Item = Result<impl AsRef<str>>>,
+    folded: &mut Vec<char>,
+    mut take: impl FnMut(&[char], bool) -> Result<()>,
+) -> Result<()> {
+    let mut folder = Folder::new();
+    folded.clear();
+    for part in parts {
+        let part = part?;
+        let mut rest = part.as_ref();
+        while !rest.is_empty() {
             let piece;
-            (piece, text) = text.split_at(text.floor_char_boundary(Self::PIECE_BYTES));
-            self.folder.push(piece, self.folded);
-            if self.folded.len() > Self::PIECE_BYTES {
-                take(self.folded)?;
-                self.folded.clear();
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
+            folder.push(piece, folded);
+            if folded.len() > PIECE_BYTES {
+                take(folded, false)?;
+                folded.clear();
                 checkpoint()?;
             }
         }
-        Ok(())
     }
-
-    /// The rest of the text.
-    pub fn finish(mut self) -> &'a [char] {
-        self.folder.push(" ", self.folded);
-        self.folded
-    }
+    folder.push(" ", folded);
+    take(folded, true)
 }

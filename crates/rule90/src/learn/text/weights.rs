@@ -21,6 +21,12 @@ impl AsRef<[Row<u8>]> for Packed {
     }
 }
 
+impl PartialEq for Packed {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_ref() == other.as_ref()
+    }
+}
+
 /// A prototype in four bits a position, and the sum of its weights.
 pub(super) fn pack(prototype: &[i8]) -> (Packed, i64) {
     let height = Nibbles::rows_for(prototype.len());
@@ -29,7 +35,7 @@ pub(super) fn pack(prototype: &[i8]) -> (Packed, i64) {
     (Packed(rows), total)
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Weights {
     pub classes: Vec<(Packed, i64)>,
     dim: usize,
@@ -65,24 +71,17 @@ impl Weights {
         Ok(Self { classes: classes.collect(), dim: signs.dim() })
     }
 
-    /// Each class's `dim` weights.
-    pub fn prototypes(&self) -> impl Iterator<Item = Vec<i8>> {
-        self.classes.iter().map(|(rows, total)| {
-            let mut prototype = vec![0; self.dim];
-            Nibbles { rows: rows.as_ref(), totals: &[*total], dim: self.dim }
-                .unpack(0, &mut prototype);
-            prototype
-        })
+    /// The prototypes, end to end.
+    pub fn to_bytes(&self) -> Result<Vec<i8>> {
+        let (dim, mut bytes) = (self.dim, memory::zeros(self.classes.len(), self.dim)?);
+        for ((rows, total), prototype) in self.classes.iter().zip(bytes.chunks_mut(dim)) {
+            Nibbles { rows: rows.as_ref(), totals: &[*total], dim }.unpack(0, prototype);
+        }
+        Ok(bytes)
     }
 
     pub fn nibbles(&self) -> SeparateNibbles<'_, Packed> {
         SeparateNibbles { classes: &self.classes, dim: self.dim }
-    }
-}
-
-impl PartialEq for Weights {
-    fn eq(&self, other: &Self) -> bool {
-        self.prototypes().eq(other.prototypes())
     }
 }
 

@@ -4,9 +4,10 @@ use rule90_core::kernels::{self, Seen};
 use rule90_core::{bits, inlined};
 
 use super::{Dtype, Hypervector};
+use crate::error::{check_count, count_rows};
 use crate::file::Source;
-use crate::runtime::{level, memory, parallel};
-use crate::{Result, limits};
+use crate::runtime::{cost, level, memory, parallel};
+use crate::{Error, Result, Setting, limits};
 
 /// What the numbers in an array stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,26 +58,17 @@ impl Hypervector {
         dtype.check()?;
         limits::check_dim(dim)?;
         let (row_bytes, size) = (dim * dtype.size(), source.size());
-        require!(
-            size.is_multiple_of(row_bytes),
-            "{} values do not make rows of {dim}",
-            size / dtype.size()
-        );
-        let mut vectors = Self::zeros(size / row_bytes, dim)?;
+        require!(size.is_multiple_of(dtype.size()), "the array ends within a number");
+        let mut vectors = Self::zeros(count_rows(size / dtype.size(), dim)?, dim)?;
         let stride = vectors.stride();
-        let seen = source.fill_rows(
-            (&mut vectors.words, bits::padded_words(dim)),
-            row_bytes,
-            |bytes, words, seen| {
-                for (bytes, words) in
-                    bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
-                {
-                    pack_row(bytes, dtype, words, seen);
-                }
-            },
-        )?;
+        let pack = |bytes: &[u8], words: &mut [u64], seen: &mut Seen| {
+            for (bytes, words) in bytes.chunks_exact(row_bytes).zip(words.chunks_exact_mut(stride))
+            {
+                pack_row(bytes, dtype, words, seen);
+            }
+        };
         let (mut zero, mut minus_one, mut other) = (false, false, false);
-        for seen in seen {
+        for seen in source.fill_rows((&mut vectors.words, stride), row_bytes, pack)? {
             zero |= seen.zero;
             minus_one |= seen.minus_one;
             other |= seen.other;
@@ -93,11 +85,8 @@ impl Hypervector {
         if misfit || other {
             refuse_misfit(source, dtype, dim, coding, other)?;
         }
-        let Some(coding) = coding else {
-            return Err(invalid!(
-                "an array of nothing but ones could be bits or signs: set the coding to \"bits\" or \"signs\""
-            ));
-        };
+        let doubt = "an array of nothing but ones could be bits or signs: say which";
+        let coding = coding.ok_or_else(|| Setting::Coding.needed(doubt))?;
         if coding == Coding::Signs {
             vectors.words.chunks_exact_mut(stride).for_each(|row| bits::complement(row, dim));
         }
@@ -117,13 +106,10 @@ impl Hypervector {
     /// Writes each bit as a number into an array of your own, vector after vector.
     pub fn unpack_into(&self, coding: Coding, values: &mut [i8]) -> Result<()> {
         let (len, dim, level) = (self.len, self.dim, level());
-        require!(
-            values.len() == len * dim,
-            "{} values do not make {len} rows of {dim}",
-            values.len()
-        );
+        check_count((values.len(), "values"), (len * dim, "bits"))?;
         let symbols = if coding == Coding::Bits { [0, 1] } else { [1, -1] };
-        let (batch, nanos) = (parallel::batch_size(dim as f64 / 16.0), values.len() as f64 / 16.0);
+        let row_nanos = dim as f64 * cost::BYTE;
+        let (batch, nanos) = (parallel::batch_size(row_nanos), len as f64 * row_nanos);
         let unpack = |(at, values): (usize, &mut [i8])| {
             for (values, index) in values.chunks_exact_mut(dim).zip(at * batch..) {
                 kernels::unpack(level, self.row(index), symbols, values);
@@ -160,7 +146,7 @@ impl Hypervector {
     }
 }
 
-/// Swaps the two corners off the diagonal, in ever smaller squares.
+/// Transposes 64 by 64 bits, by swapping the two corners off the diagonal in ever smaller squares.
 fn transpose_square(rows: &mut [u64; 64]) {
     for side in [32, 16, 8, 4, 2, 1] {
         for square in rows.chunks_exact_mut(2 * side) {
@@ -202,10 +188,12 @@ fn refuse_misfit(
     coding: Option<Coding>,
     other: bool,
 ) -> Result<()> {
-    let (misfit, wanted) = if coding == Some(Coding::Signs) {
-        (0.0, "signs (+1 and -1)")
+    const NEITHER: &str =
+        "is neither a bit (0, 1) nor a sign (+1, -1): `array < 0` turns real values into bits";
+    let (misfit, misfit_fault) = if coding == Some(Coding::Signs) {
+        (0.0, "does not belong among signs (+1 and -1): `array < 0` turns signs into bits")
     } else {
-        (-1.0, "bits (0 and 1)")
+        (-1.0, "does not belong among bits (0 and 1): `array < 0` turns signs into bits")
     };
     let is_wrong = |value| if other { ![0.0, 1.0, -1.0].contains(&value) } else { value == misfit };
     source.each_block(dtype.size(), |start, bytes| {
@@ -214,18 +202,16 @@ fn refuse_misfit(
         else {
             return Ok(());
         };
-        let place = format!("the value {value} at row {}, column {}", at / dim, at % dim);
-        Err(match (other, dtype) {
-            (false, _) => {
-                invalid!("{place} does not belong among {wanted}: `array < 0` turns signs into bits")
+        let (fault, setting) = match (other, dtype) {
+            (false, _) => (misfit_fault, None),
+            (_, Dtype::Unsigned(1)) => {
+                ("is not a bit: threshold the array, or read packed bytes", Some(Setting::Packed))
             }
-            (_, Dtype::Unsigned(1)) => invalid!(
-                "{place} is not a bit: read packed bytes with from_packed or --packed, or threshold the array"
-            ),
-            _ => invalid!(
-                "{place} is neither a bit (0, 1) nor a sign (+1, -1): `array < 0` turns real values into bits"
-            ),
-        })
+            _ => (NEITHER, None),
+        };
+        let (row, column) = (at / dim, at % dim);
+        let message = format!("the value {value} at row {row}, column {column} {fault}");
+        Err(Error::Cell { row, column, message, setting })
     })?;
     Err(invalid!("the array changed while it was being read"))
 }

@@ -4,6 +4,7 @@ use crate::Result;
 
 /// The type of the numbers in an array, with its size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dtype {
     /// One byte, where anything but zero is true.
     Bool,

@@ -6,8 +6,9 @@ use rule90_core::bits;
 
 use super::Hypervector;
 use crate::file::{Opened, Source};
+use crate::runtime::cost;
 use crate::runtime::memory::{self, Words};
-use crate::{Result, limits};
+use crate::{Result, Setting, limits};
 
 /// Which bit of a packed byte comes first, as NumPy's `packbits` names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +40,7 @@ impl Hypervector {
     pub fn from_packed_in(bytes: &[u8], dim: usize, order: BitOrder) -> Result<Self> {
         let (len, each) = shape(bytes.len(), dim)?;
         let dirty = AtomicBool::new(false);
-        let vectors = Self::from_runs(len, dim, 0.5, |first, words| {
+        let vectors = Self::from_runs(len, dim, cost::WORD, |first, words| {
             if spread(&bytes[first * each..], dim, order, words) {
                 dirty.store(true, Relaxed);
             }
@@ -54,15 +55,13 @@ impl Hypervector {
         order: BitOrder,
     ) -> Result<(Self, bool)> {
         let (len, each) = shape(source.size(), dim)?;
-        let mut vectors = Self { words: Words::stale(len, bits::padded_words(dim))?, dim, len };
-        let mut dirty = source.fill_rows(
-            (&mut vectors.words, bits::padded_words(dim)),
-            each,
-            |bytes, words, dirty: &mut bool| {
-                *dirty |= spread(bytes, dim, order, words);
-            },
-        )?;
-        Ok((vectors, dirty.any(|dirty| dirty)))
+        let stride = bits::padded_words(dim);
+        let mut words = Words::stale(len, stride)?;
+        let mut dirty =
+            source.fill_rows((&mut words, stride), each, |bytes, rows, dirty: &mut bool| {
+                *dirty |= spread(bytes, dim, order, rows);
+            })?;
+        Ok((Self { words, dim, len }, dirty.any(|dirty| dirty)))
     }
 
     /// Takes the vectors of `dim` bits out of a saved file.
@@ -98,18 +97,20 @@ impl BitOrder {
         }
     }
 
-    /// The other order moves the padding to the other end of the last byte, so it is the suspect.
+    /// Fails if a padding bit was 1. The likely cause is the other order, which has its padding at
+    /// the other end of the last byte.
     #[inline]
     pub(crate) fn check_padding(self, dirty: bool, dim: usize) -> Result<()> {
-        let other = if self == Self::Big { Self::Little } else { Self::Big };
-        require!(
-            !dirty,
-            "a padding bit after the {dim} bits is 1, so the bit order is probably {0:?}, not {1:?}: \
-             give bit_order={0:?} or --bit-order {0}, or check the dimension",
-            other.name(),
+        let (other, setting) = match self {
+            _ if !dirty => return Ok(()),
+            Self::Big => ("little", Setting::LittleOrder),
+            Self::Little => ("big", Setting::BigOrder),
+        };
+        Err(setting.needed(format!(
+            "a padding bit after the {dim} bits is 1, so the bit order is probably {other:?}, not \
+             {:?}, or else the dimension is wrong",
             self.name()
-        );
-        Ok(())
+        )))
     }
 }
 
@@ -118,10 +119,7 @@ impl BitOrder {
 fn shape(size: usize, dim: usize) -> Result<(usize, usize)> {
     limits::check_dim(dim)?;
     let each = dim.div_ceil(8);
-    require!(
-        size.is_multiple_of(each),
-        "{size} bytes do not make rows of {each}, which {dim} bits need"
-    );
+    require!(size.is_multiple_of(each), "{size} bytes do not make rows of {each}, for {dim} bits");
     Ok((size / each, each))
 }
 

@@ -3,16 +3,15 @@
 use csv::StringRecord;
 
 use super::records::{clean, records};
-use crate::Result;
 use crate::learn::table::data::{Cell, quoted};
 use crate::learn::table::format::{Kind, numbers};
 use crate::learn::table::names::{loose, no_column};
 use crate::limits::MAX_NAME_BYTES;
+use crate::{Result, Setting};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// The header is among this many rows at the top.
 const TOP_ROWS: usize = 50;
-const NO_HEADER: &str = "if the file has no header, give --no-header, and columns by number from 1";
 
 fn filled(row: &StringRecord) -> usize {
     row.iter().filter(|cell| !clean(cell).is_empty()).count()
@@ -43,13 +42,12 @@ pub fn find(text: &str, wanted: &[&str], is_sure: bool) -> Result<(u8, usize)> {
     match (found.into_iter().rev().max_by_key(|each| each.0), widest.into_iter().max_by_key(filled))
     {
         (Some((_, header, None)), _) => Ok(header),
-        (Some((.., Some((line, name)))), _) => Err(invalid!(
-            "row {line} has {name}, but could be data: give --header if it is the header; {NO_HEADER}"
-        )),
+        (Some((.., Some((line, name)))), _) => {
+            Err(Setting::HeaderOrData.needed(format!("row {line} has {name}, but could be data")))
+        }
         (None, Some(row)) => {
-            let error =
-                no_column(wanted.first().unwrap_or(&""), &Vec::from_iter(row.iter().map(clean)));
-            Err(invalid!("{error}; {NO_HEADER}"))
+            let header = Vec::from_iter(row.iter().map(clean));
+            Err(no_column(wanted.first().unwrap_or(&""), &header, Some(Setting::NoHeader)))
         }
         (None, None) => Err(invalid!("it is empty")),
     }
@@ -67,13 +65,14 @@ fn is_data(rows: &[&StringRecord], at: usize, named: &[usize]) -> bool {
     let kind = |cell: &str| Kind::of(Cell::Text(cell));
     let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
 
+    // Whether a cell is text, with only numbers or dates below it.
     let heads_values = |at_column: usize| {
         let mut below = column(at_column, at).filter_map(kind).peekable();
         kind(cells[at_column]) == Some(Kind::Text)
             && below.peek().is_some()
             && below.all(|kind| kind != Kind::Text)
     };
-    // A frame without names is saved under a row that counts its columns.
+    // A data frame without names is saved with the header 0, 1, 2 and so on.
     let counted = cells.strip_prefix(&[""]).unwrap_or(&cells);
     let counts_from =
         |first: usize| counted.iter().zip(first..).all(|(cell, number)| cell.parse() == Ok(number));

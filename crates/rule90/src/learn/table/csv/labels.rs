@@ -6,7 +6,7 @@ use crate::learn::table::data::quoted;
 use crate::learn::table::format::{is_missing, numbers};
 use crate::learn::{Labels, fold};
 
-/// From this many labels on, a column in which most rows have their own is in doubt.
+/// From this many labels on, a column is suspect if most rows have a label of their own.
 const MANY: usize = 100;
 
 /// What two spellings of one label share: `Yes`, `YES` and `Yes.`, or `1` and `1.0`.
@@ -26,8 +26,8 @@ fn has_plus(labels: &[String]) -> bool {
     labels.iter().any(|label| label == "+")
 }
 
-/// The first row whose label may be a slip, and why.
-pub(super) fn first_doubt(labels: &[String]) -> Option<(usize, String)> {
+/// The first row whose label may be a mistake, and why.
+pub(super) fn first_suspect(labels: &[String]) -> Option<(usize, String)> {
     let has_plus = has_plus(labels);
     let (mut seen, mut spellings) = (foldhash::HashSet::default(), HashMap::default());
     for (row, label) in labels.iter().enumerate().filter(|&(_, label)| seen.insert(label)) {

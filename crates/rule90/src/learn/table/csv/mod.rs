@@ -15,13 +15,15 @@ use super::{Column, Decimal, Table, TableClassifier};
 use crate::learn::reader::append;
 use crate::learn::{TextReader, fold};
 use crate::runtime::{checkpoint, memory};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, Setting, limits};
 
 /// A longer line is no row of a table, and its cells would take many times its size.
 const MAX_LINE_BYTES: usize = 1 << 24;
 
+const OPEN_QUOTE: &str = "a quote is left open";
+
 /// Names that the header has some of, and whether the user says that there is one.
-type Wanted<'a> = (&'a [&'a str], bool);
+type Wanted<'a> = (Vec<&'a str>, bool);
 
 /// The cells of a CSV file, below its header. Errors count rows as the lines of the file.
 ///
@@ -48,8 +50,11 @@ impl Sheet {
         wanted: &[impl AsRef<str>],
         decimal: Option<Decimal>,
     ) -> Result<Self> {
-        let wanted = Vec::from_iter(wanted.iter().map(AsRef::as_ref));
-        Self::open(path.as_ref(), Some((&wanted, false)), decimal)
+        Self::open(
+            path.as_ref(),
+            Some((wanted.iter().map(AsRef::as_ref).collect(), false)),
+            decimal,
+        )
     }
 
     /// The same, where the header is taken even if it looks like a row of data.
@@ -58,8 +63,7 @@ impl Sheet {
         wanted: &[impl AsRef<str>],
         decimal: Option<Decimal>,
     ) -> Result<Self> {
-        let wanted = Vec::from_iter(wanted.iter().map(AsRef::as_ref));
-        Self::open(path.as_ref(), Some((&wanted, true)), decimal)
+        Self::open(path.as_ref(), Some((wanted.iter().map(AsRef::as_ref).collect(), true)), decimal)
     }
 
     /// Reads a file that has no header. Its columns are named by their numbers, from "1".
@@ -86,8 +90,8 @@ impl Sheet {
         wanted: Option<Wanted>,
         decimal: Option<Decimal>,
     ) -> Result<Self> {
-        let (delimiter, skipped, names) = if let Some((wanted, is_sure)) = wanted {
-            let (delimiter, above) = header::find(text, wanted, is_sure)?;
+        let (delimiter, skipped, names) = if let Some((wanted, is_sure)) = &wanted {
+            let (delimiter, above) = header::find(text, wanted, *is_sure)?;
             let (_, header) = records(text, delimiter).nth(above).expect("the header was found");
             (delimiter, above + 1, Vec::from_iter(header.iter().map(|name| clean(name).to_owned())))
         } else {
@@ -115,22 +119,23 @@ impl Sheet {
             }
         }
         // A quote that opens in the last column would take in every row below it.
-        if let Some(line) = sheet.lines.last()
-            && ends_open
-            && !text.trim_end().ends_with('"')
-        {
-            let name = &sheet.names[named - 1];
-            return Err(invalid!("row {line}, column {name:?}: a quote is left open"));
+        if ends_open && !text.trim_end().ends_with('"') {
+            return Err(sheet.fault(
+                sheet.lines[sheet.lines.len() - 1],
+                named - 1,
+                OPEN_QUOTE,
+                None,
+            ));
         }
         Ok(sheet)
     }
 
     fn push(&mut self, line: usize, row: &csv::StringRecord) -> Result<()> {
         let names = &self.names;
-        if let Some(name) = names.get(row.len()) {
+        if row.len() < names.len() {
             let open = row.iter().any(|cell| cell.contains('\n'));
-            let cause = if open { "a quote is left open" } else { "the row ends before it" };
-            return Err(invalid!("row {line}, column {name:?}: {cause}"));
+            let cause = if open { OPEN_QUOTE } else { "the row ends before it" };
+            return Err(self.fault(line, row.len(), cause, None));
         }
         if let Some(extra) = row.iter().skip(names.len()).map(clean).find(|cell| !cell.is_empty()) {
             return Err(invalid!(
@@ -140,12 +145,11 @@ impl Sheet {
                 char::from(self.delimiter)
             ));
         }
-        for ((column, cell), name) in self.columns.iter_mut().zip(row).zip(names) {
-            require!(
-                cell.len() <= MAX_LINE_BYTES,
-                "row {line}, column {name:?}: a quote is left open"
-            );
-            column.push_text(clean(cell))?;
+        for (at, cell) in row.iter().enumerate().take(names.len()) {
+            if cell.len() > MAX_LINE_BYTES {
+                return Err(self.fault(line, at, OPEN_QUOTE, None));
+            }
+            self.columns[at].push_text(clean(cell))?;
         }
         memory::reserve(&mut self.lines, 1)?;
         self.lines.push(line);
@@ -165,15 +169,15 @@ impl Sheet {
     }
 
     /// The cells of the column `name`, none of which may be blank. Unless they are `exact`, those
-    /// that look like slips are refused too: `N/A`, or `YES` beside `Yes`.
+    /// that look like mistakes are refused too: `N/A`, or `YES` beside `Yes`.
     pub fn labels(&self, name: &str, exact: bool) -> Result<Vec<String>> {
         let (labels, column) = (self.texts(name)?, self.place(name)?);
         if let Some(row) = labels.iter().position(String::is_empty) {
-            return Err(self.fault(row, column, "there is no label"));
+            return Err(self.fault(self.lines[row], column, "there is no label", None));
         }
-        if !exact && let Some((row, cause)) = labels::first_doubt(&labels) {
-            let cause = format!("{cause}: correct it, or give --exact-labels");
-            return Err(self.fault(row, column, &cause));
+        if !exact && let Some((row, cause)) = labels::first_suspect(&labels) {
+            let cause = format!("{cause}: correct it, or take the labels as written");
+            return Err(self.fault(self.lines[row], column, &cause, Some(Setting::ExactLabels)));
         }
         Ok(labels)
     }
@@ -237,8 +241,8 @@ impl Sheet {
             wanted.push(model.label_column()?.into());
             look_up(&wanted, &self.names).ok()?.pop()?
         } else {
-            let layout = model.columns().ok()?.0.layout.as_ref()?;
-            label_place(model).filter(|_| layout.header.len() == self.names.len())
+            let width = layout_of(model)?.header.len();
+            label_place(model).filter(|_| width == self.names.len())
         };
         Some(self.names[place?].clone())
     }
@@ -251,12 +255,10 @@ impl Sheet {
 
     /// What to call the columns of `model`: as the file that it learned from did, if there was one.
     pub fn titles_for(model: &TableClassifier) -> Vec<String> {
-        match model.columns().ok().and_then(|(schema, _)| schema.layout.as_ref()) {
-            Some(Layout { header, places }) => {
-                places.iter().map(|&at| header[at].clone()).collect()
-            }
-            None => Self::names_for(model),
-        }
+        let Some(Layout { header, places }) = layout_of(model) else {
+            return Self::names_for(model);
+        };
+        places.iter().map(|&at| header[at].clone()).collect()
     }
 
     fn gather(&self, places: Vec<usize>) -> Result<Table> {
@@ -275,29 +277,32 @@ impl Sheet {
     }
 
     fn column(&self, at: usize) -> Result<Column> {
-        limits::check_memory(self.columns[at].nbytes(), 1)?;
-        Ok(Column::Cells(self.columns[at].clone()))
+        self.columns[at].try_clone().map(Column::Cells)
     }
 
     fn place(&self, name: &str) -> Result<usize> {
-        let (place, width) = (find_columns(&[name], &self.names), self.names.len());
-        let explain = |error| match self.has_header {
-            true => error,
-            false => {
-                invalid!("there is no column {name:?}: without a header, they are 1 to {width}")
-            }
-        };
-        place.map(|places| places[0]).map_err(|error| explain(error).in_file(&self.path))
+        let mut place = find_columns(&[name], &self.names).map(|places| places[0]);
+        if !self.has_header
+            && let Err(Error::UnknownColumn { known, .. }) = &mut place
+        {
+            *known = format!("without a header, they are 1 to {}", self.names.len());
+        }
+        place.map_err(|error| error.in_file(&self.path))
     }
 
-    fn fault(&self, row: usize, column: usize, cause: &str) -> Error {
-        let (line, name) = (self.lines[row], &self.names[column]);
-        invalid!("row {line}, column {name:?}: {cause}").in_file(&self.path)
+    /// The error for the cell of a `line` that is in the column `at`.
+    fn fault(&self, line: usize, at: usize, cause: &str, setting: Option<Setting>) -> Error {
+        let message = format!("row {line}, column {:?}: {cause}", self.names[at]);
+        Error::Cell { row: line, column: at + 1, message, setting }.in_file(&self.path)
     }
+}
+
+/// The layout of the file that `model` learned from, if there was one.
+fn layout_of(model: &TableClassifier) -> Option<&Layout> {
+    model.columns().ok()?.0.layout.as_ref()
 }
 
 /// Where the labels lay in the file that `model` learned from.
 fn label_place(model: &TableClassifier) -> Option<usize> {
-    let layout = model.columns().ok()?.0.layout.as_ref()?;
-    look_up(&[model.label_column()?], &layout.header).ok()?[0]
+    look_up(&[model.label_column()?], &layout_of(model)?.header).ok()?[0]
 }

@@ -2,7 +2,7 @@
 
 use csv::StringRecord;
 
-use crate::learn::table::data::trim;
+use crate::file::trim;
 
 /// A cell without stray blanks, and without the quotes that a blank before them kept in.
 pub fn clean(cell: &str) -> &str {

@@ -18,7 +18,7 @@ use self::numbers::{Decimal, Notation, Reading};
 pub use self::settling::{FEW, settle};
 use super::data::{Cell, Column, Table};
 use crate::runtime::{checkpoint, memory};
-use crate::{Error, Result};
+use crate::{Error, Result, Setting};
 
 /// A column that was read: numbers with NaN for a missing one, or the bits of [`Category`]s.
 pub type Values<'a> = Cow<'a, [f64]>;
@@ -90,38 +90,43 @@ impl Format {
         }
         let (mut values, mut marks) = (memory::zeros(table.len(), 1)?, Marks::default());
         for (row, (value, cell)) in values.iter_mut().zip(column.iter()).enumerate() {
-            *value = match (self, cell) {
-                (Self::Verbatim, Cell::Text(text))
-                    if table.origin.is_some() && is_missing(text) =>
-                {
-                    Ok(Category::verbatim(Cell::Text("")).value())
+            *value =
+                match self.read_cell(cell, table, |mark, assumed| marks.note(row, mark, assumed)) {
+                    Ok(value) if value.is_infinite() => Err(Fault::Infinite),
+                    other => other,
                 }
-                (Self::Verbatim, _) => Ok(Category::verbatim(cell).value()),
-                (Self::Unsettled | Self::Categories(_), _) => Ok(Category::of(cell).value()),
-                (_, Cell::Text(text)) if is_gap(text) => Ok(f64::NAN),
-                (_, Cell::Number(value) | Cell::Date(value)) if value.is_nan() => Ok(f64::NAN),
-                (Self::Numbers(_), Cell::Number(value)) | (Self::Dates(_), Cell::Date(value)) => {
-                    Ok(value)
-                }
-                (Self::Numbers(notation), Cell::Text(text)) => {
-                    read_number(notation.bare(text), notation, table).map(
-                        |(value, mark, assumed)| {
-                            marks.note(row, mark, assumed);
-                            value
-                        },
-                    )
-                }
-                (Self::Dates(calendar), Cell::Text(text)) => read_date(text, calendar),
-                (Self::Numbers(_), _) => Err(Fault::NoNumber),
-                (Self::Dates(_), _) => Err(Fault::NoDate),
-            }
-            .and_then(|value| if value.is_infinite() { Err(Fault::Infinite) } else { Ok(value) })
-            .map_err(|fault| fault.at(table, row, at))?;
+                .map_err(|fault| fault.at(table, row, at))?;
         }
-        checkpoint()?;
-        marks
-            .contradicted()
-            .map_or(Ok(values.into()), |row| Err(Fault::Doubtful.at(table, row, at)))
+        if let Some(row) = marks.contradicted() {
+            return Err(Fault::AmbiguousMark.at(table, row, at));
+        }
+        checkpoint().map(|()| values.into())
+    }
+
+    /// The value of one cell. `note` is told of a decimal mark, and whether that was only assumed.
+    #[inline]
+    fn read_cell(
+        &self,
+        cell: Cell,
+        table: &Table,
+        note: impl FnOnce(Decimal, bool),
+    ) -> Result<f64, Fault> {
+        match (self, cell) {
+            (Self::Verbatim, Cell::Text(text)) if table.origin.is_some() && is_missing(text) => {
+                Ok(Category::verbatim(Cell::Text("")).value())
+            }
+            (Self::Verbatim, _) => Ok(Category::verbatim(cell).value()),
+            (Self::Unsettled | Self::Categories(_), _) => Ok(Category::of(cell).value()),
+            (_, Cell::Text(text)) if is_gap(text) => Ok(f64::NAN),
+            (_, Cell::Number(value) | Cell::Date(value)) if value.is_nan() => Ok(f64::NAN),
+            (Self::Numbers(_), Cell::Number(value)) | (Self::Dates(_), Cell::Date(value)) => {
+                Ok(value)
+            }
+            (Self::Numbers(notation), Cell::Text(text)) => read_number(text, notation, table, note),
+            (Self::Dates(calendar), Cell::Text(text)) => read_date(text, calendar),
+            (Self::Numbers(_), _) => Err(Fault::NoNumber),
+            (Self::Dates(_), _) => Err(Fault::NoDate),
+        }
     }
 
     /// Learns from the `new` values of training, beside those that are `known` from earlier.
@@ -156,22 +161,24 @@ impl Format {
     }
 }
 
-/// A cell's number, the decimal mark that it was read with, and whether that was assumed.
 fn read_number(
     text: &str,
     notation: &Notation,
     table: &Table,
-) -> Result<(f64, Option<Decimal>, bool), Fault> {
-    let (origin, reading) = (table.origin.as_ref(), numbers::read(text).ok_or(Fault::NoNumber)?);
-    match (reading, origin.and_then(|origin| origin.decimal)) {
-        (_, Some(stated)) => {
-            Ok((numbers::parse(text, stated).ok_or(Fault::OtherMark)?, None, false))
+    note: impl FnOnce(Decimal, bool),
+) -> Result<f64, Fault> {
+    let (text, origin) = (notation.bare(text), table.origin.as_ref());
+    match (numbers::read(text).ok_or(Fault::NoNumber)?, origin.and_then(|origin| origin.decimal)) {
+        (_, Some(stated)) => numbers::parse(text, stated).ok_or(Fault::OtherMark),
+        (Reading::Number(value, None), None) => Ok(value),
+        (Reading::Number(value, Some(mark)), None) => {
+            note(mark, false);
+            Ok(value)
         }
-        (Reading::Number(value, mark), None) => Ok((value, mark, false)),
-        (Reading::Doubtful, None) => {
+        (Reading::Ambiguous, None) => {
             let mark = notation.mark_for(text, origin.map(|origin| origin.semicolons));
-            let value = mark.and_then(|mark| numbers::parse(text, mark)).ok_or(Fault::Doubtful)?;
-            Ok((value, mark, true))
+            let mark = mark.inspect(|&mark| note(mark, true));
+            mark.and_then(|mark| numbers::parse(text, mark)).ok_or(Fault::AmbiguousMark)
         }
     }
 }
@@ -195,11 +202,10 @@ struct Marks {
 }
 
 impl Marks {
-    fn note(&mut self, row: usize, mark: Option<Decimal>, assumed: bool) {
-        match mark {
-            Some(mark) if assumed => _ = self.assumed[mark as usize].get_or_insert(row),
-            Some(mark) => self.shown[mark as usize] = true,
-            None => {}
+    fn note(&mut self, row: usize, mark: Decimal, assumed: bool) {
+        match assumed {
+            true => _ = self.assumed[mark as usize].get_or_insert(row),
+            false => self.shown[mark as usize] = true,
         }
     }
 
@@ -211,10 +217,10 @@ impl Marks {
 /// Why a cell cannot be read.
 enum Fault {
     NoNumber,
-    Outvoted,
+    MostlyValues,
     Infinite,
     OtherMark,
-    Doubtful,
+    AmbiguousMark,
     NoDate,
     DayOrMonth,
     OtherOrder(First),
@@ -223,42 +229,37 @@ enum Fault {
 impl Fault {
     fn at(self, table: &Table, row: usize, column: usize) -> Error {
         let in_file = table.origin.is_some();
-        let categorical = if in_file { "--categorical" } else { "categorical" };
-        let or_categories = format!("or train with this column in {categorical}");
         let mut first_cells = table.columns.iter().flat_map(|each| each.iter().next());
         let is_heading =
             in_file && row == 0 && first_cells.all(|cell| Kind::of(cell) != Some(Kind::Number));
-        let heading = match table.names {
-            Some(_) => "delete this row if it holds units",
-            None => "leave out --no-header if this row is a header",
-        };
         let cause = match self {
-            Self::NoNumber if is_heading => format!("is not a number: {heading}"),
-            Self::NoNumber => format!("is not a number: correct it, {or_categories}"),
-            Self::Outvoted => format!(
-                "leaves the column with more numbers or dates than text: correct the text, {or_categories}"
-            ),
-            Self::Infinite if in_file => "is infinite: leave a missing value blank".into(),
-            Self::Infinite => "is infinite: use NaN for a missing value".into(),
-            Self::OtherMark => "has another decimal mark than the rest".into(),
-            Self::Doubtful => {
-                let fix =
-                    if in_file { "set --decimal to point or comma" } else { "give it as a number" };
-                format!("could have decimals or thousands: {fix}")
+            Self::NoNumber if !is_heading => "is not a number: correct it",
+            Self::NoNumber if table.names.is_none() => "is not a number: this row may be a header",
+            Self::NoNumber => "is not a number: delete this row if it holds units",
+            Self::MostlyValues => {
+                "leaves the column with more numbers or dates than text: correct the text"
             }
-            Self::NoDate => {
-                format!(
-                    "does not read as a date or time: write it as 2024-12-31 or 23:59, {or_categories}"
-                )
-            }
-            Self::DayOrMonth => {
-                "could be more than one date: write it with the year first, as 2024-12-31".into()
-            }
-            Self::OtherOrder(first) => format!(
+            Self::Infinite if in_file => "is infinite: leave a missing value blank",
+            Self::Infinite => "is infinite: use NaN for a missing value",
+            Self::OtherMark => "has another decimal mark than the rest",
+            Self::AmbiguousMark if in_file => "could have decimals or thousands: state the mark",
+            Self::AmbiguousMark => "could have decimals or thousands: give it as a number",
+            Self::NoDate => "does not read as a date or time: write it as 2024-12-31 or 23:59",
+            Self::DayOrMonth => "could be more than one date: put the year first, as 2024-12-31",
+            Self::OtherOrder(first) => &format!(
                 "does not have the {} first, as this column's dates do: write them as 2024-12-31",
                 first.name()
             ),
         };
-        table.fault(row, column, &cause)
+        let setting = match self {
+            Self::NoNumber if is_heading => table.names.is_none().then_some(Setting::Header),
+            Self::NoNumber | Self::MostlyValues | Self::NoDate => {
+                let cause = format!("{cause}, or train with this column as categories");
+                return table.fault(row, column, &cause, Some(Setting::Categorical));
+            }
+            Self::AmbiguousMark if in_file => Some(Setting::Decimal),
+            _ => None,
+        };
+        table.fault(row, column, cause, setting)
     }
 }

@@ -55,7 +55,7 @@ pub enum Reading {
     /// A number, and the decimal mark that it shows if it shows one.
     Number(f64, Option<Decimal>),
     /// `1,234` or `1.234`.
-    Doubtful,
+    Ambiguous,
 }
 
 /// What a cell says by itself, if it is a number.
@@ -68,7 +68,7 @@ pub fn read(cell: &str) -> Option<Reading> {
             let digits = cell[cell.len() - after..].bytes().take_while(u8::is_ascii_digit).count();
             let settled = with_point.is_some() && digits != 3;
             match (with_point, if settled { None } else { parse(cell, Decimal::Comma) }) {
-                (Some(_), Some(_)) => Some(Reading::Doubtful),
+                (Some(_), Some(_)) => Some(Reading::Ambiguous),
                 (Some(number), None) => Some(Reading::Number(number, Some(Decimal::Point))),
                 (None, Some(number)) => Some(Reading::Number(number, Some(Decimal::Comma))),
                 (None, None) => None,
@@ -126,6 +126,6 @@ pub fn evidence(cell: &str) -> Option<Decimal> {
     cell.contains(['.', ',']).then_some(())?;
     match read(cell)? {
         Reading::Number(_, mark) => mark,
-        Reading::Doubtful => None,
+        Reading::Ambiguous => None,
     }
 }

@@ -27,7 +27,9 @@ pub fn settle(
             _ => Kind::of(Cell::Text(text)),
         } == Some(Kind::Text);
         match *format {
-            Format::Unsettled => *format = of_most(column, table.len(), table.categorical[at]),
+            Format::Unsettled => {
+                *format = commonest_format(column, table.len(), table.categorical[at])
+            }
             // The first of a stream's categories may have looked like numbers.
             Format::Numbers(_) | Format::Dates(_) if known(own) < FEW && texts().any(is_stray) => {
                 *format = Format::Categories(Spellings::with_votes(Some([known(own), 0])));
@@ -79,7 +81,7 @@ fn shown_mark(notation: &Notation, table: &Table, at: usize) -> Result<Option<De
 }
 
 /// The format that most cells of a column have.
-fn of_most(column: &Column, len: usize, categorical: bool) -> Format {
+fn commonest_format(column: &Column, len: usize, categorical: bool) -> Format {
     if categorical {
         return Format::Categories(Spellings::default());
     }
@@ -150,7 +152,7 @@ fn count_votes(votes: &mut Option<[usize; 2]>, table: &Table, at: usize) -> Resu
     }
     // They need a clear lead, since a stream's share of them wavers.
     if *values >= FEW && *values > 2 * *texts {
-        return Err(Fault::Outvoted.at(table, last, at));
+        return Err(Fault::MostlyValues.at(table, last, at));
     }
     if *texts >= FEW {
         *votes = None;

@@ -19,7 +19,7 @@ pub const MANY_LABELS: usize = 16;
 pub(super) struct Block {
     vectors: Hypervector,
     /// The cosine of each pair of rows, two to a word.
-    likeness: Words,
+    cosines: Words,
     /// For each class in turn: each row's score, and how much of the row is yet to be added to it.
     scores: Vec<f32>,
     pending: Vec<f32>,
@@ -30,7 +30,7 @@ impl Block {
         let zeros = || memory::zeros(weights.classes(), vectors.len());
         let (mut scores, pending) = (zeros()?, zeros()?);
         if weights.is_zero() {
-            // So are the scores.
+            // The scores stay zero.
         } else if weights.classes() >= MANY_LABELS && vectors.len() >= 64 {
             estimate::score(weights, vectors.rows(), vectors.dim(), &mut scores)?;
         } else {
@@ -41,7 +41,7 @@ impl Block {
                 last.iter_mut().zip(scores).for_each(|(last, score)| *last -= score);
             }
         }
-        Ok(Self { likeness: likeness(&vectors)?, vectors, scores, pending })
+        Ok(Self { cosines: cosines(&vectors)?, vectors, scores, pending })
     }
 
     /// Writes a row's score for each class.
@@ -53,13 +53,13 @@ impl Block {
     /// Adds a row to each class, by that class's step.
     pub fn add(&mut self, row: usize, steps: &[f32]) {
         let len = self.vectors.len();
-        let likeness: &[f32] = &bytemuck::cast_slice(&self.likeness)[row * len..][..len];
+        let cosines: &[f32] = &bytemuck::cast_slice(&self.cosines)[row * len..][..len];
         level().vectorize(inlined!(|| {
             for (class, &step) in steps.iter().enumerate() {
                 if step != 0.0 {
                     self.pending[class * len + row] += step;
-                    for (score, like) in self.scores[class * len..].iter_mut().zip(likeness) {
-                        *score += step * like;
+                    for (score, cosine) in self.scores[class * len..].iter_mut().zip(cosines) {
+                        *score += step * cosine;
                     }
                 }
             }
@@ -82,10 +82,10 @@ impl Block {
     }
 }
 
-fn likeness(vectors: &Hypervector) -> Result<Words> {
+fn cosines(vectors: &Hypervector) -> Result<Words> {
     let (rows, len, scale) = (vectors.rows(), vectors.len(), 2.0 / vectors.dim() as f32);
     let mut words = Words::zeros(len, len.div_ceil(2))?;
-    let cosines: &mut [f32] = bytemuck::cast_slice_mut(&mut words);
+    let pairs: &mut [f32] = bytemuck::cast_slice_mut(&mut words);
     for first in (0..len).step_by(TILE) {
         let tile = rows.slice(first..len.min(first + TILE));
         let distances = &mut [0; TILE][..tile.len()];
@@ -93,7 +93,7 @@ fn likeness(vectors: &Hypervector) -> Result<Words> {
             kernels::distances(level(), tile, rows.row(row), distances);
             for (other, &distance) in (first..).zip(&*distances) {
                 let cosine = 1.0 - scale * distance as f32;
-                (cosines[row * len + other], cosines[other * len + row]) = (cosine, cosine);
+                (pairs[row * len + other], pairs[other * len + row]) = (cosine, cosine);
             }
         }
         checkpoint()?;

@@ -8,7 +8,7 @@ use rule90_core::kernels::gram::{FourRows, PANEL, bit_products};
 
 use crate::Result;
 use crate::learn::table::prototypes::Weights;
-use crate::runtime::{level, memory, parallel};
+use crate::runtime::{cost, level, memory, parallel};
 
 /// The words of positions that are multiplied at a time. Two panels of them fit the first cache.
 const WORDS: usize = 8;
@@ -33,7 +33,7 @@ pub fn score(weights: &Weights, vectors: Rows, dim: usize, scores: &mut [f32]) -
                 cells[at % PANEL] = (bits * 0x0020_4081) & 0x0101_0101;
             }
         }
-        let nanos = (scores.len() * 64 * WORDS) as f64 / 150.0;
+        let nanos = (scores.len() * 64 * WORDS) as f64 * cost::MULTIPLY_ADD / 3.0;
         parallel::for_each(scores.chunks_mut(PANEL * len).enumerate(), nanos, |(at, scores)| {
             let (mut rounded, mut tile) = ([[0; PANEL]; FOURS], [[0; PANEL]; PANEL]);
             let classes = Vec::from_iter((0..scores.len() / len).map(|column| {
@@ -96,12 +96,8 @@ mod tests {
         weights.score(vectors.rows(), &mut exact)?;
         score(&weights, vectors.rows(), dim, &mut estimates)?;
         assert!(exact.iter().any(|&score| score > 1.0));
-        assert!(
-            exact
-                .iter()
-                .zip(estimates)
-                .all(|(exact, estimate)| (exact - estimate).abs() < TOLERANCE / 5.0)
-        );
+        let is_close = |(exact, estimate): (&f32, f32)| (exact - estimate).abs() < TOLERANCE / 5.0;
+        assert!(exact.iter().zip(estimates).all(is_close));
         Ok(())
     }
 }
