@@ -11,7 +11,7 @@ mod weights;
 
 use std::sync::Arc;
 
-use rule90_core::text::{MAX_N, Ngrams, Nibbles, Prototypes, Scorer};
+use rule90_core::text::{MAX_N, Ngrams, Nibbles, Prototypes, Scorer, Scores};
 use serde::{Deserialize, Serialize};
 
 use self::counts::{Counts, Kept};
@@ -139,30 +139,40 @@ impl TextClassifier {
 
     /// Each text's class, and its scores in standard deviations.
     pub fn classify(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Predictions> {
-        let (ngrams, labels) = (self.ngrams(), self.labels.len());
-        let min_score = self.threshold().unwrap_or(f64::NEG_INFINITY) as f32;
-        let scale =
-            if self.keeps() == Keep::OneBit { Weights::SMALLEST as u32 } else { Nibbles::SCALE };
-        let length =
-            texts.iter().map(|text| text.as_ref().len()).sum::<usize>() / texts.len().max(1);
+        let (len, labels) = (texts.len(), self.labels.len());
+        let length = texts.iter().map(|text| text.as_ref().len()).sum::<usize>() / len.max(1);
         let nanos = (length + 4 * labels) as f64 * self.settings.dim as f64 * cost::COUNTED_BIT;
-        let (nibbles, start) = (self.weights.nibbles(), || Ok((vec![0; labels], Vec::new())));
-        let (sizes, work) = ((texts.len(), labels), (1, nanos));
-        Predictions::compute(sizes, work, start, |(dots, folded), first, classes, out| {
+        let min_score = self.threshold().unwrap_or(f64::NEG_INFINITY) as f32;
+        let start = || Ok((vec![0; labels], Vec::new()));
+        Predictions::compute((len, labels), (1, nanos), start, |scratch, first, classes, out| {
             let results = classes.iter_mut().zip(out.chunks_mut(labels));
-            for ((class, out), whole) in results.zip(&texts[first..]) {
-                let mut scorer = Scorer::new(level(), ngrams, &nibbles, dots);
-                fold_in_pieces([Ok(whole)], folded, |piece, _| {
-                    scorer.extend(piece.iter().copied());
-                    Ok(())
-                })?;
-                let mut scores = scorer.finish();
-                scores.unit = scores.unit / u64::from(Nibbles::SCALE) * u64::from(scale);
+            for ((class, out), text) in results.zip(&texts[first..]) {
+                let scores = self.score(text.as_ref(), &mut scratch.0, &mut scratch.1)?;
                 out.iter_mut().enumerate().for_each(|(class, out)| *out = scores.get(class));
                 *class = scores.best(min_score);
             }
             Ok(())
         })
+    }
+
+    /// The scores of one text. This is not generic, so that the kernels are compiled with this
+    /// crate's optimization and not with the caller's.
+    fn score<'a>(
+        &self,
+        text: &str,
+        dots: &'a mut [i64],
+        folded: &mut Vec<char>,
+    ) -> Result<Scores<'a>> {
+        let nibbles = self.weights.nibbles();
+        let mut scorer = Scorer::new(level(), self.ngrams(), &nibbles, dots);
+        fold_in_pieces([Ok(text)], folded, |piece, _| {
+            scorer.extend(piece.iter().copied());
+            Ok(())
+        })?;
+        let scale =
+            if self.keeps() == Keep::OneBit { Weights::SMALLEST as u32 } else { Nibbles::SCALE };
+        let unit = scorer.finish().unit / u64::from(Nibbles::SCALE) * u64::from(scale);
+        Ok(Scores { dots, unit })
     }
 
     /// The least score that gets a label, if there is one.
