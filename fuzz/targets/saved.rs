@@ -5,11 +5,12 @@
 use std::time::Duration;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use rule90::any::{Held, Listed};
 use rule90::io::{Format, Image, Object, Save};
 use rule90::learn::{Column, Keep, Table};
 use rule90::scene::{Placement, SceneOptions};
 use rule90::structure::Structure;
-use rule90::{Codebook, Hypervector, Options, Result};
+use rule90::{CodebookOf, Hypervector, Options, Result, with_model};
 
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     let whole = seed.is_multiple_of(10);
@@ -26,37 +27,26 @@ fuzz_target!(|file: &[u8]| {
     if let Ok(object) = Object::from_bytes(file) {
         let saved = object.to_bytes().unwrap();
         assert!(Object::from_bytes(&saved).unwrap().to_bytes().unwrap() == saved);
+        with_model!(object.model(), M => drop(M::held(object.clone()).map(exercise_model)));
         let _ = exercise(object);
     }
 });
 
 /// A small file can stand for a job of hours.
-fn is_small(book: &Codebook) -> bool {
-    book.len().saturating_add(100).saturating_mul(book.dim()) < 1 << 22
+fn is_small<M: Listed>(book: &CodebookOf<M>) -> bool {
+    book.len().saturating_add(100).saturating_mul(book.dim() * M::GROWN_BITS) < 1 << 22
 }
 
-fn exercise(object: Object) -> Result<()> {
-    match object {
-        Object::Vectors(vectors) | Object::Vector(vectors) => drop(vectors.bundle()?),
-        Object::Codebook(mut book) if is_small(&book) => {
+fn exercise_model<M: Listed>(held: Held<M>) -> Result<()> {
+    match held {
+        Held::Vectors(vectors) => drop(vectors.bundle()?.bind(&vectors)?),
+        Held::Codebook(mut book) if is_small(&book) => {
             let _ = (book.extend_random(1), book.extend_names(["new"]));
             let query = book.item(0)?;
             let _ = (book.nearest(&query, 2), book.cleanup(&query));
-            Image::of_codebook(&book, false)?.write(Format::C, "", &mut Vec::new()).unwrap();
-            let options = Options::default().with_max_iterations(2);
-            rule90::factorize(&query, &[book], &options)?;
+            rule90::factorize(&query, &[book], &Options::default().with_max_iterations(2))?;
         }
-        Object::Accumulator(mut sum) => {
-            let _ = sum.bundle();
-            sum.add(&Hypervector::random(20, sum.dim(), Some(0))?)?;
-        }
-        Object::SequenceMemory(mut memory) if is_small(memory.book()) => {
-            let _ = (memory.push(&[0_usize, 0]), memory.last(2), memory.run(&[0_usize]));
-            for delay in memory.trained_delays() {
-                memory.recall_with_confidence(delay)?;
-            }
-        }
-        Object::Structure(structure) if is_small(structure.book()) => match structure {
+        Held::Structure(structure) if is_small(structure.book()) => match structure {
             Structure::Set(set) => drop(set.members()?),
             Structure::Record(record) if is_small(record.roles()) => {
                 let _ = (record.get(0_usize), record.role_of(0_usize));
@@ -68,10 +58,27 @@ fn exercise(object: Object) -> Result<()> {
                 let _ = (tree.get("LR"), tree.find(0_usize, Some(Duration::from_millis(1))));
             }
         },
-        Object::Phasors(vectors, _) => drop(vectors.bundle()?.normalize()?.power(&[0.5])?),
-        Object::PhasorCodebook(book) if book.len() < 100 && book.dim() < 1000 => {
-            book.nearest(&book.item(0)?, 2)?;
+        _ => {}
+    }
+    Ok(())
+}
+
+fn exercise(object: Object) -> Result<()> {
+    match object {
+        Object::Codebook(book) if is_small(&book) => {
+            Image::of_codebook(&book, false)?.write(Format::C, "", &mut Vec::new()).unwrap();
         }
+        Object::Accumulator(mut sum) => {
+            let _ = sum.bundle();
+            sum.add(&Hypervector::random(20, sum.dim(), Some(0))?)?;
+        }
+        Object::SequenceMemory(mut memory) if is_small(memory.book()) => {
+            let _ = (memory.push(&[0_usize, 0]), memory.last(2), memory.run(&[0_usize]));
+            for delay in memory.trained_delays() {
+                memory.recall_with_confidence(delay)?;
+            }
+        }
+        Object::Phasors(vectors, _) => drop(vectors.bundle()?.normalize()?.power(&[0.5])?),
         Object::SceneModel(model) if model.dim() < 10_000 => {
             let image = model.render(&[Placement { template: 0, color: 0, x: 0, y: 0 }], [0.0; 3]);
             model.decompose(&image?, &SceneOptions::default())?;

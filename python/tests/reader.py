@@ -238,6 +238,22 @@ def phasors(file):
     return np.exp(2j * np.pi * (40503 * numbers % 65536) / 65536)
 
 
+def hrrs(file):
+    if "components" in file:
+        return file["components"].reshape(-1, file.dim)
+    dim = file.dim // 16
+    spectra = phasors(file)[:, : dim // 2 + 1]
+    for at in {0} if dim % 2 else {0, dim // 2}:
+        spectra[:, at] = 1 - 2.0 * items(file)[:, 16 * at]
+    return np.fft.irfft(spectra, dim)
+
+
+def rotated_hrr(vector, shift):
+    spectrum, end = np.fft.rfft(vector), (len(vector) + 1) // 2
+    spectrum[1:end] = np.roll(spectrum[1:end], shift)
+    return np.fft.irfft(spectrum, len(vector))
+
+
 def templates(model):
     ends = np.cumsum([height * width for height, width in model.template_sizes])
     parts = np.split(model["templates"], ends[:-1])

@@ -106,6 +106,11 @@ REAL = {
     "phasor-codebook-stored": lambda: r9.PhasorCodebook.from_array(
         r9.Phasor.random(2, 5, seed=1), WORDS[:2]
     ),
+    "phasor-sequence": lambda: r9.Sequence(r9.PhasorCodebook.from_names(WORDS, 150), [2, 0]),
+    "hrrs": lambda: r9.HRR.random(2, 5, seed=1) + r9.HRR.random(None, 5, seed=2),
+    "hrr-codebook-grown": lambda: r9.HRRCodebook.from_names(WORDS[:2], 10, seed=1),
+    "hrr-codebook-stored": lambda: r9.HRRCodebook.from_array(r9.HRR.random(2, 5, seed=1)),
+    "hrr-sequence": lambda: r9.Sequence(r9.HRRCodebook.from_names(WORDS, 300), [2, 0]),
     "scene-model": lambda: r9.SceneModel(
         [np.eye(3), [[1, 0.5, 1, 1], [1, 0, 0, 0]]], [[1, 0, 0], [0, 0.5, 1]], size=(8, 9)
     ),
@@ -160,7 +165,9 @@ def results(thing):
             return [settings, labels, thing.decision_function(inputs), *results(thing.prototypes_)]
         case r9.Phasor():
             return [thing.to_array().real, thing.to_array().imag]
-        case r9.PhasorCodebook():
+        case r9.HRR():
+            return [thing.to_array()]
+        case r9.PhasorCodebook() | r9.HRRCodebook():
             return [thing.names, thing.seed, *results(thing[:])]
         case r9.SceneModel():
             image = thing.render([(1, 0, 4, 2)])

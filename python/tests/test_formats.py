@@ -118,6 +118,23 @@ def test_phasors(file, thing):
     assert file.names() == getattr(thing, "names", None)
 
 
+@each("hrrs", "hrr_codebook")
+def test_hrr_vectors(file, thing):
+    vectors = thing if file.object == "hrrs" else thing[:]
+    assert_allclose(reader.hrrs(file), vectors.to_array(), atol=1e-6)
+
+
+@each("phasor_structure", "hrr_structure")
+def test_structures_of_floats(file, thing):
+    items, rotated = reader.File(file["codebook"].tobytes()), reader.rotated_hrr
+    if file.object == "hrr_structure":
+        items, vector = reader.hrrs(items), file["vector"]
+    else:
+        items, vector, rotated = reader.phasors(items), file["vector"].view(np.complex64), np.roll
+    assert (file.kind, file.length, thing[:].indices.tolist()) == ("sequence", 2, [2, 0])
+    assert_allclose(rotated(items[2], 1) + items[0], vector, atol=1e-5)
+
+
 @each("scene_model")
 def test_scene_models(file, thing):
     assert tuple(file.size) == thing.size

@@ -61,7 +61,8 @@ pub struct Opening {
 
 impl Opening {
     pub fn reading(&self, dim: Option<usize>) -> Reading {
-        Reading { lines: self.lines, bit_order: self.bit_order.clone(), dim, mmap: self.mmap }
+        let reading = Reading::default().with_lines(self.lines).with_dim(dim);
+        reading.with_bit_order(&*self.bit_order).with_mmap(self.mmap)
     }
 }
 
@@ -122,7 +123,7 @@ impl Reader {
     /// What a file of vectors holds, even if other texts hold names.
     pub fn open_vectors(&self, path: &Path) -> rule90::Result<Input> {
         let lines = self.opening.lines.filter(|&lines| lines != Lines::Names);
-        rule90::io::open(path, &Reading { lines, ..self.opening.reading(self.dim) })
+        rule90::io::open(path, &self.opening.reading(self.dim).with_lines(lines))
     }
 
     /// The vectors in a `.npy` array, rows of digits or a saved file.

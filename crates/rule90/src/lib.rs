@@ -17,6 +17,20 @@
 //! assert_eq!(answer.indices, [1, 1]);
 //! # Ok::<(), rule90::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! All are on by default. Codebooks, search, factorization and saved files need none of them.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `learn` | The module `learn`: classifiers of text and of tables, encoders, and CSV files |
+//! | `images` | PNG and JPEG files in [`scene`] |
+//! | `npz` | NumPy's `.npz` archives in [`io`] |
+//! | `cuda` | [`Device::Cuda`] |
+
+// Some shared helpers serve only the optional parts. The full build still finds what is unused.
+#![cfg_attr(not(all(feature = "learn", feature = "images", feature = "npz")), allow(dead_code))]
 
 #[macro_use]
 mod error;
@@ -39,6 +53,7 @@ mod codebook;
 
 mod factorize;
 
+#[cfg(feature = "learn")]
 pub mod learn;
 pub mod scene;
 mod sequence;
@@ -52,7 +67,7 @@ pub use automaton::{Growth, Steps};
 pub use codebook::{
     Codebook, CodebookOf, HrrCodebook, IntoNames, Kind, Names, PhasorCodebook, Symbol,
 };
-pub use error::{Error, Misfit, Result};
+pub use error::{Error, Misfit, Result, Setting};
 pub use factorize::{
     Decomposition, Factorable, Factorization, Factorizer, Method, Options, Term, Update, Weights,
     factorize,

@@ -58,6 +58,7 @@ fn describe(path: &Path, reading: &Reading) -> Result<Value> {
             Ok(held) => describe_held(path, &held),
             Err(other) => describe_other(path, *other),
         }),
+        _ => json!({ "file": file }),
     })
 }
 

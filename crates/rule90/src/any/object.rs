@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::ModelName;
 use crate::file::{Contents, Opened, Parcel, Save};
+#[cfg(feature = "learn")]
 use crate::learn::{TableClassifier, TextClassifier};
 use crate::model::file::{self as vectors, object_name};
 use crate::scene::SceneModel;
@@ -42,8 +43,10 @@ macro_rules! define_object {
             /// Templates and colours to find in scenes.
             SceneModel(SceneModel),
             /// A classifier of text.
+            #[cfg(feature = "learn")]
             TextClassifier(TextClassifier),
             /// A classifier of the rows of tables.
+            #[cfg(feature = "learn")]
             TableClassifier(TableClassifier),
         }
 
@@ -80,8 +83,14 @@ macro_rules! define_object {
                     "accumulator" => Self::Accumulator(Accumulator::open(file)?),
                     "sequence_memory" => Self::SequenceMemory(SequenceMemory::open(file)?),
                     "scene_model" => Self::SceneModel(SceneModel::open(file)?),
+                    #[cfg(feature = "learn")]
                     "text_classifier" => Self::TextClassifier(TextClassifier::open(file)?),
+                    #[cfg(feature = "learn")]
                     "table_classifier" => Self::TableClassifier(TableClassifier::open(file)?),
+                    #[cfg(not(feature = "learn"))]
+                    "text_classifier" | "table_classifier" => Err(invalid!(
+                        "it holds a classifier, and this build lacks the feature \"learn\""
+                    ))?,
                     other => Err(invalid!(
                         "it holds a {other:?}, which this release does not know: upgrade rule90"
                     ))?,
@@ -106,7 +115,9 @@ macro_rules! define_object {
                     Self::Accumulator(accumulator) => accumulator.parcel(),
                     Self::SequenceMemory(memory) => memory.parcel(),
                     Self::SceneModel(model) => model.parcel(),
+                    #[cfg(feature = "learn")]
                     Self::TextClassifier(model) => model.parcel(),
+                    #[cfg(feature = "learn")]
                     Self::TableClassifier(model) => model.parcel(),
                 }
             }

@@ -92,9 +92,9 @@ fn open_items<M: Judge>(file: &Opened) -> Result<Items<M>> {
             (Kind::Random, Some(growth), Some(seed)) => (growth, Origin::Random(seed)),
             (Kind::Named, Some(growth), Some(seed)) => (growth, Origin::Names(seed)),
             (Kind::Procedural, Some(growth), Some(seed)) => (growth, Origin::Procedural(seed)),
-            _ => return Err(invalid!("its settings do not fit a {kind} codebook")),
+            _ => return Err(damaged!("its settings do not fit a {kind} codebook")),
         };
-    require!(dim.is_multiple_of(M::GROWN_BITS), "{dim} bits are no whole components");
+    verify!(dim.is_multiple_of(M::GROWN_BITS), "{dim} bits are no whole components");
     let growth = Growth { dim, seed_bits, steps: steps.parse()?, unchecked };
     growth.check()?;
     let words = match origin {
@@ -122,7 +122,7 @@ fn name_tensors<'a>(names: Option<impl Iterator<Item = &'a str>>) -> Result<Vec<
 
 fn open_names(file: &Opened) -> Result<Names> {
     let text =
-        str::from_utf8(file.bytes("names")?).map_err(|_| invalid!("its names are not UTF-8"))?;
+        str::from_utf8(file.bytes("names")?).map_err(|_| damaged!("its names are not UTF-8"))?;
     let lengths = file.numbers::<u32>("name_lengths")?;
     let mut rest = text;
     let names = Names::new(lengths.iter().map_while(|&length| {
@@ -130,7 +130,7 @@ fn open_names(file: &Opened) -> Result<Names> {
         (name, rest) = rest.split_at_checked(length as usize)?;
         Some(name)
     }))?;
-    require!(
+    verify!(
         names.len() == lengths.len() && rest.is_empty(),
         "its names do not have the lengths that it states"
     );

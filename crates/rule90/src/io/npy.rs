@@ -38,11 +38,11 @@ pub(super) fn layout(start: &[u8], size: usize) -> Result<Layout> {
     let each = dtype.size() << u8::from(complex);
     let needed = shape.iter().fold(each, |bytes, &length| bytes.saturating_mul(length));
     let there = size.saturating_sub(end);
-    require!(
+    verify!(
         needed <= there,
         "it is cut short: its shape needs {needed} bytes, and {there} are there"
     );
-    require!(needed == there, "it has {} bytes after the end of its array", there - needed);
+    verify!(needed == there, "it has {} bytes after the end of its array", there - needed);
     Ok(Layout {
         place: end..size,
         dtype,
@@ -60,10 +60,10 @@ fn header_text(start: &[u8]) -> Result<(String, usize)> {
         Some([2 | 3, 0, ..]) => 12,
         _ => return Err(damaged("it does not start as versions 1 to 3 do")),
     };
-    let cut_short = || invalid!("it is cut short: its header is not whole");
+    let cut_short = || damaged!("it is cut short: its header is not whole");
     let length = start.get(8..text_start).ok_or_else(cut_short)?;
     let length = Dtype::Unsigned(length.len()).value(length) as usize;
-    require!(
+    verify!(
         length <= MAX_HEADER,
         "its header claims {length} bytes, and the limit is {MAX_HEADER}"
     );
@@ -91,7 +91,7 @@ fn dtype(code: &str) -> Result<(Dtype, bool)> {
 }
 
 fn damaged(cause: &str) -> Error {
-    invalid!("its .npy header is damaged: {cause}")
+    damaged!("its .npy header is damaged: {cause}")
 }
 
 fn records() -> Error {

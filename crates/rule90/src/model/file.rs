@@ -55,6 +55,6 @@ pub(crate) fn open<M: Model>(file: &Opened) -> Result<(M, Vec<usize>)> {
     let len = vectors.len();
     let axes = axes.unwrap_or(if single && len == 1 { vec![] } else { vec![len] });
     let places = axes.iter().try_fold(1, |places, &length| length.checked_mul(places));
-    require!(places == Some(len), "there are {len} vectors for the batch axes {axes:?}");
+    verify!(places == Some(len), "there are {len} vectors for the batch axes {axes:?}");
     Ok((vectors, axes))
 }

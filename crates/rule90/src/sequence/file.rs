@@ -56,7 +56,7 @@ impl SequenceMemory {
         let mut memory = Self::new(&book, clip)?;
         let in_range = cells.iter().all(|cell| usize::from(cell.unsigned_abs()) <= clip);
         let fits = cells.len() == book.dim() && in_range && i64::try_from(steps).is_ok();
-        require!(fits, "its state does not fit its settings");
+        verify!(fits, "its state does not fit its settings");
         let shape = memory.state.shape();
         memory.state = State::resume(shape, memory::zeros(shape.state_words(), 1)?, &cells, steps);
         if !delays.is_empty() {
@@ -64,7 +64,7 @@ impl SequenceMemory {
             let calibrations = file.list("calibration")?;
             let fits = calibrations.len() == delays.len()
                 && linear.bias.len() == delays.len() * book.len();
-            require!(fits, "its trained readout does not fit its settings");
+            verify!(fits, "its trained readout does not fit its settings");
             memory.trained = Some(Arc::new(Trained { linear, delays, calibrations }));
         }
         if file.has(FITTED[0]) {
@@ -86,6 +86,6 @@ fn linear_tensors<'a>([weights, bias]: [&'static str; 2], linear: &'a Linear) ->
 fn open_linear(file: &Opened, [weights, bias]: [&str; 2], dim: usize) -> Result<Linear> {
     let linear = Linear { weights: file.list(weights)?, bias: file.list(bias)? };
     let fits = !linear.bias.is_empty() && linear.weights.len() == linear.bias.len() * dim;
-    require!(fits, "its tensor {weights:?} does not fit its settings");
+    verify!(fits, "its tensor {weights:?} does not fit its settings");
     Ok(linear)
 }

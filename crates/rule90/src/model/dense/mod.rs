@@ -12,7 +12,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rule90_core::inlined;
 
 use super::binary::Hypervector;
-use crate::error::{check_indices, check_range, check_same_dim};
+use crate::error::{check_indices, check_range, check_same_dim, count_rows};
 use crate::runtime::memory::Words;
 use crate::runtime::{cost, level, parallel};
 use crate::{Result, limits};
@@ -75,14 +75,13 @@ impl<B: Binding> Dense<B> {
     /// Vectors from `dim` components each, end to end.
     pub fn from_slice(components: &[B::Component], dim: usize) -> Result<Self> {
         limits::check_dim(dim)?;
-        let count = components.len();
-        require!(count.is_multiple_of(dim), "{count} values do not make rows of {dim}");
         // Rows are measured while they are in the cache. The bits of lengths have their order.
         let longest = AtomicU32::new(0);
-        let vectors = Self::from_runs(count / dim, dim, cost::WORD, |first, rows| {
-            rows.copy_from_slice(&components[first * dim..][..rows.len()]);
-            longest.fetch_max(kernels::norm(rows).abs().to_bits(), Relaxed);
-        })?;
+        let vectors =
+            Self::from_runs(count_rows(components.len(), dim)?, dim, cost::WORD, |first, rows| {
+                rows.copy_from_slice(&components[first * dim..][..rows.len()]);
+                longest.fetch_max(kernels::norm(rows).abs().to_bits(), Relaxed);
+            })?;
         Self { longest: f32::from_bits(longest.into_inner()), ..vectors }.checked()
     }
 
