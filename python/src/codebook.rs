@@ -66,10 +66,11 @@ fn build<'py, M: PyModel>(
     make: impl FnOnce() -> rule90::Result<CodebookOf<M>> + Send,
 ) -> Object<'py> {
     let names = names.map(arguments::names).transpose()?;
-    let named = |book: CodebookOf<M>| {
-        names.as_ref().map_or(Ok(book.clone()), |names| book.with_names(names))
-    };
-    M::new_book(py, run(py, || make().and_then(named))?)
+    let book = run(py, || match &names {
+        Some(names) => make()?.with_names(names),
+        None => make(),
+    });
+    M::new_book(py, book?)
 }
 
 fn pick<M: PyModel>(book: &CodebookOf<M>, key: &Bound<PyAny>) -> PyResult<(Vec<usize>, Batch)> {

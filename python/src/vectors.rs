@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use numpy::PyUntypedArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -44,6 +45,10 @@ impl<M: PyModel> Vectors<M> {
     pub fn coded(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Self> {
         match M::vectors_in(object) {
             Some(vectors) => Ok(vectors.clone()),
+            // Another model's vectors must not pass for an array. A NumPy array's type is checked anyway.
+            None if object.is_exact_instance_of::<PyUntypedArray>() => {
+                M::from_array(object, coding)
+            }
             None => check_model::<M>(object).and_then(|()| M::from_array(object, coding)),
         }
     }
@@ -254,8 +259,8 @@ impl Base {
                 "vectors cannot be viewed as an array without a copy",
             ));
         }
-        let method = if this.get().0 == ModelName::Binary { "to_bits" } else { "to_array" };
-        this.py().import("numpy")?.call_method1("asarray", (this.call_method0(method)?, dtype))
+        let array = on!(this, vectors: M => M::as_array(this.py(), vectors))?;
+        dtype.map_or(Ok(array.clone()), |dtype| array.call_method1("astype", (dtype,)))
     }
 
     fn __len__(this: &Bound<Self>) -> usize {

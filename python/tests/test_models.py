@@ -200,7 +200,7 @@ def test_the_command_binds_searches_and_factorizes(model, tmp_path):
     names, saved, products = (tmp_path / name for name in ["names.txt", "book.r9", "products.npy"])
     names.write_text("a\nb\nc\n")
     rule90("codebook", "--random", 9, "--seed", 1, "--dim", 512, "--model", model, "-o", saved)
-    a, b = MODELS[model][1].from_names("a b c".split(), 512), r9.load(saved)
+    a, b = MODELS[model][1].from_names(["a", "b", "c"], 512), r9.load(saved)
     assert b == MODELS[model][1].random(9, 512, seed=1)
     assert lines("info", saved)[0]["holds"] == f"{model} codebook"
 

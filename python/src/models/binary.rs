@@ -60,6 +60,10 @@ impl PyModel for rule90::Hypervector {
         }
     }
 
+    fn as_array<'py>(py: Python<'py>, vectors: &Hypervector) -> PyResult<Bound<'py, PyAny>> {
+        vectors.to_bits(py)
+    }
+
     fn each_sum<T>(
         totals: &Bound<PyAny>,
         work: impl Fn(&[f64]) -> PyResult<T>,

@@ -18,7 +18,11 @@ macro_rules! classes {
 
         impl super::Classes for $model {
             const VECTORS: &'static str = $vectors_name;
-            const CODEBOOK: &'static str = $book_name;
+
+            #[inline]
+            fn has_class(class: &Bound<pyo3::types::PyType>) -> bool {
+                class.is(class.py().get_type::<$vectors>()) || class.is(class.py().get_type::<$book>())
+            }
 
             #[inline]
             fn vectors_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a Vectors<Self>> {
@@ -69,10 +73,10 @@ type SharedBook<M> = Shared<CodebookOf<M>>;
 
 /// Between a model's types and its classes. `classes!` implements it.
 pub trait Classes: Listed<Distance: Measure> {
-    /// The names of the classes.
+    /// The name of the class of vectors.
     const VECTORS: &'static str;
-    const CODEBOOK: &'static str;
 
+    fn has_class(class: &Bound<PyType>) -> bool;
     fn vectors_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a Vectors<Self>>;
     fn book_in<'a>(object: &'a Bound<PyAny>) -> Option<&'a SharedBook<Self>>;
     fn new_vectors(py: Python<'_>, vectors: Vectors<Self>) -> PyResult<Bound<'_, PyAny>>;
@@ -87,6 +91,10 @@ pub trait PyModel: Classes {
     /// The vectors in an array, a tensor or a list.
     fn from_array(array: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Vectors<Self>>;
     fn to_array<'py>(py: Python<'py>, vectors: &Vectors<Self>) -> PyResult<Bound<'py, PyAny>>;
+    /// What `np.asarray` gives.
+    fn as_array<'py>(py: Python<'py>, vectors: &Vectors<Self>) -> PyResult<Bound<'py, PyAny>> {
+        Self::to_array(py, vectors)
+    }
     /// `a + weight * b`.
     fn add(
         _: Python,
@@ -110,18 +118,25 @@ pub fn is_list(object: &Bound<PyAny>) -> bool {
 /// The model of vectors, of a codebook, of a complex array, or of a list that starts with one of
 /// those. A real array does not tell.
 pub fn model_of(object: &Bound<PyAny>) -> Option<ModelName> {
-    let mut first = object.clone();
-    for _ in 0..MAX_AXES {
-        if let Ok(vectors) = first.cast::<vectors::Base>() {
-            return Some(vectors.get().0);
-        } else if let Ok(book) = first.cast::<codebook::Base>() {
-            return Some(book.get().0);
-        } else if !is_list(&first) {
-            break;
-        }
-        first = first.get_item(0).ok()?;
+    told_by(object, MAX_AXES)
+}
+
+#[inline]
+fn told_by(object: &Bound<PyAny>, depth: usize) -> Option<ModelName> {
+    let phasor_if = |complex: bool| complex.then_some(ModelName::Phasor);
+    if let Ok(vectors) = object.cast::<vectors::Base>() {
+        Some(vectors.get().0)
+    } else if let Ok(array) = object.cast::<PyUntypedArray>() {
+        phasor_if(array.dtype().kind() == b'c')
+    } else if let Ok(book) = object.cast::<codebook::Base>() {
+        Some(book.get().0)
+    } else if is_list(object) {
+        told_by(&object.get_item(0).ok()?, depth.checked_sub(1)?)
+    } else {
+        let dtype = object.getattr(intern!(object.py(), "dtype"));
+        let is_complex = dtype.is_ok_and(|dtype| dtype.to_string().contains("complex"));
+        phasor_if(is_complex || object.is_instance_of::<PyComplex>())
     }
-    is_complex(&first).then_some(ModelName::Phasor)
 }
 
 /// The model of the first of `objects` that tells. Real arrays alone are bits.
@@ -133,10 +148,8 @@ pub fn model_among<'a, 'py: 'a>(
 
 /// The model that a class of vectors or of codebooks belongs to.
 pub fn model_of_class(class: &Bound<PyType>) -> PyResult<ModelName> {
-    let name = class.name()?;
-    let names = |model| with_model!(model, M => [M::VECTORS, M::CODEBOOK]);
-    let model = ModelName::ALL.iter().find(|&&model| names(model).iter().any(|each| name == *each));
-    model.copied().ok_or_else(|| PyTypeError::new_err(format!("{name} is of no vector model")))
+    let model = ModelName::ALL.iter().find(|&&model| with_model!(model, M => M::has_class(class)));
+    model.copied().ok_or_else(|| PyTypeError::new_err(format!("{class} is of no vector model")))
 }
 
 /// Fails if `object` is known to be of another model.
@@ -144,13 +157,4 @@ pub fn check_model<M: PyModel>(object: &Bound<PyAny>) -> PyResult<()> {
     let Some(other) = model_of(object).filter(|&other| other != M::MODEL) else { return Ok(()) };
     let other = with_model!(other, Other => Other::DESCRIPTION);
     Err(PyTypeError::new_err(format!("{} and {other} do not mix", M::DESCRIPTION)))
-}
-
-fn is_complex(object: &Bound<PyAny>) -> bool {
-    if let Ok(array) = object.cast::<PyUntypedArray>() {
-        return array.dtype().kind() == b'c';
-    }
-    let dtype = || object.getattr(intern!(object.py(), "dtype"));
-    object.is_instance_of::<PyComplex>()
-        || dtype().is_ok_and(|dtype| dtype.to_string().contains("complex"))
 }

@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rule90_core::{Match, bits, inlined};
 
-use super::{Items, Shortlist, Source, Store, Wanted};
+use super::{Items, Shortlist, Source, Store, Stored, Wanted};
 use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
 use crate::model::reversed;
 use crate::runtime::{checkpoint, cost, lazily, memory, parallel, threads};
@@ -36,9 +36,11 @@ impl<B: Binding> Store for Dense<B> {
         let dim = items.dim();
         let Some(seeds) = items.seeds() else {
             let copy = |at, row: &mut [B::Component]| row.copy_from_slice(items.row(index(at)));
-            let norms = items.norms()?;
-            let longest = (0..len).map(|at| norms[index(at)]).fold(0.0, f32::max);
-            return Ok(Self::from_rows(len, dim, cost::WORD, copy)?.no_longer_than(longest));
+            let copies = Self::from_rows(len, dim, cost::WORD, copy)?;
+            return match items.source() {
+                Source::Stored(Stored::Given(all)) => Ok(copies.no_longer_than(all.longest())),
+                _ => copies.checked(),
+            };
         };
         let stride = bits::padded_words(seeds.growth().dim);
         let grow = inlined!(|first: usize, rows: &mut [B::Component]| {
@@ -48,7 +50,8 @@ impl<B: Binding> Store for Dense<B> {
                 B::grow(words, row);
             }
         });
-        Ok(Self::from_runs(len, dim, cost::STEP + cost::WORD, grow)?.of_unit_components())
+        Ok(Self::from_runs(len, dim, cost::STEP + cost::WORD, grow)?
+            .no_longer_than(B::grown_length(dim)))
     }
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
@@ -59,9 +62,8 @@ impl<B: Binding> Store for Dense<B> {
         let (floats, query_norms) = scaled_up(queries);
         let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
         let rows = (block / width).clamp(1, BLOCK_ROWS);
-        // Grown items are all of one length.
         let norms = match items.seeds() {
-            Some(_) => &vec![kernels::norm(items.select(&[0])?.components()); rows],
+            Some(_) => &vec![B::grown_length(dim); rows],
             None => items.norms()?,
         };
 

@@ -40,7 +40,12 @@ impl PhasorSolver {
         let (mut tables, mut books, mut facts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut spread, mut space) = (0.0_f32, 1.0);
         for items in originals.iter().map(CodebookOf::items) {
-            let table = tables.push_mut(Arc::new(B::phasors(&*items.all()?)?.normalize()?));
+            let all = items.all()?;
+            let table = tables.push_mut(match Arc::downcast(all.clone()) {
+                // Grown phasors are phases already.
+                Ok(phasors) if !items.are_stored() => phasors,
+                _ => Arc::new(B::phasors(&all)?.normalize()?),
+            });
             let book = books.push_mut(PhasorCodebook::from_vectors(table.clone())?);
             let facts = facts.push_mut(items.facts_of_phases());
             spread = spread.max(Book::new(book.items(), facts.as_deref())?.spread);

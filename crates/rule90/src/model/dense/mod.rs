@@ -37,9 +37,10 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
         + Send
         + Sync;
 
-    /// Makes a random vector from 16 random bits for each component. All such vectors have one
-    /// length, and no component's magnitude is above one.
+    /// Makes a random vector from 16 random bits for each component.
     fn grow(bits: &[u64], vector: &mut [Self::Component]);
+    /// The length of every such vector.
+    fn grown_length(dim: usize) -> f32;
     /// Writes the vector that binding with changes nothing.
     fn identity(vector: &mut [Self::Component]);
     /// The products of two batches that pair up.
@@ -90,7 +91,7 @@ impl<B: Binding> Dense<B> {
         check_range("the dimension", dim, 1..=limits::MAX_DIM / BITS_A_COMPONENT)?;
         let bits = Hypervector::random(len, dim * BITS_A_COMPONENT, seed)?;
         let grow = inlined!(|index, row: &mut [B::Component]| B::grow(bits.row(index), row));
-        Ok(Self::from_rows(len, dim, cost::STEP, grow)?.of_unit_components())
+        Ok(Self::from_rows(len, dim, cost::STEP, grow)?.no_longer_than(B::grown_length(dim)))
     }
 
     /// `len` vectors that `fill` overwrites, all at once.

@@ -48,6 +48,10 @@ impl Binding for Convolution {
         fourier::invert(&mut spectrum, vector);
     }
 
+    fn grown_length(_: usize) -> f32 {
+        1.0
+    }
+
     fn identity(vector: &mut [f32]) {
         vector.fill(0.0);
         vector[0] = 1.0;

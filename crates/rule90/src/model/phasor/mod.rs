@@ -39,6 +39,10 @@ impl Binding for Multiplication {
         kernels::from_bits(bits, vector);
     }
 
+    fn grown_length(dim: usize) -> f32 {
+        (dim as f32).sqrt()
+    }
+
     fn identity(vector: &mut [Complex32]) {
         vector.fill(Complex32::ONE);
     }

@@ -76,6 +76,7 @@ impl Seeds {
     }
 
     /// A run of seeds. Procedural ones are made in `scratch`.
+    #[inline]
     pub fn rows<'a>(&'a self, range: Range<usize>, scratch: &'a mut Vec<u64>) -> Rows<'a> {
         let Origin::Procedural(key) = self.origin else { return self.kept().slice(range) };
         let words = self.expansion().seed_words();
