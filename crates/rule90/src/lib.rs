@@ -57,7 +57,7 @@ pub use factorize::{
     Decomposition, Factorable, Factorization, Factorizer, Method, Options, Term, Update, Weights,
     factorize,
 };
-pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, bind};
+pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, Reals, bind};
 pub use model::dense::{Binding, Dense};
 pub use model::hrr::{Convolution, Hrr};
 pub use model::phasor::{AddsPhases, Multiplication, Phasor};

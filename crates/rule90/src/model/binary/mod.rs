@@ -8,6 +8,7 @@ mod dtype;
 mod model;
 mod packed;
 mod random;
+mod reals;
 
 use std::ops::Range;
 
@@ -18,6 +19,7 @@ pub use algebra::bind;
 pub use convert::Coding;
 pub use dtype::Dtype;
 pub use packed::BitOrder;
+pub use reals::Reals;
 
 use crate::error::{check_indices, check_same_dim};
 use crate::runtime::memory::Words;
