@@ -24,9 +24,17 @@ class Matches(Portable):
     indices: NDArray[np.int64]
     """The items, ``(n, k)``."""
     distances: NDArray[np.int64]
-    """Their Hamming distances, ``(n, k)``."""
+    """Their Hamming distances from the queries, or from the signs of real values, ``(n, k)``."""
     names: list[Any] | None
     """Their names in the same shape, if the codebook has names."""
+    _cosines: Any = field(default=None, repr=False)
+    """The similarities, or for bits the dimension: a small search has no time to work them out."""
+
+    @property
+    def similarities(self) -> Any:
+        """Their cosines with the queries, ``(n, k)``."""
+        is_dim = isinstance(self._cosines, int)
+        return 1 - 2 * self.distances / self._cosines if is_dim else self._cosines
 
 
 @dataclass(eq=False)

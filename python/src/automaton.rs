@@ -1,11 +1,13 @@
 //! Rule 90 itself.
 
 use pyo3::prelude::*;
+use rule90::any::ModelName;
 use rule90::automaton::{self, Plan, Wiring};
 
 use crate::arguments::{self, Int};
 use crate::call::{OrRaise, run};
 use crate::models::binary::Hypervector;
+use crate::reals::Asked;
 use crate::results;
 
 /// A row of cells and its next ``steps`` states, as bits of shape ``(steps + 1, N)``.
@@ -58,18 +60,27 @@ pub fn expand(
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
 ///
+/// Real values decode through more noise than their signs.
 /// Near the decoder's limit, or with short seeds, that can be the complement or a wrong seed.
 /// ``Codebook.cleanup`` checks the seed against a codebook, and gives a verdict.
 #[pyfunction]
 #[pyo3(signature = (vectors, seed_bits=Int(107)), text_signature = "(vectors, seed_bits=107)")]
 pub fn decode<'py>(
     py: Python<'py>,
-    vectors: &Bound<PyAny>,
+    vectors: &Bound<'py, PyAny>,
     seed_bits: Int,
 ) -> PyResult<(Hypervector, Bound<'py, PyAny>)> {
-    let (vectors, seed_bits) = (arguments::vectors(vectors, None)?, seed_bits.get("seed_bits")?);
-    let (seeds, found) = run(py, || automaton::decode(&vectors.inner, seed_bits))?;
-    Ok((Hypervector::new(seeds, vectors.batch.clone()), vectors.result_axes(py).numbers(found)?))
+    let seed_bits = seed_bits.get("seed_bits")?;
+    let ((seeds, found), axes) = match Asked::of(ModelName::Binary, vectors)? {
+        Asked::Reals(reals, axes) => {
+            (run(py, || automaton::decode_reals(&reals, seed_bits))?, axes)
+        }
+        Asked::Vectors(vectors) => {
+            let vectors = Hypervector::from_array(&vectors)?;
+            (run(py, || automaton::decode(&vectors.inner, seed_bits))?, vectors.result_axes(py))
+        }
+    };
+    Ok((Hypervector::new(seeds, axes.batch.clone()), axes.numbers(found)?))
 }
 
 /// The length of the longest cycle of rule 90 on a ring of ``n`` cells, for ``n`` up to 256.

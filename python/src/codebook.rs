@@ -15,6 +15,7 @@ use crate::call::{OrRaise, run, run_sized};
 use crate::matches::{Measure, cleanups, matches, ragged_matches};
 use crate::models::binary::Hypervector;
 use crate::models::{Classes, PyModel, model_of_class};
+use crate::reals::{self, Asked};
 use crate::shared::Shared;
 use crate::vectors::{Vectors, each_item};
 use crate::{files, results};
@@ -274,15 +275,22 @@ impl Base {
     /// The ``k`` nearest items to each query, or all of them if there are fewer.
     ///
     /// Bits give ``Matches``, and the other models ``CosineMatches``. Every item is compared, and ties
-    /// go to the lower index. ``device`` is "cpu" or, for bits, "cuda".
+    /// go to the lower index. ``device`` is "cpu" or, for bits, "cuda". A ``Codebook`` takes real
+    /// values too, and ranks by their cosine.
     #[pyo3(signature = (queries, k=Int(1), *, device="cpu"), text_signature = "($self, queries, k=1, *, device='cpu')")]
     fn nearest<'py>(
         this: &Bound<'py, Self>,
-        queries: &Bound<PyAny>,
+        queries: &Bound<'py, PyAny>,
         k: Int,
         device: &str,
     ) -> Object<'py> {
         let (py, k, device) = (this.py(), k.get("k")?, arguments::device(this.py(), device)?);
+        let queries = &match Asked::of(this.get().0, queries)? {
+            Asked::Reals(reals, axes) => {
+                return reals::nearest(&of(this)?, &reals, k, device, &axes);
+            }
+            Asked::Vectors(vectors) => vectors,
+        };
         on!(this, shared: M => {
             let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
             let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
@@ -310,8 +318,16 @@ impl Base {
     /// The item that each query is a noisy copy of, as ``Cleanup``. A bundle may give any member.
     ///
     /// A seeded codebook of bits decodes the query and looks its seed up, in time that does not depend
-    /// on the number of items. What does not decode is scanned for.
-    fn cleanup<'py>(this: &Bound<'py, Self>, queries: &Bound<PyAny>) -> Object<'py> {
+    /// on the number of items. What does not decode is scanned for. Real values take both further
+    /// than their signs would.
+    fn cleanup<'py>(this: &Bound<'py, Self>, queries: &Bound<'py, PyAny>) -> Object<'py> {
+        let queries = &match Asked::of(this.get().0, queries)? {
+            Asked::Reals(reals, axes) => {
+                let book: rule90::Codebook = of(this)?;
+                return cleanups(axes, &book, &run(this.py(), || book.cleanup_reals(&reals))?);
+            }
+            Asked::Vectors(vectors) => vectors,
+        };
         on!(this, shared: M => {
             let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
             let bytes = scanned_bytes(&book, &queries);

@@ -13,6 +13,7 @@ use crate::codebook::{self, Book};
 use crate::erased::{Erased, on_erased};
 use crate::matches::number;
 use crate::models::{PyModel, model_among, model_of};
+use crate::reals::{self, Asked};
 use crate::results::{self, Axes, string_bytes};
 use crate::vectors::{self, Vectors};
 
@@ -45,6 +46,12 @@ impl Factorizer {
             Ok(Erased::new::<M>(run(py, || rule90::Factorizer::<M>::new(&books))?))
         })
     }
+
+    fn binary(&self) -> PyResult<&rule90::Factorizer> {
+        self.0
+            .get()
+            .ok_or_else(|| PyTypeError::new_err("only products of binary vectors are ranked"))
+    }
 }
 
 #[pymethods]
@@ -66,6 +73,22 @@ impl Factorizer {
     #[getter]
     fn limit(&self, py: Python) -> PyResult<Py<PyAny>> {
         on_erased!(self.0, inner: rule90::Factorizer<M> => inner.limit().into_py_any(py))
+    }
+
+    /// The ``k`` products with the greatest cosines to each query, as ``Matches``.
+    ///
+    /// Every product is compared, so there can be at most ``2**28``. The queries are bits or real values.
+    /// ``indices`` has the shape ``(n, k, factors)``.
+    #[pyo3(signature = (queries, k=Int(1)), text_signature = "($self, queries, k=1)")]
+    fn nearest<'py>(&self, queries: &Bound<'py, PyAny>, k: Int) -> PyResult<Bound<'py, PyAny>> {
+        reals::nearest_products(self.binary()?, queries, k.get("k")?)
+    }
+
+    /// For each codebook an ``(n, size)`` array: the greatest cosine of any product that has each item.
+    ///
+    /// The limit is that of ``nearest``.
+    fn scores<'py>(&self, queries: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        reals::scores(self.binary()?, queries)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Py<PyAny>,))> {
@@ -113,8 +136,9 @@ fn fields<'py, M: PyModel>(
             + if traced { 256 * books.len() + 8 * answer.trace.len() } else { 0 }
     };
     room_for(1, answers.iter().map(each).sum())?;
-    let traces =
-        answers.iter().filter(|_| traced).map(|answer| split_trace(axes.py, books, &answer.trace));
+    let traces = answers.iter().filter(|_| traced).map(|answer| {
+        results::columns(&Axes::flat(axes.py), &answer.trace, books.iter().map(CodebookOf::len))
+    });
     Ok(vec![
         axes.numbers(answers.iter().map(|answer| answer.found))?,
         axes.numbers(answers.iter().map(|answer| answer.ambiguous))?,
@@ -129,25 +153,6 @@ fn fields<'py, M: PyModel>(
         axes.objects(answers.iter().map(|answer| answer.reason.as_deref()))?,
         axes.objects_if(traced, traces.collect::<PyResult<Vec<_>>>()?)?,
     ])
-}
-
-/// One array for each codebook, with a row for each iteration.
-fn split_trace<'py, M: PyModel>(
-    py: Python<'py>,
-    books: &[CodebookOf<M>],
-    trace: &[f32],
-) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let (width, mut start) = (books.iter().map(CodebookOf::len).sum(), 0);
-    let columns = books.iter().map(|book| {
-        start += book.len();
-        let values = trace
-            .chunks_exact(width)
-            .flat_map(|row| &row[start - book.len()..start])
-            .copied()
-            .collect();
-        Axes::flat(py).rows(values, book.len())
-    });
-    columns.collect()
 }
 
 /// The item of each codebook that each query was bound from, as a ``Factorization``.
@@ -173,7 +178,7 @@ fn split_trace<'py, M: PyModel>(
 )]
 pub fn factorize<'py>(
     py: Python<'py>,
-    queries: &Bound<PyAny>,
+    queries: &Bound<'py, PyAny>,
     books: &Bound<PyAny>,
     method: &str,
     max_iterations: Option<Int>,
@@ -188,6 +193,19 @@ pub fn factorize<'py>(
     let options =
         options.with_weights(weights.parse().or_raise()?).with_update(update.parse().or_raise()?);
     let factorizer = Factorizer::of(books, Some(queries))?;
+    let queries = &match Asked::of(factorizer.model, queries)? {
+        Asked::Reals(reals, axes) => {
+            let factorizer = Factorizer(factorizer);
+            let inner = factorizer.binary()?;
+            let answers = run(py, || inner.factorize_reals(&reals, &options))?;
+            return results::instance(
+                py,
+                "Factorization",
+                fields(&axes, inner.books(), &answers, trace)?,
+            );
+        }
+        Asked::Vectors(vectors) => vectors,
+    };
     let fields = on_erased!(factorizer, inner: rule90::Factorizer<M> => {
         let queries = Vectors::<M>::from_array(queries)?;
         let answers = run(py, || inner.factorize(&queries.inner, &options))?;

@@ -19,6 +19,7 @@ mod files;
 mod matches;
 mod models;
 mod process;
+mod reals;
 mod results;
 mod scene;
 mod sequence;

@@ -1,6 +1,8 @@
 //! What the searches of a codebook return.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use rule90::any::ModelName;
 use rule90::{Cleanup, CodebookOf, Distance, Match, Similar};
 
 use crate::arguments::Int;
@@ -74,7 +76,10 @@ pub fn matches<'py, M: PyModel>(
     let names =
         found.iter().map(|row| Vec::from_iter(row.iter().map(|each| book.name(index(each)))));
     let names = axes.objects_if(book.names().is_some(), names)?;
-    let fields = vec![axes.rows(indices, width)?, axes.rows(scores, width)?, names];
+    let mut fields = vec![axes.rows(indices, width)?, axes.rows(scores, width)?, names];
+    if M::MODEL == ModelName::Binary {
+        fields.push(book.dim().into_bound_py_any(axes.py)?);
+    }
     results::instance(axes.py, M::Distance::MATCHES, fields)
 }
 

@@ -52,6 +52,20 @@ pub fn names_bytes<'a>(names: impl Iterator<Item = Option<&'a str>>) -> usize {
     names.flatten().map(string_bytes).sum()
 }
 
+/// Cuts rows of `values` into arrays of these `widths`, which lie side by side.
+pub fn columns<'py, T: Element + Copy>(
+    axes: &Axes<'py>,
+    values: &[T],
+    widths: impl Iterator<Item = usize> + Clone,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let (rows, mut end) = (values.chunks_exact(widths.clone().sum()), 0);
+    let arrays = widths.map(|width| {
+        end += width;
+        axes.rows(rows.clone().flat_map(|row| &row[end - width..end]).copied().collect(), width)
+    });
+    arrays.collect()
+}
+
 /// The batch axes of results, which are those of the queries. One query gives results without any.
 pub struct Axes<'py> {
     pub py: Python<'py>,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rule90::any::{Held, ModelName};
 use rule90::io::{BitZero, Input, Lines, Object, Reading};
-use rule90::{Codebook, CodebookOf, Coding, Growth, Hypervector, Kind, Names, Steps};
+use rule90::{Codebook, CodebookOf, Coding, Growth, Hypervector, Kind, Names, Query, Reals, Steps};
 
 use crate::models::Model;
 
@@ -64,6 +64,12 @@ impl Opening {
         let reading = Reading::default().with_lines(self.lines).with_dim(dim);
         reading.with_bit_order(&*self.bit_order).with_mmap(self.mmap)
     }
+}
+
+/// Queries, once it is known what they are.
+pub enum Asked {
+    Vectors(Input),
+    Reals(Reals),
 }
 
 /// A codebook, or names that wait for a dimension.
@@ -138,6 +144,19 @@ impl Reader {
                 path.display()
             ),
         }
+    }
+
+    /// The real values in `input`, if it has such queries to binary codebooks. Else it has vectors.
+    pub fn asked(&self, model: ModelName, input: Input) -> Result<Asked> {
+        Ok(match input {
+            Input::Array(array) if model == ModelName::Binary && !self.packed => {
+                match array.queries(self.coding)? {
+                    Query::Reals(reals) => Asked::Reals(reals),
+                    Query::Bits(vectors) => Asked::Vectors(Input::Rows(vectors, None)),
+                }
+            }
+            other => Asked::Vectors(other),
+        })
     }
 
     /// What `input` holds of the model `M`. Another model's vectors are an error.

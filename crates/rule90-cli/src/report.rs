@@ -133,9 +133,13 @@ pub fn label(book: &CodebookOf<impl Judge>, index: usize) -> String {
 /// A count of bits as it is, or one minus a cosine to six places.
 pub fn distance(distance: impl Distance) -> Value {
     match serde_json::json!(distance) {
-        Value::Number(number) if number.is_f64() => ((distance.into() * 1e6).round() / 1e6).into(),
+        Value::Number(number) if number.is_f64() => millionths(distance.into()),
         count => count,
     }
+}
+
+pub fn millionths(number: f64) -> Value {
+    ((number * 1e6).round() / 1e6).into()
 }
 
 /// A verdict in a word or two.

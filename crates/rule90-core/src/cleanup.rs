@@ -135,6 +135,16 @@ impl<B: core::ops::DerefMut<Target = [u64]>> SeedReader<B> {
         query: &[u64],
     ) -> Option<Cleanup> {
         self.read(query)?;
+        self.look_up(book, threshold, query)
+    }
+
+    /// The item of `book` that has the seed last read, if it is found for `query`.
+    pub fn look_up(
+        &mut self,
+        book: &impl Lookup,
+        threshold: &Threshold,
+        query: &[u64],
+    ) -> Option<Cleanup> {
         let (level, words) = (self.level, self.expansion.seed_words());
         let (work, seeds) = self.words.split_at_mut(self.work);
         let vectors = &mut work[..2 * query.len()];

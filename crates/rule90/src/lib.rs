@@ -72,7 +72,7 @@ pub use factorize::{
     Decomposition, Factorable, Factorization, Factorizer, Method, Options, Term, Update, Weights,
     factorize,
 };
-pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, Reals, bind};
+pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, Query, Reals, bind};
 pub use model::dense::{Binding, Dense};
 pub use model::hrr::{Convolution, Hrr};
 pub use model::phasor::{AddsPhases, Multiplication, Phasor};
@@ -84,6 +84,7 @@ pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
 pub use runtime::{checkpoint, in_parallel, seed_or_fresh};
 pub use sequence::{Fitting, MemoryPlan, Recalled, SequenceMemory, plan_memory, recall_accuracy};
 pub use store::Store;
+pub use store::packed::RealMatch;
 pub use verdict::{Cleanup, Judge};
 
 /// Phasor hypervectors: complex components of magnitude one, also known as FHRR.

@@ -14,6 +14,8 @@ pub const MAX_ITEMS: usize = u32::MAX as usize;
 pub const MAX_FACTORS: usize = 64;
 /// The most items in each codebook of a factorization.
 pub const MAX_FACTOR_ITEMS: usize = 1 << 26;
+/// The most combinations that are ranked by a look at every one.
+pub const MAX_RANKED: usize = 1 << 28;
 /// The largest clip of a sequence memory.
 pub const MAX_CLIP: usize = i16::MAX as usize;
 /// The most cells that a readout is trained on. Training takes 8 bytes for each pair of them.

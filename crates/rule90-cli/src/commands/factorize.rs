@@ -9,7 +9,7 @@ use rule90::io::Input;
 use rule90::{CodebookOf, Device, Factorization, Factorizer, Method, Options, Weights, with_model};
 use serde_json::{Value, json};
 
-use crate::inputs::Reader;
+use crate::inputs::{Asked, Reader};
 use crate::models::Model;
 use crate::report::{self, Report, columns, label, verdict};
 
@@ -21,7 +21,7 @@ Examples:
   rule90 factorize queries.npy a.r9 b.r9 c.r9 --method sparse --time-limit 10 --json
   rule90 factorize total.npy colors.txt shapes.txt --sum")]
 pub struct Arguments {
-    /// The queries: a .npy array, rows of digits, or saved vectors
+    /// The queries: a .npy array of bits, signs or real values, rows of digits, or saved vectors
     queries: PathBuf,
     /// One codebook for each factor
     #[arg(required = true, value_name = "BOOK")]
@@ -74,26 +74,37 @@ impl Arguments {
         );
         let queries = self.reader.open_vectors(&self.queries)?;
         let books = self.reader.open_books(&self.books, Some(&queries))?;
-        with_model!(self.reader.model([&queries].into_iter().chain(&books)), M => match self.sum {
-            true => self.sums::<M>((queries, books), &options, report),
-            false => self.products::<M>((queries, books), &options, report),
-        })
+        let model = self.reader.model([&queries].into_iter().chain(&books));
+        if self.sum {
+            return with_model!(model, M => self.sums::<M>((queries, books), &options, report));
+        }
+        match self.reader.asked(model, queries)? {
+            Asked::Vectors(queries) => with_model!(model, M => {
+                let queries: M = self.reader.vectors_in(queries, &self.queries)?;
+                let books = self.reader.books(books, &self.books, Some(queries.dim()))?;
+                Self::list(&books, &rule90::factorize(&queries, &books, &options)?, report)
+            }),
+            Asked::Reals(queries) => {
+                let books = self.reader.books(books, &self.books, Some(queries.dim()))?;
+                Self::list(
+                    &books,
+                    &Factorizer::new(&books)?.factorize_reals(&queries, &options)?,
+                    report,
+                )
+            }
+        }
     }
 
-    fn products<M: Model>(
-        &self,
-        (queries, books): (Input, Vec<Input>),
-        options: &Options,
+    fn list<M: Model>(
+        books: &[CodebookOf<M>],
+        answers: &[Factorization<M::Distance>],
         report: &mut Report,
     ) -> Result<()> {
-        let queries: M = self.reader.vectors_in(queries, &self.queries)?;
-        let books = self.reader.books(books, &self.books, Some(queries.dim()))?;
-        let answers = rule90::factorize(&queries, &books, options)?;
         report.missed = answers.iter().any(|answer| !answer.found);
         for (query, answer) in answers.iter().enumerate() {
             report.result(
-                || object(query, &books, answer),
-                || [row(query, &books, answer, report::distance(answer.distance).to_string())],
+                || object(query, books, answer),
+                || [row(query, books, answer, report::distance(answer.distance).to_string())],
             )?;
         }
         Ok(())

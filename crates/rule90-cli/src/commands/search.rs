@@ -2,20 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use rule90::any::ModelName;
 use rule90::io::Input;
-use rule90::{CodebookOf, Device, Distance, with_model};
-use serde_json::json;
+use rule90::{CodebookOf, Device, Distance, Hypervector, with_model};
+use serde_json::{Value, json};
 
-use crate::inputs::Reader;
+use crate::inputs::{Asked, Reader};
 use crate::models::Model;
 use crate::report::{self, Report, label, verdict};
 
 #[derive(Args)]
 struct Files {
-    /// The queries: a .npy array, rows of digits, or saved vectors
+    /// The queries: a .npy array of bits, signs or real values, rows of digits, or saved vectors
     queries: PathBuf,
     /// The codebook
     book: PathBuf,
@@ -23,21 +23,17 @@ struct Files {
     reader: Reader,
 }
 
-type Inputs = (Input, Vec<Input>);
-
 impl Files {
-    /// The model, and what the two files hold.
-    fn open(&self) -> Result<(ModelName, Inputs)> {
+    /// The model, the queries, and what the codebook's file holds.
+    fn open(&self) -> Result<(ModelName, Asked, Vec<Input>)> {
         let queries = self.reader.open_vectors(&self.queries)?;
         let books = self.reader.open_books(std::slice::from_ref(&self.book), Some(&queries))?;
-        Ok((self.reader.model([&queries, &books[0]]), (queries, books)))
+        let model = self.reader.model([&queries, &books[0]]);
+        Ok((model, self.reader.asked(model, queries)?, books))
     }
 
-    fn read<M: Model>(&self, (queries, books): Inputs) -> Result<(M, CodebookOf<M>)> {
-        let queries: M = self.reader.vectors_in(queries, &self.queries)?;
-        let mut books =
-            self.reader.books(books, std::slice::from_ref(&self.book), Some(queries.dim()))?;
-        Ok((queries, books.remove(0)))
+    fn book<M: Model>(&self, books: Vec<Input>, dim: usize) -> Result<CodebookOf<M>> {
+        Ok(self.reader.books(books, std::slice::from_ref(&self.book), Some(dim))?.remove(0))
     }
 }
 
@@ -63,12 +59,32 @@ pub struct Nearest {
 
 impl Nearest {
     pub fn run(self, report: &mut Report) -> Result<()> {
-        let (model, inputs) = self.files.open()?;
-        with_model!(model, M => self.search::<M>(inputs, report))
+        match self.files.open()? {
+            (model, Asked::Vectors(queries), books) => {
+                with_model!(model, M => self.search::<M>(queries, books, report))
+            }
+            (_, Asked::Reals(queries), books) => {
+                ensure!(
+                    self.within.is_none() && self.device == Device::Cpu,
+                    "--within and --device take no real-valued queries"
+                );
+                let book = self.files.book::<Hypervector>(books, queries.dim())?;
+                let found = book.nearest_reals(&queries, self.k)?;
+                list(&book, &found, ["similarity", "similarities"], report, |each| {
+                    (each.index, report::millionths(each.similarity))
+                })
+            }
+        }
     }
 
-    fn search<M: Model>(&self, inputs: Inputs, report: &mut Report) -> Result<()> {
-        let (queries, book) = self.files.read::<M>(inputs)?;
+    fn search<M: Model>(
+        &self,
+        queries: Input,
+        books: Vec<Input>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let queries: M = self.files.reader.vectors_in(queries, &self.files.queries)?;
+        let book = self.files.book::<M>(books, queries.dim())?;
         let found = match &self.within {
             Some(text) => {
                 let unfit =
@@ -77,31 +93,39 @@ impl Nearest {
             }
             None => book.nearest_on(self.device, &queries, self.k)?,
         };
-        report.missed = found.iter().any(Vec::is_empty);
-        report.heading(["query", "item", "distance"]);
-        for (query, matches) in found.iter().enumerate() {
-            let matches = matches.iter().map(|&each| M::Distance::of(each));
-            let matches = matches.map(|(index, distance)| (index, report::distance(distance)));
-            let object = || {
-                let (indices, distances): (Vec<_>, Vec<_>) = matches.clone().unzip();
-                let names: Option<Vec<_>> = book
-                    .names()
-                    .and_then(|_| indices.iter().map(|&index| book.name(index)).collect());
-                json!({ "query": query, "indices": indices, "distances": distances, "names": names })
-            };
-            let rows = matches.clone().map(|(index, distance)| {
-                vec![query.to_string(), label(&book, index), distance.to_string()]
-            });
-            report.result(object, || {
-                rows.chain(
-                    found[query]
-                        .is_empty()
-                        .then(|| vec![query.to_string(), "-".into(), "-".into()]),
-                )
-            })?;
-        }
-        Ok(())
+        list(&book, &found, ["distance", "distances"], report, |&each| {
+            let (index, distance) = M::Distance::of(each);
+            (index, report::distance(distance))
+        })
     }
+}
+
+/// Reports the matches of each query. `measure` gives the item of one, and its number for the column.
+fn list<T>(
+    book: &CodebookOf<impl Model>,
+    found: &[Vec<T>],
+    [column, field]: [&str; 2],
+    report: &mut Report,
+    measure: impl Fn(&T) -> (usize, Value),
+) -> Result<()> {
+    report.missed = found.iter().any(Vec::is_empty);
+    report.heading(["query", "item", column]);
+    for (query, matches) in found.iter().enumerate() {
+        let object = || {
+            let (indices, numbers): (Vec<_>, Vec<_>) = matches.iter().map(&measure).unzip();
+            let names: Option<Vec<_>> =
+                book.names().and_then(|_| indices.iter().map(|&index| book.name(index)).collect());
+            json!({ "query": query, "indices": indices, field: numbers, "names": names })
+        };
+        let row = |(index, number): (usize, Value)| {
+            vec![query.to_string(), label(book, index), number.to_string()]
+        };
+        let none = || vec![query.to_string(), "-".into(), "-".into()];
+        report.result(object, || {
+            matches.iter().map(&measure).map(row).chain(matches.is_empty().then(none))
+        })?;
+    }
+    Ok(())
 }
 
 /// Find the item that each query is a noisy copy of
@@ -116,13 +140,24 @@ pub struct Cleanup {
 
 impl Cleanup {
     pub fn run(self, report: &mut Report) -> Result<()> {
-        let (model, inputs) = self.files.open()?;
-        with_model!(model, M => self.search::<M>(inputs, report))
+        match self.files.open()? {
+            (model, Asked::Vectors(queries), books) => with_model!(model, M => {
+                let queries: M = self.files.reader.vectors_in(queries, &self.files.queries)?;
+                let book = self.files.book::<M>(books, queries.dim())?;
+                Self::list(&book, &book.cleanup(&queries)?, report)
+            }),
+            (_, Asked::Reals(queries), books) => {
+                let book = self.files.book::<Hypervector>(books, queries.dim())?;
+                Self::list(&book, &book.cleanup_reals(&queries)?, report)
+            }
+        }
     }
 
-    fn search<M: Model>(&self, inputs: Inputs, report: &mut Report) -> Result<()> {
-        let (queries, book) = self.files.read::<M>(inputs)?;
-        let answers = book.cleanup(&queries)?;
+    fn list<M: Model>(
+        book: &CodebookOf<M>,
+        answers: &[rule90::Cleanup<M::Distance>],
+        report: &mut Report,
+    ) -> Result<()> {
         report.missed = answers.iter().any(|answer| !answer.found);
         report.heading(["query", "item", "distance", "verdict"]);
         for (query, &rule90::Cleanup { found, ambiguous, index, distance }) in
@@ -132,7 +167,7 @@ impl Cleanup {
             let name = index.and_then(|index| book.name(index));
             let object = || json!({ "query": query, "found": found, "ambiguous": ambiguous, "indices": index, "distances": distance, "names": name });
             let cells = [
-                index.map(|index| label(&book, index)),
+                index.map(|index| label(book, index)),
                 distance.as_ref().map(|distance| distance.to_string()),
             ];
             let [item, distance] = cells.map(|cell| cell.unwrap_or("-".into()));

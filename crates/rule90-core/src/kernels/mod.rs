@@ -18,7 +18,7 @@ pub use distance::{distance, distances};
 #[cfg(feature = "alloc")]
 pub use expand::expand;
 pub use pack::{Seen, add_signs, pack, unpack};
-pub use real::{add_real_signs, dot_real_signs};
+pub use real::{add_real_signs, dot_exact_signs, dot_real_signs};
 pub use sparse_sum::signs_of_sparse_sum;
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

@@ -66,6 +66,28 @@ fn dots<S: Simd, const V: usize, const W: usize>(
     totals.map(|row| row.map(|total| total.as_slice().iter().sum()))
 }
 
+/// The dot product of the signs of `words` with `values`, in double precision.
+pub fn dot_exact_signs(level: Level, words: &[u64], values: &[f64]) -> f64 {
+    let signed = inlined!(|value: f64, bits: u64| f64::from_bits(value.to_bits() ^ bits & 1 << 63));
+    let ((whole, rest), mut sums) = (values.as_chunks::<64>(), [0.0; 16]);
+    level.vectorize(inlined!(|| {
+        let mut local = [0.0; 16];
+        for (values, &word) in whole.iter().zip(words) {
+            for (part, values) in values.as_chunks::<16>().0.iter().enumerate() {
+                let bits = word >> (16 * part);
+                for lane in 0..16 {
+                    local[lane] += signed(values[lane], bits << (63 - lane));
+                }
+            }
+        }
+        sums = local;
+    }));
+    let rest =
+        rest.iter().zip(0..).map(|(&value, at)| signed(value, words[whole.len()] << (63 - at)));
+    // A sum from zero has no sign of its own, so all scores of zero tie.
+    sums.into_iter().chain(rest).fold(0.0, |sum, term| sum + term)
+}
+
 /// Adds `step` times the signs of `words` to `weights`.
 pub fn add_real_signs(level: Level, words: &[u64], step: f32, weights: &mut [f32]) {
     assert_eq!(weights.len(), 64 * words.len());

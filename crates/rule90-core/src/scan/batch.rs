@@ -8,10 +8,11 @@ use alloc::{vec, vec::Vec};
 
 use fearless_simd::prelude::*;
 
-use super::{Hits, Lookahead, likely_past, tally, tile};
+use super::tile::{self, Source};
+use super::{Hits, Lookahead, likely_past, tally};
 use crate::kernels::adder::{fold, fold16, ripple};
 use crate::simd::{V, dispatch, is_zero, lanes, splat};
-use crate::{BLOCK_BITS, BLOCK_WORDS, Expansion, Level, Rows, bits};
+use crate::{BLOCK_BITS, Expansion, Level, Rows, bits};
 
 /// Planes that are counted at a time. They must stay in the first-level cache.
 const CHUNK: usize = 256;
@@ -207,62 +208,5 @@ fn combine<S: Simd>(
         carry = fold::<S, false>(simd, &mut digit, query, carry);
         borrow = fold::<S, true>(simd, &mut digit, doubled, borrow);
         (*distance, doubled) = (digit, shared[place]);
-    }
-}
-
-/// Makes the planes of a tile, in order.
-struct Source<S: Simd> {
-    expansion: Option<Expansion>,
-    /// One block of stored vectors, or one row of the automaton.
-    current: Vec<[V<S>; 64]>,
-    next: Vec<[V<S>; 64]>,
-}
-
-impl<S: Simd> Source<S> {
-    #[inline(always)]
-    fn new(simd: S, expansion: Option<Expansion>) -> Self {
-        let planes = |words| vec![[splat(simd, 0); 64]; words];
-        let ring = expansion.map(Expansion::seed_words);
-        Self {
-            expansion,
-            current: planes(ring.unwrap_or(BLOCK_WORDS)),
-            next: planes(ring.unwrap_or(0)),
-        }
-    }
-
-    #[inline(always)]
-    fn fill(
-        &mut self,
-        simd: S,
-        tile: Rows,
-        mut start: usize,
-        reaches: &mut impl Iterator<Item = usize>,
-        mut planes: &mut [V<S>],
-    ) {
-        let period = self.expansion.map_or(BLOCK_BITS, |expansion| expansion.seed_bits);
-        while !planes.is_empty() {
-            let at = start % period;
-            if at == 0 {
-                match if start == 0 { None } else { reaches.next() } {
-                    Some(reach) => self.jump(period, reach),
-                    None => tile::to_planes(simd, tile, start / 64, &mut self.current),
-                }
-            }
-            let (filled, rest) = planes.split_at_mut(planes.len().min(period - at));
-            filled.copy_from_slice(&self.current.as_flattened()[at..][..filled.len()]);
-            (start, planes) = (start + filled.len(), rest);
-        }
-    }
-
-    #[inline(always)]
-    fn jump(&mut self, cells: usize, reach: usize) {
-        let ring = &self.current.as_flattened()[..cells];
-        let (mut left, mut right) = ((cells - reach) % cells, reach);
-        for cell in &mut self.next.as_flattened_mut()[..cells] {
-            *cell = ring[left] ^ ring[right];
-            left = if left + 1 == cells { 0 } else { left + 1 };
-            right = if right + 1 == cells { 0 } else { right + 1 };
-        }
-        core::mem::swap(&mut self.current, &mut self.next);
     }
 }

@@ -6,6 +6,8 @@
 //! - `rows` counts bits along stored vectors, at the speed of memory.
 //! - `regrow` runs the automaton on hundreds of seeds a register, and counts as it goes.
 //! - `batch` turns a tile of items into planes once, for many queries to share.
+//!
+//! [`scan_weighted`] is the scan for queries whose positions have weights.
 
 mod batch;
 mod lookahead;
@@ -13,10 +15,12 @@ mod regrow;
 mod rows;
 mod tally;
 mod tile;
+mod weighted;
 
 use alloc::vec::Vec;
 
 use self::lookahead::Lookahead;
+pub use self::weighted::{Weighted, scan_weighted};
 use crate::kernels::distance::STREAMED_WORDS;
 use crate::{BLOCK_BITS, Expansion, Level, Rows, Steps, bits};
 

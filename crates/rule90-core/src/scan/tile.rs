@@ -1,11 +1,13 @@
 //! A tile is as many items as a register has bits. Plane `i` of a tile holds bit `i` of each item:
 //! item `r * lanes + l` sits at bit `r` of lane `l`.
 
+use alloc::{vec, vec::Vec};
+
 use fearless_simd::prelude::*;
 
 use crate::kernels::transpose::{deal_words, transpose_bits};
 use crate::simd::{V, lanes, load, splat};
-use crate::{BLOCK_WORDS, Rows, bits};
+use crate::{BLOCK_BITS, BLOCK_WORDS, Expansion, Rows, bits};
 
 /// Each tile of `items`, with the index of its first item.
 #[inline(always)]
@@ -55,5 +57,66 @@ pub(super) fn to_planes<S: Simd>(simd: S, tile: Rows, first: usize, planes: &mut
     }
     for planes in planes {
         transpose_bits(simd, planes);
+    }
+}
+
+/// Makes the planes of a tile, in order.
+pub(super) struct Source<S: Simd> {
+    expansion: Option<Expansion>,
+    /// One block of stored vectors, or one row of the automaton.
+    current: Vec<[V<S>; 64]>,
+    next: Vec<[V<S>; 64]>,
+}
+
+impl<S: Simd> Source<S> {
+    #[inline(always)]
+    pub fn new(simd: S, expansion: Option<Expansion>) -> Self {
+        let planes = |words| vec![[splat(simd, 0); 64]; words];
+        let ring = expansion.map(Expansion::seed_words);
+        Self {
+            expansion,
+            current: planes(ring.unwrap_or(BLOCK_WORDS)),
+            next: planes(ring.unwrap_or(0)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn fill(
+        &mut self,
+        simd: S,
+        tile: Rows,
+        mut start: usize,
+        reaches: &mut impl Iterator<Item = usize>,
+        mut planes: &mut [V<S>],
+    ) {
+        let period = self.expansion.map_or(BLOCK_BITS, |expansion| expansion.seed_bits);
+        while !planes.is_empty() {
+            let at = start % period;
+            if at == 0 {
+                match if start == 0 { None } else { reaches.next() } {
+                    Some(reach) => self.jump(period, reach),
+                    None => to_planes(simd, tile, start / 64, &mut self.current),
+                }
+            }
+            let (filled, rest) = planes.split_at_mut(planes.len().min(period - at));
+            filled.copy_from_slice(&self.current.as_flattened()[at..][..filled.len()]);
+            (start, planes) = (start + filled.len(), rest);
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, cells: usize, reach: usize) {
+        let ring = &self.current.as_flattened()[..cells];
+        let next = &mut self.next.as_flattened_mut()[..cells];
+        // The ring falls into three stretches, within which neither parent wraps around.
+        let (near, far) = (reach.min(cells - reach), reach.max(cells - reach));
+        for (start, end) in [(0, near), (near, far), (far, cells)] {
+            let wrapped = |at: usize| if at < cells { at } else { at - cells };
+            let parents = ring[wrapped(start + near)..].iter().zip(&ring[wrapped(start + far)..]);
+            for (cell, (&a, &b)) in next[start..end].iter_mut().zip(parents) {
+                *cell = a ^ b;
+            }
+        }
+        core::mem::swap(&mut self.current, &mut self.next);
     }
 }

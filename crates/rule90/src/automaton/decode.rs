@@ -1,13 +1,13 @@
 //! From a noisy vector back to its seed.
 
 use rule90_core::cleanup::{self, SeedReader};
-use rule90_core::{Expansion, bits, verdict};
+use rule90_core::{Expansion, bits, kernels, verdict};
 
-use super::Growth;
+use super::{Growth, beliefs};
 use crate::error::check_range;
 use crate::runtime::memory::Words;
 use crate::runtime::{cost, level, parallel};
-use crate::{Hypervector, Result};
+use crate::{Hypervector, Reals, Result};
 
 /// The seed that each vector is a noisy expansion of, and whether one was found.
 ///
@@ -17,13 +17,31 @@ use crate::{Hypervector, Result};
 /// This is no verdict. Only the first row tells a seed from its complement, and near the decoder's
 /// limit a wrong seed can pass. [`Codebook::cleanup`](crate::Codebook::cleanup) rules both out.
 pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, Vec<bool>)> {
+    decode_any(vectors, None, seed_bits)
+}
+
+/// The same for real values. Their magnitudes take it further than their signs go: at 10,000 values
+/// and 107 cells, to a cosine of about 0.23.
+pub fn decode_reals(queries: &Reals, seed_bits: usize) -> Result<(Hypervector, Vec<bool>)> {
+    decode_any(queries.signs(), Some(queries), seed_bits)
+}
+
+fn decode_any(
+    vectors: &Hypervector,
+    reals: Option<&Reals>,
+    seed_bits: usize,
+) -> Result<(Hypervector, Vec<bool>)> {
     let expansion = Growth { dim: vectors.dim(), seed_bits, ..Growth::default() }.check()?;
     check_range("the seed length", seed_bits, 1..=vectors.dim())?;
     let chance = verdict::independent_limit(vectors.dim(), 1.0);
     let scratch = cleanup::scratch_words(expansion);
     let start = || Ok(SeedReader::new(level(), expansion, Words::zeros(1, scratch)?));
-    let read = parallel::map(vectors.len(), cost::decoding(expansion), start, |reader, index| {
-        let found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);
+    let nanos = reals.map_or(cost::decoding(expansion), |_| cost::soft_decoding(expansion));
+    let read = parallel::map(vectors.len(), nanos, start, |reader, index| {
+        let mut found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);
+        if let Some(reals) = reals.filter(|_| !found) {
+            found = read_beliefs(reader, expansion, reals, index)?;
+        }
         Ok((reader.seed().to_vec(), found))
     })?;
     let seeds = Hypervector::from_fn(read.len(), seed_bits, cost::STEP, |index, row| {
@@ -35,4 +53,26 @@ pub fn decode(vectors: &Hypervector, seed_bits: usize) -> Result<(Hypervector, V
 /// A decoder with working memory of its own.
 pub(crate) fn seed_reader(expansion: Expansion) -> SeedReader<Words> {
     SeedReader::new(level(), expansion, Words::on_heap(cleanup::scratch_words(expansion)))
+}
+
+/// Has `reader` read the seed of the real-valued query at `index`, and says whether one was found.
+pub(crate) fn read_beliefs(
+    reader: &mut SeedReader<Words>,
+    code: Expansion,
+    reals: &Reals,
+    index: usize,
+) -> Result<bool> {
+    let (signs, chance) = (reals.signs().row(index), verdict::independent_limit(code.dim, 1.0));
+    let mut vector = Words::on_heap(signs.len());
+    beliefs::propagate(code, reals.row(index), |beliefs| {
+        // The beliefs take the place of the signs, as far as they go.
+        vector.copy_from_slice(signs);
+        let believed = Hypervector::from_sums(beliefs)?;
+        vector[..beliefs.len() / 64].copy_from_slice(&believed.row(0)[..beliefs.len() / 64]);
+        if reader.read(&vector).is_none() {
+            return Ok(false);
+        }
+        code.expand(reader.seed(), &mut vector);
+        Ok(kernels::distance(level(), &vector, signs) <= chance)
+    })
 }

@@ -4,6 +4,7 @@
 //! so [`bind`](crate::bind) on seeds is binding of their expansions, and
 //! [`permute`](Hypervector::permute) on a seed rotates every row of its expansion.
 
+mod beliefs;
 mod decode;
 mod evolve;
 mod growth;
@@ -11,8 +12,8 @@ mod period;
 
 use rule90_core::{automaton, bits, kernels};
 
-pub use decode::decode;
-pub(crate) use decode::seed_reader;
+pub use decode::{decode, decode_reals};
+pub(crate) use decode::{read_beliefs, seed_reader};
 pub use evolve::{Boundary, Wiring, evolve};
 pub(crate) use growth::check_name_collisions;
 pub use growth::{Growth, Plan, Steps, plan};

@@ -15,9 +15,10 @@ use crate::error::check_indices;
 use crate::limits::check_memory;
 use crate::model::Distance;
 use crate::runtime::memory;
+use crate::store::packed::{Partition, RealMatch, best_by_cosine};
 use crate::store::{Origin, Seeds, Wanted};
 use crate::verdict::{Cleanup, Judge, Queries, Surveyed};
-use crate::{Device, Error, Growth, Hrr, Hypervector, Phasor, Result};
+use crate::{Device, Error, Growth, Hrr, Hypervector, Phasor, Reals, Result};
 
 /// An item memory: vectors of the model `M` that stand for symbols, by index and optionally by name.
 ///
@@ -192,6 +193,21 @@ impl<M: Judge> CodebookOf<M> {
     #[inline]
     pub(crate) fn items(&self) -> &Surveyed<M> {
         &self.items
+    }
+}
+
+impl Codebook {
+    /// For each real-valued query, the `k` items with the greatest cosines, or all if there are fewer.
+    /// They rank as in double precision, and ties go to the lower index.
+    pub fn nearest_reals(&self, queries: &Reals, k: usize) -> Result<Vec<Vec<RealMatch>>> {
+        require!(k > 0, "k must be at least 1");
+        self.items.check_scan(queries.signs())?;
+        best_by_cosine(&*self.items, queries, (k.min(self.len()), &[Partition::WHOLE]), |best| best)
+    }
+
+    /// [`Self::cleanup`] of real-valued queries. Distances are from their signs.
+    pub fn cleanup_reals(&self, queries: &Reals) -> Result<Vec<Cleanup>> {
+        self.items.clean_up(queries.signs(), Some(queries), Queries::Anywhere)
     }
 }
 

@@ -10,6 +10,7 @@ mod deadline;
 mod enumerate;
 mod options;
 mod phasors;
+mod ranking;
 mod stage;
 mod sum;
 

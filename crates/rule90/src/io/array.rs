@@ -7,7 +7,7 @@ use crate::file::Source;
 use crate::file::{Contents, room};
 use crate::limits::MAX_DIM;
 use crate::runtime::memory::{self, Words};
-use crate::{Binding, BitOrder, Coding, Dense, Dtype, Hypervector, Result, limits};
+use crate::{Binding, BitOrder, Coding, Dense, Dtype, Error, Hypervector, Query, Result, limits};
 
 /// How a file lays out an array.
 #[derive(Debug)]
@@ -76,6 +76,18 @@ impl Array {
             .map_err(|error| error.in_file(&self.path))
     }
 
+    /// The rows as queries: bits or signs, or else real values, as [`Query::from_array`] reads them.
+    pub fn queries(&self, coding: Option<Coding>) -> Result<Query> {
+        match self.vectors(coding) {
+            Err(error) if matches!(error.fault(), Error::Cell { .. }) => {
+                let (dtype, dim) = (self.layout.dtype, self.row_length()?);
+                let queries = self.by_rows(|rows| Query::read_array(rows, dtype, dim, coding));
+                queries.map_err(|error| error.in_file(&self.path))
+            }
+            bits => bits.map(Query::Bits),
+        }
+    }
+
     /// [`Self::packed_vectors_in`] the order [`BitOrder::Little`].
     pub fn packed_vectors(&self, dim: Option<usize>) -> Result<Hypervector> {
         self.packed_vectors_in(dim, BitOrder::Little)
@@ -104,7 +116,7 @@ impl Array {
 
     /// The numbers, row after row.
     pub fn values(&self) -> Result<Vec<f64>> {
-        self.check_real().and_then(|()| self.numbers(|bytes| self.layout.dtype.value(bytes)))
+        self.check_real().and_then(|()| self.by_rows(|rows| self.layout.dtype.values(rows)))
     }
 
     /// Whether its numbers are complex.
@@ -121,10 +133,8 @@ impl Array {
             }
             _ => {}
         }
-        let floats = match self.layout.dtype {
-            Dtype::Float(4) => self.numbers(bytemuck::pod_read_unaligned)?,
-            dtype => self.numbers(|bytes| dtype.value(bytes) as f32)?,
-        };
+        let values = self.by_rows(|rows| self.layout.dtype.values(rows))?;
+        let floats = memory::collect(values.into_iter().map(|value| value as f32))?;
         let vectors = Dense::from_slice(bytemuck::cast_slice(&floats), self.row_length()?);
         vectors.map_err(|error| error.in_file(&self.path))
     }
@@ -132,19 +142,6 @@ impl Array {
     fn check_real(&self) -> Result<()> {
         let fault = || invalid!("it holds complex values, not real numbers").in_file(&self.path);
         (!self.is_complex()).ok_or_else(fault)
-    }
-
-    /// What `convert` makes of the bytes of each number, row after row.
-    fn numbers<T>(&self, convert: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
-        let (dtype, mut values) = (self.layout.dtype, Vec::new());
-        memory::reserve(&mut values, self.layout.place.len() / dtype.size())?;
-        self.by_rows(|rows| {
-            rows.each_block(dtype.size(), |_, block| {
-                values.extend(block.chunks_exact(dtype.size()).map(&convert));
-                Ok(())
-            })
-        })?;
-        Ok(values)
     }
 
     /// The bytes of the numbers, row after row and little-endian.

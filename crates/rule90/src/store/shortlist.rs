@@ -14,11 +14,13 @@ pub struct Wanted {
     pub radius: u32,
     /// None more than this behind the nearest.
     pub slack: u32,
+    /// Those at most this far behind the last of the `count` too, where distances are only estimates.
+    pub margin: u32,
 }
 
 impl Wanted {
     pub fn nearest(count: usize) -> Self {
-        Self { count, radius: u32::MAX, slack: u32::MAX }
+        Self { count, radius: u32::MAX, slack: u32::MAX, margin: 0 }
     }
 }
 
@@ -50,7 +52,7 @@ impl Shortlist {
 
     /// Takes note that there is an item at `distance`, which will be offered later.
     pub fn expect(&mut self, distance: u32) {
-        let slack = if self.wanted.count == 1 { 0 } else { self.wanted.slack };
+        let slack = if self.wanted.count == 1 { self.wanted.margin } else { self.wanted.slack };
         self.bound = self.bound.min(distance.saturating_add(slack));
     }
 
@@ -70,10 +72,14 @@ impl Shortlist {
     }
 
     fn cut(&mut self) {
-        let count = self.wanted.count;
+        let Wanted { count, margin, .. } = self.wanted;
         let (_, last, _) = self.matches.select_nth_unstable_by_key(count - 1, rank);
-        (self.bound, self.full) = (self.bound.min(last.distance), count + 8 + count / 2);
-        self.matches.truncate(count);
+        self.bound = self.bound.min(last.distance.saturating_add(margin));
+        match margin {
+            0 => self.matches.truncate(count),
+            _ => self.matches.retain(|each| each.distance <= self.bound),
+        }
+        self.full = self.matches.len() + 8 + self.matches.len() / 2;
     }
 
     /// For each query, the best matches in the lists of all `threads`, the nearest first.
@@ -91,7 +97,9 @@ impl Shortlist {
     pub fn into_sorted(mut self) -> Vec<Match> {
         self.matches.retain(|each| each.distance <= self.bound);
         self.matches.sort_unstable_by_key(rank);
-        self.matches.truncate(self.wanted.count);
+        if self.wanted.margin == 0 {
+            self.matches.truncate(self.wanted.count);
+        }
         self.matches
     }
 }

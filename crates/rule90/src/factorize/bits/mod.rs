@@ -58,7 +58,7 @@ impl BitSolver {
         }
     }
 
-    fn tables(&self) -> Result<&[Table]> {
+    pub(super) fn tables(&self) -> Result<&[Table]> {
         let nanos = cost::STEP * (self.books[0].len() * bits::padded_words(self.dim())) as f64;
         let table = |(): &mut (), at: usize| Table::new(self.books[at].items());
         let build = || parallel::map(self.books.len(), nanos, || Ok(()), table);

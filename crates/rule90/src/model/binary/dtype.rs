@@ -1,6 +1,8 @@
 //! The types of number that arrays hold.
 
 use crate::Result;
+use crate::file::Source;
+use crate::runtime::memory;
 
 /// The type of the numbers in an array, with its size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +68,24 @@ impl Dtype {
             (_, 4) => by_pattern!(u32, 1, signed.then_some(!0), 0),
             _ => by_pattern!(u64, 1, signed.then_some(!0), 0),
         }
+    }
+
+    /// The values of all numbers in `source`.
+    pub(crate) fn values(self, source: &dyn Source) -> Result<Vec<f64>> {
+        let mut values = memory::with_capacity(source.size() / self.size())?;
+        source.each_block(self.size(), |_, bytes| {
+            match self {
+                Self::Float(4) => values.extend(
+                    bytes.as_chunks().0.iter().map(|&each| f64::from(f32::from_le_bytes(each))),
+                ),
+                Self::Float(8) => {
+                    values.extend(bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes))
+                }
+                _ => values.extend(bytes.chunks_exact(self.size()).map(|each| self.value(each))),
+            }
+            Ok(())
+        })?;
+        Ok(values)
     }
 
     /// The value of one little-endian number.

@@ -19,7 +19,7 @@ pub use algebra::bind;
 pub use convert::Coding;
 pub use dtype::Dtype;
 pub use packed::BitOrder;
-pub use reals::Reals;
+pub use reals::{Query, Reals};
 
 use crate::error::{check_indices, check_same_dim};
 use crate::runtime::memory::Words;

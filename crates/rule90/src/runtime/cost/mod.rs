@@ -35,3 +35,13 @@ pub(crate) fn pair(dim: usize) -> f64 {
 pub(crate) fn decoding(expansion: Expansion) -> f64 {
     0.5 * expansion.dim.min(128 * expansion.seed_bits) as f64
 }
+
+/// Comparing one real-valued query with one item.
+pub(crate) fn weighted_pair(dim: usize) -> f64 {
+    5.0 * pair(dim)
+}
+
+/// Decoding one real-valued query by belief propagation, until it gives up.
+pub(crate) fn soft_decoding(expansion: Expansion) -> f64 {
+    2000.0 * decoding(expansion)
+}

@@ -3,6 +3,7 @@
 #[cfg(feature = "cuda")]
 mod cuda;
 mod expanded;
+mod reals;
 mod scan;
 mod table;
 
@@ -11,6 +12,8 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use rule90_core::{Expansion, Match, Rows, bits};
 
+pub use self::reals::RealMatch;
+pub(crate) use self::reals::{Candidates, Partition, best_by_cosine};
 pub(crate) use self::table::{Table, TableScratch};
 use super::{Items, Seeds, Source, Store, Stored, Wanted};
 use crate::automaton::check_room_to_expand;

@@ -39,18 +39,7 @@ impl Judge for Hypervector {
     }
 
     fn clean_up(items: &Book, queries: &Self, from: Queries) -> Result<Vec<Cleanup>> {
-        let mut answers = items.closest(queries)?;
-        if from == Queries::Anywhere && items.are_stored() {
-            let found: Vec<_> = (0..answers.len()).filter(|&at| answers[at].found).collect();
-            let matches = found.iter().map(|&at| answers[at]);
-            let matches = matches.map(|Cleanup { distance, index, .. }| Match { distance, index });
-            let query = |number: usize| queries.row(found[number]);
-            for number in strangers(items, &Vec::from_iter(matches), query)? {
-                let answer = &mut answers[found[number]];
-                (answer.found, answer.ambiguous) = (false, false);
-            }
-        }
-        Ok(answers)
+        items.clean_up(queries, None, from)
     }
 }
 
