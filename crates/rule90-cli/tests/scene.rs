@@ -140,5 +140,5 @@ fn bad_input_is_named() {
     example.refuses("scene.png", "template \"twin\" is empty");
     fs::remove_dir_all(example.path("shapes")).unwrap();
     fs::create_dir(example.path("shapes")).unwrap();
-    example.refuses("scene.png", "PNG or JPEG files, not 0");
+    example.refuses("scene.png", "PNG or JPEG files must be from 1 to 1024, not 0");
 }

@@ -25,7 +25,7 @@ use crate::{Contenders, Expansion, Items, Level, Match, Rows, automaton, bits, k
 ///
 /// let (mut scratch, mut best) = ([0; cleanup::scratch_words(GROWTH)], [Match::default()]);
 /// assert_eq!(book.nearest(&query, &mut scratch, &mut best), [Match { distance: 8, index: 2 }]);
-/// let threshold = book.threshold(&mut scratch);
+/// let threshold = book.standard(&mut scratch);
 /// assert!(book.cleanup(&threshold, &query, &mut scratch).found);
 /// ```
 #[derive(Clone, Copy, Debug)]

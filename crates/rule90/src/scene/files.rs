@@ -95,7 +95,7 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Image> {
 pub fn read_templates(folder: impl AsRef<Path>) -> Result<(Vec<String>, Vec<Template>)> {
     let folder = folder.as_ref();
     let paths = image_files(folder).map_err(|cause| Error::Io { path: folder.into(), cause })?;
-    check_range("the number of PNG and JPEG files", paths.len(), 1..=MAX_TEMPLATES)
+    check_range("the number of PNG or JPEG files", paths.len(), 1..=MAX_TEMPLATES)
         .map_err(|error| error.in_file(folder))?;
     let stems = paths.iter().filter_map(|path| path.file_stem()).map(|stem| stem.to_string_lossy());
     let names = Names::new(stems).map_err(|error| error.in_file(folder))?;
