@@ -8,7 +8,7 @@ use numpy::PyUntypedArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyTuple, PyType};
+use pyo3::types::{PyFloat, PyInt, PyIterator, PyTuple, PyType};
 use rule90::any::ModelName;
 use rule90::io::{Save, Shaped};
 use rule90::{Coding, Model, with_model};
@@ -59,6 +59,12 @@ impl<M: PyModel> Vectors<M> {
     pub fn operand<'a>(object: &'a Bound<PyAny>) -> PyResult<Cow<'a, Self>> {
         if let Some(vectors) = M::vectors_in(object) {
             return Ok(Cow::Borrowed(vectors));
+        }
+        if object.is_instance_of::<PyInt>() || object.is_instance_of::<PyFloat>() {
+            let advice = "to scale vectors or add many, use bundle(vectors, weights)";
+            return Err(PyTypeError::new_err(format!(
+                "expected a vector, not the single value {object}: {advice}"
+            )));
         }
         let vectors = Self::from_array(object)?;
         if model_of(object).unwrap_or_default() != M::MODEL {

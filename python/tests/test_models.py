@@ -159,6 +159,69 @@ def test_structures_keep_their_model(model):
     assert r9.Sequence.from_vector(words, sequence.vector.to_array(), 3) == sequence
 
 
+def uneven_items(kind, rng):
+    """Items whose magnitudes vary in the domain where binding multiplies."""
+    phases = np.exp(2j * np.pi * rng.random((41, 513)))
+    if kind == "bundles":
+        return phases[:40] + phases[40]
+    return phases[:40] * (np.arange(513) < 100 if kind == "a band" else rng.random((40, 513)) < 0.5)
+
+
+@pytest.mark.parametrize("kind", ["bundles", "a band", "holes"])
+@pytest.mark.parametrize("model", FLOATS)
+def test_exact_products_of_uneven_items_are_found(model, kind):
+    items, codebook = uneven_items(kind, np.random.default_rng(0)), MODELS[model][1]
+    book = codebook.from_array(np.fft.irfft(items) if model == "hrr" else items)
+    other = codebook.random(10, book.dim, seed=1)
+    answers = r9.factorize(book[:] * other[2], [book, other])
+    assert answers.found.all() and answers.indices.tolist() == [[at, 2] for at in range(40)]
+    assert np.abs(answers.distances).max() < 1e-4
+
+
+@pytest.mark.parametrize("model", FLOATS)
+def test_an_item_of_zeros_is_no_factor(model):
+    vectors, codebook = MODELS[model]
+    items, other = vectors.random(5, 512, seed=1).to_array(), codebook.random(10, 512, seed=1)
+    items[0] = 0
+    assert not r9.factorize(other[2], [codebook.from_array(items), other]).found
+
+
+@pytest.mark.parametrize("model", FLOATS)
+def test_counting_seeds_let_no_stranger_through(model):
+    seeds = np.pad(np.arange(1, 401)[:, None] >> np.arange(16) & 1, [(0, 0), (0, 91)])
+    book, others = (MODELS[model][1].from_seeds(some, 1024) for some in np.split(seeds, 2))
+    assert (
+        not book.cleanup(others[:]).found.any() and not r9.factorize(others[:], [book]).found.any()
+    )
+    assert book.cleanup(book[:]).found.all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_structures_do_not_answer_for_a_symbol_that_only_resembles_theirs(model):
+    vectors, codebook = MODELS[model]
+    own, common = vectors.random(80, seed=1), vectors.random(None, seed=2)
+    book = codebook.from_array([r9.bundle([own[at], own[40 + at], common]) for at in range(40)])
+    record = r9.Record(book, book, {0: 1, 2: 3, 4: 1})
+    ngrams, tree = r9.Ngrams(book, [1, 2, 3, 4, 5], n=2), r9.Tree(book, {"L": 4, "RL": 14})
+    for absent in range(20, 30):
+        answers = (
+            record.get(absent),
+            record.role_of(absent),
+            ngrams.after([absent]),
+            tree.find(absent),
+        )
+        assert not any(answer.found for answer in answers)
+    present = [record.get(0), record.get(4), record.role_of(3), ngrams.after([2])]
+    assert [(each.found, each.indices) for each in present] == [(True, at) for at in [1, 1, 2, 3]]
+    assert [tree.find(leaf).path for leaf in [4, 14]] == ["L", "RL"]
+
+
+def test_a_record_of_low_pass_vectors_has_no_filler_for_an_absent_role():
+    items = np.fft.irfft(uneven_items("a band", np.random.default_rng(0)) * (np.arange(513) < 30))
+    record = r9.Record(*map(r9.HRRCodebook.from_array, np.split(items, 2)), {0: 1, 2: 3})
+    assert not any(record.get(role).found for role in range(3, 20))
+
+
 HRR = r9.HRR.random(None, 8, seed=1)
 PHASOR = r9.Phasor.random(None, 8, seed=1)
 BITS = r9.Hypervector.random(None, 8, seed=1)
@@ -173,6 +236,7 @@ BOOK = r9.HRRCodebook.random(3, 8, seed=1)
         (lambda: r9.bundle([BITS, HRR]), TypeError, "do not mix"),
         (lambda: r9.similarity(HRR, np.ones(8)), TypeError, "HRR.from_array"),
         (lambda: r9.hamming(HRR, HRR), TypeError, "do not mix"),
+        (lambda: 2 * HRR, TypeError, "use bundle"),
         (lambda: BITS + BITS, TypeError, "use bundle"),
         (lambda: BOOK.cleanup(BITS), TypeError, "do not mix"),
         (lambda: r9.Factorizer([BOOK, r9.Codebook.random(3, 8)]), TypeError, "do not mix"),

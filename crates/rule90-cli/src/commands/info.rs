@@ -67,8 +67,12 @@ fn describe_held<M: Listed>(path: &Path, held: &Held<M>) -> Value {
     match held {
         Held::Codebook(book) => describe_book(path, book),
         Held::Vectors(vectors) => {
-            let holds = if M::MODEL == ModelName::Binary { "vector" } else { M::NAME };
-            json!({ "file": file, "holds": format!("{holds}s"), "size": vectors.len(), "dim": vectors.dim() })
+            let holds = if M::MODEL == ModelName::Phasor {
+                "phasors".into()
+            } else {
+                of_model::<M>("vectors")
+            };
+            json!({ "file": file, "holds": holds, "size": vectors.len(), "dim": vectors.dim() })
         }
         Held::Structure(structure) => {
             json!({ "file": file, "holds": of_model::<M>(structure.kind()), "dim": structure.vector().dim() })

@@ -6,6 +6,7 @@
 mod seeds;
 mod tails;
 
+pub use seeds::are_alike as seeds_are_alike;
 pub use tails::{independent_limit, surprise_needed};
 
 use crate::{Expansion, Match, Rows};

@@ -10,7 +10,7 @@ const SAMPLES: usize = 24;
 const SIGMAS: f64 = 8.0;
 
 /// Whether `seeds` differ in clearly fewer bits than random ones would. Duplicates do not count.
-pub(super) fn are_alike(seeds: Rows, seed_bits: usize) -> bool {
+pub fn are_alike(seeds: Rows, seed_bits: usize) -> bool {
     let sample = seeds.iter().step_by(seeds.len().div_ceil(SAMPLES).max(1));
     let (mut pairs, mut total) = (0, 0);
     for (at, a) in sample.clone().enumerate() {

@@ -37,7 +37,8 @@ pub trait Factorable: Judge {
     fn solver(books: &[CodebookOf<Self>]) -> Result<Self::Solver>;
     /// These vectors, as the solver takes them.
     #[doc(hidden)]
-    fn for_solver(&self) -> Result<Cow<'_, <Self::Solver as Solver>::Model>>;
+    fn for_solver(&self, solver: &Self::Solver)
+    -> Result<Cow<'_, <Self::Solver as Solver>::Model>>;
 
     /// The numbers in a sum of vectors of `dim` components, laid out as by [`Model::to_floats`].
     #[doc(hidden)]
@@ -141,7 +142,7 @@ impl<M: Factorable> Factorizer<M> {
         options: &Options,
     ) -> Result<Vec<Factorization<M::Distance>>> {
         self.books[0].items().check_queries(queries)?;
-        let converted = queries.for_solver()?;
+        let converted = queries.for_solver(&self.solver)?;
         let mut answers = Batch::solve(&self.solver, &converted, options, deadline)?.into_answers();
         if let Cow::Owned(_) = converted {
             // The solver measured its own vectors, and the caller wants to know about these.

@@ -85,7 +85,11 @@ fn dtype(code: &str) -> Result<(Dtype, bool)> {
         Some(("i", Ok(size))) => Dtype::Signed(size),
         Some(("f", Ok(size))) => Dtype::Float(size),
         Some(("c", Ok(size @ (8 | 16)))) => return Ok((Dtype::Float(size / 2), true)),
-        _ => return Err(invalid!("it holds values of type {code:?}, not real numbers")),
+        _ => {
+            return Err(invalid!(
+                "it holds values of type {code:?}, not real numbers or complex ones of up to 16 bytes"
+            ));
+        }
     };
     dtype.check().map(|()| (dtype, false))
 }

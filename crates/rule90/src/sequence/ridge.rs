@@ -1,11 +1,11 @@
 //! Ridge regression on integer states, from running sums. Memory does not grow with the stream.
 
-use faer::dyn_stack::MemStack;
+use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt;
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::{matmul, triangular};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, MatMut, Par, Side};
+use faer::{Accum, MatMut, Par};
 
 use super::matrix::{add_rows, columns, columns_mut, widened};
 use super::moments::Moments;
@@ -109,17 +109,36 @@ impl Sums {
 
 /// Replaces the lower triangle by its Cholesky factor, in blocks so that it can be interrupted.
 fn cholesky(mut matrix: MatMut<f64>, ridge: f64) -> Result<()> {
-    let too_small = |_| invalid!("a ridge of {ridge} is too small for these states: raise it");
+    use triangular::BlockStructure::{Rectangular, TriangularLower};
+    let scratch =
+        llt::factor::cholesky_in_place_scratch::<f64>(BLOCK, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(scratch);
     while matrix.nrows() > 0 {
-        // The rows that are left: first their finished columns, and then a block of new ones.
-        let (done, size) = (matrix.ncols() - matrix.nrows(), BLOCK.min(matrix.nrows()));
-        let (left, mut block) = matrix.rb_mut().get_mut(.., ..done + size).split_at_col_mut(done);
-        let across = left.rb().get(..size, ..).transpose();
-        matmul(block.rb_mut(), Accum::Add, left.rb(), across, -1.0, Par::Seq);
-        let (mut corner, below) = block.split_at_row_mut(size);
-        corner.copy_from(corner.rb().llt(Side::Lower).map_err(too_small)?.L());
-        solve_lower_triangular_in_place(corner.rb(), below.transpose_mut(), Par::Seq);
-        matrix = matrix.get_mut(size.., ..);
+        let size = BLOCK.min(matrix.nrows());
+        let (mut corner, _, mut below, mut rest) = matrix.split_at_mut(size, size);
+        let stack = MemStack::new(&mut scratch);
+        llt::factor::cholesky_in_place(
+            corner.rb_mut(),
+            Default::default(),
+            Par::Seq,
+            stack,
+            Default::default(),
+        )
+        .map_err(|_| invalid!("a ridge of {ridge} is too small for these states: raise it"))?;
+        solve_lower_triangular_in_place(corner.rb(), below.rb_mut().transpose_mut(), Par::Seq);
+        let (left, right) = (below.rb(), below.rb().transpose());
+        triangular::matmul(
+            rest.rb_mut(),
+            TriangularLower,
+            Accum::Add,
+            left,
+            Rectangular,
+            right,
+            Rectangular,
+            -1.0,
+            Par::Seq,
+        );
+        matrix = rest;
         checkpoint()?;
     }
     Ok(())

@@ -13,6 +13,7 @@ mod tree;
 
 use std::ops::Range;
 
+use crate::model::{Distance, ROUNDING};
 use crate::runtime::checkpoint;
 use crate::verdict::{Cleanup, Judge, Queries};
 use crate::{CodebookOf, Factorable, Hypervector, Result};
@@ -102,4 +103,28 @@ fn check_vector<M: Judge>(book: &CodebookOf<M>, vector: &M) -> Result<()> {
 /// The items that were unbound from a structure as `terms`.
 fn clean_up<M: Judge>(book: &CodebookOf<M>, terms: &M) -> Result<Vec<Cleanup<M::Distance>>> {
     M::clean_up(book.items(), terms, Queries::Structure)
+}
+
+/// Whether a term that was read with the item `key` of `book` really has that item, and not one that
+/// resembles it. `unbound` gives the structure without the term's other factors.
+fn has_key<M: Judge>(
+    book: &CodebookOf<M>,
+    key: usize,
+    unbound: impl FnOnce() -> Result<M>,
+) -> Result<bool> {
+    if !M::are_alike(book.items())? {
+        return Ok(true);
+    }
+    let (unbound, own) = (unbound()?, book.item(key)?);
+    let best = book.item(M::Distance::of(book.nearest(&unbound, 1)?[0][0]).0)?;
+    let cosine = |a: &M, b: &M| a.similarity(b).map(|each| each[0]);
+    // An absent key is only as close as its likeness to the best makes it.
+    Ok(cosine(&own, &unbound)?
+        >= cosine(&best, &unbound)? * cosine(&own, &best)?.midpoint(1.0) - ROUNDING)
+}
+
+/// One vector, rotated back by `shift`.
+fn rotated_back<M: Judge>(vector: &M, shift: usize) -> Result<M> {
+    let rotations = M::rotations(vector.dim());
+    vector.bind_rotated(1, |_| std::iter::once((0, (rotations - shift % rotations) % rotations)))
 }

@@ -1,6 +1,6 @@
 //! N-grams: the bundle of every run of `n` symbols, each the product of its permuted items.
 
-use super::{bundle_of, check_vector, clean_up};
+use super::{bundle_of, check_vector, clean_up, has_key, rotated_back};
 use crate::error::check_range;
 use crate::{Cleanup, CodebookOf, Factorable, Hypervector, Result, Symbol};
 
@@ -56,8 +56,20 @@ impl<M: Factorable> Ngrams<M> {
     pub fn after(&self, context: &[impl Symbol]) -> Result<Cleanup<M::Distance>> {
         let length = self.n - 1;
         require!(context.len() == length, "a context has {length} symbols, not {}", context.len());
-        let context = products(&self.book, context, length, 1)?;
-        Ok(clean_up(&self.book, &self.vector.unbind(&context)?)?[0])
+        let known = products(&self.book, context, length, 1)?;
+        let mut answer = clean_up(&self.book, &self.vector.unbind(&known)?)?[0];
+        // The n-gram by age, the newest first.
+        let mut gram = self.book.indices(context)?;
+        gram.push(answer.index);
+        gram.reverse();
+        for age in 1..self.n {
+            let others =
+                |_| (0..length).map(|at| at + usize::from(at >= age)).map(|age| (age, age));
+            let rest = || self.book.select(&gram)?.bind_rotated(1, others);
+            let unbound = || rotated_back(&self.vector.unbind(&rest()?)?, age);
+            answer.found = answer.found && has_key(&self.book, gram[age], unbound)?;
+        }
+        Ok(answer)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use super::{bundle_of, check_vector, clean_up};
+use super::{bundle_of, check_vector, clean_up, has_key, rotated_back};
 use crate::{Cleanup, CodebookOf, Factorable, Hypervector, Result, Symbol};
 
 /// Roles, each with its filler.
@@ -57,16 +57,28 @@ impl<M: Factorable> Record<M> {
 
     /// The filler of `role`.
     pub fn get(&self, role: impl Symbol) -> Result<Cleanup<M::Distance>> {
-        let role = self.roles.item(role.index_in(&self.roles)?)?;
-        let back = M::rotations(role.dim()) - 1;
-        let filler = self.vector.unbind(&role)?.bind_rotated(1, |_| once((0, back)))?;
-        Ok(clean_up(&self.book, &filler)?[0])
+        let role = role.index_in(&self.roles)?;
+        let mut answer = clean_up(&self.book, &self.without_role(role)?)?[0];
+        answer.found =
+            answer.found && has_key(&self.roles, role, || self.without_filler(answer.index))?;
+        Ok(answer)
     }
 
     /// The role that `filler` has.
     pub fn role_of(&self, filler: impl Symbol) -> Result<Cleanup<M::Distance>> {
-        let filler = marked(self.book.item(filler.index_in(&self.book)?)?)?;
-        Ok(clean_up(&self.roles, &self.vector.unbind(&filler)?)?[0])
+        let filler = filler.index_in(&self.book)?;
+        let mut answer = clean_up(&self.roles, &self.without_filler(filler)?)?[0];
+        answer.found =
+            answer.found && has_key(&self.book, filler, || self.without_role(answer.index))?;
+        Ok(answer)
+    }
+
+    fn without_role(&self, role: usize) -> Result<M> {
+        rotated_back(&self.vector.unbind(&self.roles.item(role)?)?, 1)
+    }
+
+    fn without_filler(&self, filler: usize) -> Result<M> {
+        self.vector.unbind(&marked(self.book.item(filler)?)?)
     }
 
     /// What is to `other` as `filler` is to this record: the filler of the same role.

@@ -3,6 +3,7 @@
 use super::{batches, bundle_of, check_vector};
 use crate::model::Distance;
 use crate::runtime::{checkpoint, memory};
+use crate::verdict::Queries;
 use crate::{CodebookOf, Factorable, Hypervector, Result, Symbol};
 
 /// Some items of a codebook, in no order.
@@ -55,7 +56,11 @@ impl<M: Factorable> Set<M> {
     /// chance allows.
     pub fn from_vector(book: &CodebookOf<M>, vector: M) -> Result<Self> {
         check_vector(book, &vector)?;
-        Ok(Self { book: book.clone(), vector, reach: M::limit(book.items(), book.len())? })
+        Ok(Self {
+            book: book.clone(),
+            vector,
+            reach: M::limit(book.items(), book.len(), Queries::Anywhere)?,
+        })
     }
 
     /// Whether each symbol is a member.

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use rule90_core::seeds;
 
-use super::{bundle_of, check_vector, clean_up};
+use super::{bundle_of, check_vector, clean_up, has_key};
 use crate::error::check_range;
 use crate::limits::MAX_TREE_DEPTH;
 use crate::runtime::lazily;
+use crate::verdict::Queries;
 use crate::{
     Cleanup, CodebookOf, Factorable, Factorizer, Hypervector, Method, Options, Result, Symbol,
 };
@@ -112,27 +113,30 @@ impl<M: Factorable> Tree<M> {
     ///
     /// `time_limit` is that of [`Options`]: it matters to trees deeper than about 20.
     pub fn find(&self, leaf: impl Symbol, time_limit: Option<Duration>) -> Result<FoundPath> {
-        let query = self.vector.unbind(&self.book.item(leaf.index_in(&self.book)?)?)?;
+        let leaf = leaf.index_in(&self.book)?;
+        let query = self.vector.unbind(&self.book.item(leaf)?)?;
         let method =
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
         let options = Options::default().with_method(method).with_time_limit(time_limit);
         let answer = self.paths.factorizer()?.factorize(&query, &options)?.swap_remove(0);
-        if answer.found && answer.distance > self.reach()? {
-            return Ok(FoundPath {
-                path: None,
-                reason: Some("another leaf could be that close by chance".into()),
-            });
+        let turns = [Vec::from_iter(answer.indices.iter().flat_map(|&item| stretch(item)))];
+        let at_path = || self.vector.unbind(&self.paths.vectors(&turns, 0)?);
+        if answer.found && (answer.distance > self.reach()? || !has_key(&self.book, leaf, at_path)?)
+        {
+            let reason = Some("another leaf could be that close by chance".into());
+            return Ok(FoundPath { path: None, reason });
         }
-        let turns = answer.indices.iter().flat_map(|&item| stretch(item));
-        let path = answer.found.then(|| turns.map(|turn| ['L', 'R'][turn]).collect());
+        let path = answer.found.then(|| turns[0].iter().map(|&turn| ['L', 'R'][turn]).collect());
         Ok(FoundPath { path, reason: answer.reason })
     }
 
     /// The greatest distance at which a leaf is there. An absent one can be close by chance to one
     /// that is.
     fn reach(&self) -> Result<M::Distance> {
-        lazily(&self.paths.reach, || M::limit(self.book.items(), self.book.len().min(1000)))
-            .copied()
+        lazily(&self.paths.reach, || {
+            M::limit(self.book.items(), self.book.len().min(1000), Queries::Structure)
+        })
+        .copied()
     }
 }
 

@@ -30,7 +30,11 @@ pub trait Judge: Store {
 
     /// The greatest distance at which closeness alone vouches for one of `count` of the items.
     #[doc(hidden)]
-    fn limit(items: &Surveyed<Self>, count: usize) -> Result<Self::Distance>;
+    fn limit(items: &Surveyed<Self>, count: usize, from: Queries) -> Result<Self::Distance>;
+
+    /// Whether the items resemble each other more than chance explains.
+    #[doc(hidden)]
+    fn are_alike(items: &Surveyed<Self>) -> Result<bool>;
 
     /// For each query, the best candidate among the items, and the verdict on it.
     #[doc(hidden)]
@@ -46,7 +50,7 @@ pub trait Judge: Store {
 pub enum Queries {
     /// They may be strangers.
     Anywhere,
-    /// They were unbound from a structure. That holds no strangers, so they can take more noise.
+    /// They were unbound from a structure, so they are items with noise. They can take more of it.
     Structure,
 }
 

@@ -124,7 +124,7 @@ impl Factorable for Hypervector {
         Ok(BitSolver::with_threshold(books.to_vec(), verdict::bits::threshold(&items)))
     }
 
-    fn for_solver(&self) -> Result<Cow<'_, Self>> {
+    fn for_solver(&self, _: &BitSolver) -> Result<Cow<'_, Self>> {
         Ok(Cow::Borrowed(self))
     }
 

@@ -2,7 +2,7 @@
 
 use super::PhasorSolver;
 use crate::factorize::stage::Judged;
-use crate::model::dense::kernels::dot;
+use crate::model::dense::kernels::{dot, norm, scaled};
 use crate::model::phasor::Complex32;
 use crate::model::phasor::kernels::unbind;
 use crate::model::{ROUNDING, Similar};
@@ -18,7 +18,7 @@ type Keys = Vec<(f32, usize)>;
 
 impl PhasorSolver {
     /// Improves `indices` one factor at a time while that helps, which also shows each factor's
-    /// rivals. `query` is scaled.
+    /// rivals. `query` has a length near one.
     pub(super) fn judge_one(
         &self,
         query: &[Complex32],
@@ -32,8 +32,13 @@ impl PhasorSolver {
             for other in (0..factors).filter(|&other| other != factor) {
                 unbind(&mut unbound, self.tables[other].row(indices[other]));
             }
+            // Some components may have no phase, so neither length is known in advance.
+            let (length, norms) = (norm(&unbound), self.books[factor].items().norms()?);
             let items = self.tables[factor].rows().zip(0..);
-            let similar = |(item, index)| Similar { index, similarity: dot(item, &unbound) };
+            let similar = |(item, index): (_, usize)| Similar {
+                index,
+                similarity: scaled(dot(item, &unbound), length * norms[index]),
+            };
             let all: Vec<_> = items.map(similar).collect();
             let best = all[rule90_core::greatest(all.iter().map(|each| each.similarity))];
             // Only a real gain starts another round, so rounding cannot keep the loop going.
@@ -52,7 +57,7 @@ impl PhasorSolver {
             }
             false => Verdict::default(),
         };
-        Ok(Judged { indices, distance: 1.0 - similarity.min(1.0), verdict })
+        Ok(Judged { indices, distance: 1.0 - similarity, verdict })
     }
 
     pub(super) fn look_for_twins(&self, answers: &mut [Factorization<f32>]) -> Result<()> {

@@ -22,6 +22,10 @@ use crate::runtime::{cost, memory, parallel};
 use crate::verdict::cosines::{Book, Facts, Threshold};
 use crate::{CodebookOf, Device, Model, Phasor, PhasorCodebook, Result, Update, Weights};
 
+/// So many items of a codebook show whether its magnitudes vary: by a cosine below this with their phases.
+const SAMPLES: usize = 16;
+const EVEN: f32 = 0.99;
+
 pub struct PhasorSolver {
     /// The phases of each codebook's items, and the same as codebooks.
     tables: Vec<Arc<Phasor>>,
@@ -29,6 +33,8 @@ pub struct PhasorSolver {
     /// What verdicts have learned of each, unless its items are known to be independent.
     facts: Vec<Option<Arc<Facts>>>,
     threshold: Threshold,
+    /// Whether some items have magnitudes that vary. Those of queries are then dropped too.
+    uneven: bool,
     /// Where resonators start: the phases of each codebook's sum.
     start: OnceLock<Vec<Vec<Complex32>>>,
     /// The tables in bytes, for the sparse resonator.
@@ -38,22 +44,30 @@ pub struct PhasorSolver {
 impl PhasorSolver {
     fn new<B: AddsPhases>(originals: &[CodebookOf<Dense<B>>]) -> Result<Self> {
         let (mut tables, mut books, mut facts) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut spread, mut space) = (0.0_f32, 1.0);
+        let (mut spread, mut least, mut space, mut uneven) = (0.0_f32, 0.0_f32, 1.0, false);
         for items in originals.iter().map(CodebookOf::items) {
             let all = items.all()?;
             let table = tables.push_mut(match Arc::downcast(all.clone()) {
                 // Grown phasors are phases already.
                 Ok(phasors) if !items.are_stored() => phasors,
-                _ => Arc::new(B::phasors(&all)?.normalize()?),
+                _ => {
+                    let phasors = B::phasors(&all)?;
+                    let phases = phasors.phases()?;
+                    uneven |= (0..all.len())
+                        .step_by(all.len().div_ceil(SAMPLES))
+                        .any(|at| kernels::cosine(phasors.row(at), phases.row(at)) < EVEN);
+                    Arc::new(phases)
+                }
             });
             let book = books.push_mut(PhasorCodebook::from_vectors(table.clone())?);
             let facts = facts.push_mut(items.facts_of_phases());
             spread = spread.max(Book::new(book.items(), facts.as_deref())?.spread);
+            least = least.max(items.least_similarity()?);
             space *= items.len() as f64;
         }
         let (threshold, start, coarse) =
-            (Threshold::new(spread, space), OnceLock::new(), OnceLock::new());
-        Ok(Self { tables, books, facts, threshold, start, coarse })
+            (Threshold::new(spread, space, least), OnceLock::new(), OnceLock::new());
+        Ok(Self { tables, books, facts, threshold, uneven, start, coarse })
     }
 
     fn book(&self, factor: usize) -> Result<Book<'_, Multiplication>> {
@@ -137,8 +151,9 @@ impl<B: AddsPhases> Factorable for Dense<B> {
         PhasorSolver::new(books)
     }
 
-    fn for_solver(&self) -> Result<Cow<'_, Phasor>> {
-        B::phasors(self)
+    fn for_solver(&self, solver: &PhasorSolver) -> Result<Cow<'_, Phasor>> {
+        let phasors = B::phasors(self)?;
+        if solver.uneven { phasors.phases().map(Cow::Owned) } else { Ok(phasors) }
     }
 
     fn numbers(sum: &Self, dim: usize) -> Result<Vec<f64>> {
@@ -161,10 +176,10 @@ impl<B: AddsPhases> Factorable for Dense<B> {
     }
 
     fn is_bundle(fit: &Fit<Self>, _: bool) -> Result<bool> {
-        // Only phasors are normalized by their users. One product is its own phases.
+        // One product is its own phases, so it would hide a faint second one.
         let [first, _, ..] = &fit.products[..] else { return Ok(false) };
         let total = vector::<B>(&fit.total, first.dim())?;
-        let Cow::Borrowed(total) = B::phasors(&total)? else { return Ok(false) };
+        let total = &*B::phasors(&total)?;
         let sum = Self::concat(&Vec::from_iter(&fit.products))?.bundle()?;
         Ok(B::phasors(&sum)?.normalize()?.distances(total)?[0] < ROUNDING)
     }

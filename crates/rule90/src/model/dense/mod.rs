@@ -237,7 +237,10 @@ fn length<T: Pod + std::fmt::Display>(index: usize, row: &[T]) -> Result<f32> {
     let faulty = cast_slice::<_, f32>(row).iter().position(|float| !float.is_finite());
     Err(match faulty.map(|at| at * size_of::<f32>() / size_of::<T>()) {
         Some(at) => {
-            invalid!("component {at} of vector {index} is {}, which is not finite", row[at])
+            invalid!(
+                "component {at} of vector {index} is {}, which is not finite in 32 bits",
+                row[at]
+            )
         }
         None => invalid!("vector {index} is too large for 32-bit floats: scale it down"),
     })

@@ -6,8 +6,6 @@ mod fourier;
 
 use std::borrow::Cow;
 
-use rule90_core::inlined;
-
 use self::fourier::{from_spectra, spectra};
 use super::dense::{Binding, Dense};
 use super::phasor::{AddsPhases, Complex32, Phasor, kernels};
@@ -83,12 +81,7 @@ impl Binding for Convolution {
 }
 
 impl AddsPhases for Convolution {
-    /// Magnitudes are dropped, so that a few strong frequencies cannot outweigh the rest.
     fn phasors(vectors: &Hrr) -> Result<Cow<'_, Phasor>> {
-        let phase = inlined!(|each: Complex32| match each {
-            Complex32::ZERO => each,
-            _ => kernels::phase(&each),
-        });
-        Ok(Cow::Owned(spectra(vectors)?.map(phase)?.of_unit_components()))
+        spectra(vectors).map(Cow::Owned)
     }
 }

@@ -7,8 +7,9 @@ use std::borrow::Cow;
 pub use num_complex::Complex32;
 use rule90_core::inlined;
 
+use super::dense::kernels::norm;
 use super::dense::{Binding, Dense};
-use super::paired_len;
+use super::{ROUNDING, paired_len};
 use crate::Result;
 use crate::error::check_finite;
 use crate::runtime::cost;
@@ -66,6 +67,20 @@ impl Phasor {
     /// The phases alone: every magnitude becomes one.
     pub fn normalize(&self) -> Result<Self> {
         Ok(self.map(inlined!(|each: Complex32| kernels::phase(&each)))?.of_unit_components())
+    }
+
+    /// The same, but a component that is zero, or only rounding beside the others, has no phase and
+    /// stays zero.
+    pub(crate) fn phases(&self) -> Result<Self> {
+        let fill = inlined!(|index, phases: &mut [Complex32]| {
+            let row = self.row(index);
+            let least = ROUNDING * norm(row) / (row.len() as f32).sqrt();
+            for (phase, each) in phases.iter_mut().zip(row) {
+                let counts = each.re.abs().max(each.im.abs()) > least;
+                *phase = if counts { kernels::phase(each) } else { Complex32::ZERO };
+            }
+        });
+        Ok(Self::from_rows(self.len(), self.dim(), cost::STEP, fill)?.of_unit_components())
     }
 
     /// The conjugate, which is the inverse under binding.

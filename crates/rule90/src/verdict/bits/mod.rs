@@ -33,9 +33,13 @@ pub struct Survey {
 impl Judge for Hypervector {
     type Survey = Survey;
 
-    fn limit(items: &Book, count: usize) -> Result<u32> {
+    fn limit(items: &Book, count: usize, _: Queries) -> Result<u32> {
         let among = || tightened(&[items], Threshold::new(items.dim(), [count].into_iter()));
         Ok(if count == items.len() { items.threshold().limit() } else { among().limit() })
+    }
+
+    fn are_alike(items: &Book) -> Result<bool> {
+        Ok(items.spacing()?.is_some())
     }
 
     fn clean_up(items: &Book, queries: &Self, from: Queries) -> Result<Vec<Cleanup>> {

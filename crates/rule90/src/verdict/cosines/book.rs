@@ -7,7 +7,7 @@ use super::powers::{SIDE_LOBE, are_powers};
 use crate::Result;
 use crate::model::Similar;
 use crate::model::dense::{Dense, kernels};
-use crate::model::phasor::{self, AddsPhases, Phasor};
+use crate::model::phasor::{self, AddsPhases, Complex32, Phasor};
 use crate::runtime::{lazily, memory};
 use crate::store::Items;
 use crate::verdict::SURE_SIGMAS;
@@ -30,6 +30,7 @@ pub struct Facts {
     centre: OnceLock<Option<Vec<f32>>>,
     stranger_similarity: OnceLock<Option<f32>>,
     are_powers: OnceLock<bool>,
+    concentration: OnceLock<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -121,6 +122,28 @@ impl<'a, B: AddsPhases> Book<'a, B> {
         Ok(confirmed || beats_strangers()?)
     }
 
+    /// One if the items' energy is spread evenly over the components that binding multiplies. If it lies
+    /// in a fifth of them, it is five.
+    pub fn concentration(&self) -> Result<f32> {
+        const SAMPLES: usize = 8;
+        /// Independent items stay below this.
+        const NOTICEABLE: f32 = 1.5;
+        let Some(facts) = self.facts else { return Ok(1.0) };
+        let measure = || {
+            let step = self.items.len().div_ceil(SAMPLES);
+            let sample = self.items.select(&Vec::from_iter((0..self.items.len()).step_by(step)))?;
+            let shares = |row: &[Complex32]| {
+                let norm = kernels::norm(row).max(f32::MIN_POSITIVE);
+                Vec::from_iter(row.iter().map(|each| (each / norm).norm_sqr()))
+            };
+            let shares = Vec::from_iter(B::phasors(&sample)?.rows().map(shares));
+            let overlaps = shares.array_windows().map(|[a, b]| kernels::dot(a, b) * a.len() as f32);
+            let mean = overlaps.sum::<f32>() / (shares.len() - 1).max(1) as f32;
+            Ok(if mean > NOTICEABLE { mean } else { 1.0 })
+        };
+        lazily(&facts.concentration, measure).copied()
+    }
+
     fn centre(&self) -> Result<Option<&[f32]>> {
         let Some(facts) = self.facts else { return Ok(None) };
         let measure = || {
@@ -154,7 +177,7 @@ impl<'a, B: AddsPhases> Book<'a, B> {
 }
 
 fn phases<B: AddsPhases>(items: &Items<Dense<B>>, indices: &[usize]) -> Result<Phasor> {
-    B::phasors(&items.select(indices)?)?.normalize()
+    B::phasors(&items.select(indices)?)?.phases()
 }
 
 /// One if each phase keeps to a line through zero, as signs do, and zero if it goes all around the

@@ -4,18 +4,21 @@ mod book;
 mod likeness;
 mod powers;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rule90_core::Contenders;
 
 pub(crate) use self::book::{Book, Facts};
-use super::{Cleanup, FALSE_RATE, Judge, Queries, SURE_SIGMAS, Surveyed, Verdict, surprise_needed};
+use super::{
+    Cleanup, FALSE_RATE, Judge, Queries, SURE_SIGMAS, Surveyed, Verdict, seeds_are_alike,
+    surprise_needed,
+};
 use crate::Result;
 use crate::model::dense::Dense;
 use crate::model::phasor::AddsPhases;
 use crate::model::{Distance, ROUNDING, Similar};
-use crate::runtime::{cost, parallel};
-use crate::store::{Store, Wanted};
+use crate::runtime::{cost, lazily, parallel};
+use crate::store::{Items, Origin, Seeds, Source, Store, Wanted};
 
 /// The most similarities that are held at a time.
 const MOST_SCORES: usize = 1 << 22;
@@ -26,15 +29,21 @@ pub struct Survey {
     whole: Facts,
     /// Of their phases, which factorization works on.
     phases: Arc<Facts>,
+    least_similarity: OnceLock<f32>,
 }
 
 impl<B: AddsPhases> Judge for Dense<B> {
     type Survey = Survey;
 
-    fn limit(items: &Surveyed<Self>, count: usize) -> Result<f32> {
+    fn limit(items: &Surveyed<Self>, count: usize, from: Queries) -> Result<f32> {
         let book = Book::new(items, &items.survey.whole)?;
-        let bar = Threshold::new(book.spread, count as f64).bar;
-        Ok(1.0 - book.stranger_similarity()?.map_or(bar, |most| most.clamp(bar, 1.0)))
+        let bar = items.threshold(&book, count, from)?.bar;
+        let strangers = if from == Queries::Anywhere { book.stranger_similarity()? } else { None };
+        Ok(1.0 - strangers.map_or(bar, |most| most.clamp(bar, 1.0)))
+    }
+
+    fn are_alike(items: &Surveyed<Self>) -> Result<bool> {
+        Book::new(items, &items.survey.whole)?.has_alike_items()
     }
 
     fn clean_up(
@@ -44,7 +53,7 @@ impl<B: AddsPhases> Judge for Dense<B> {
     ) -> Result<Vec<Cleanup<f32>>> {
         items.check_scan(queries)?;
         let book = Book::new(items, &items.survey.whole)?;
-        let threshold = Threshold::new(book.spread, items.len() as f64);
+        let threshold = items.threshold(&book, items.len(), from)?;
         let judge = |matches: &[Similar]| {
             let Verdict { found, ambiguous } =
                 threshold.judge(&[(book, matches[0], matches)], from)?;
@@ -74,6 +83,31 @@ impl<B: AddsPhases> Judge for Dense<B> {
 }
 
 impl<B: AddsPhases> Surveyed<Dense<B>> {
+    fn threshold(&self, book: &Book<B>, count: usize, from: Queries) -> Result<Threshold> {
+        // The other terms of a structure are noise that is strong just where the items are.
+        let louder = if from == Queries::Structure { book.concentration()?.sqrt() } else { 1.0 };
+        Ok(Threshold::new(louder * book.spread, count as f64, self.least_similarity()?))
+    }
+
+    /// What any answer has to reach. Where seeds were chosen and are alike, a stranger's may be one bit
+    /// from an item's. A query then has to be nearer than halfway to that.
+    pub(crate) fn least_similarity(&self) -> Result<f32> {
+        let Some(seeds) = self.seeds().filter(|seeds| seeds.origin() == Origin::Given) else {
+            return Ok(0.0);
+        };
+        let measure = || {
+            if !seeds_are_alike(seeds.kept(), seeds.growth().seed_bits) {
+                return Ok(0.0);
+            }
+            let mut pair = seeds.kept().row(0).repeat(2);
+            pair[0] ^= 1;
+            let pair = Seeds::new(seeds.growth(), Origin::Given, 2, pair)?;
+            let pair = Items::<Dense<B>>::from(Source::Seeded(pair));
+            Ok(Book::new(&pair, None)?.cosine(0, 1)?.midpoint(1.0))
+        };
+        lazily(&self.survey.least_similarity, measure).copied()
+    }
+
     /// What is known of the phases of these items, unless they are independent.
     pub(crate) fn facts_of_phases(&self) -> Option<Arc<Facts>> {
         self.are_stored().then(|| self.survey.phases.clone())
@@ -90,14 +124,14 @@ pub(crate) struct Threshold {
 }
 
 impl Threshold {
-    /// That for one of `space` answers.
+    /// That for one of `space` answers, and no lower than `least`.
     ///
     /// Whatever the query is, its cosine with a vector of independent phases or signs passes `t`
     /// with a chance of at most `exp(-t^2 / (2 spread^2))`. An exact copy is an answer however short
     /// the vectors are.
-    pub fn new(spread: f32, space: f64) -> Self {
+    pub fn new(spread: f32, space: f64, least: f32) -> Self {
         let bar = spread * (2.0 * surprise_needed(space) as f32).sqrt();
-        Self { spread, bar: bar.min(1.0 - ROUNDING) }
+        Self { spread, bar: bar.max(least).min(1.0 - ROUNDING) }
     }
 
     /// The verdict on an answer that has an item of each codebook. With each comes the similarity of
@@ -108,9 +142,8 @@ impl Threshold {
         from: Queries,
     ) -> Result<Verdict> {
         for (book, own, rivals) in choices {
-            if own.similarity < self.bar
-                || from == Queries::Anywhere && !book.accepts(*own, rivals)?
-            {
+            let may_be_stranger = from == Queries::Anywhere && own.similarity < 1.0 - ROUNDING;
+            if own.similarity < self.bar || may_be_stranger && !book.accepts(*own, rivals)? {
                 return Ok(Verdict::default());
             }
         }
