@@ -142,7 +142,8 @@ impl<M: Factorable> Factorizer<M> {
     ) -> Result<Vec<Factorization<M::Distance>>> {
         self.books[0].items().check_queries(queries)?;
         let converted = queries.for_solver()?;
-        let mut answers = Batch::solve(&self.solver, &converted, options, deadline)?.into_answers();
+        let mut answers =
+            Batch::solve(&self.solver, &converted, &[], options, deadline)?.into_answers();
         if let Cow::Owned(_) = converted {
             // The solver measured its own vectors, and the caller wants to know about these.
             for (at, answer) in answers.iter_mut().enumerate() {

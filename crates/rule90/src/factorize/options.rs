@@ -20,8 +20,10 @@ pub enum Method {
     Exact,
     /// Tries every combination.
     Enumerate,
+    /// Joins on sampled positions, for noisy products of any binary codebooks.
+    Join,
 }
-named!(Method, "method", { Auto = "auto", Resonator = "resonator", Sparse = "sparse", Exact = "exact", Enumerate = "enumerate" });
+named!(Method, "method", { Auto = "auto", Resonator = "resonator", Sparse = "sparse", Exact = "exact", Enumerate = "enumerate", Join = "join" });
 
 /// The weights of the classic resonator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,12 +53,13 @@ named!(Update, "update", { InTurn = "in_turn", AllAtOnce = "all_at_once" });
 pub struct Options {
     /// How to search. With `Auto`, setting `weights`, `update` or `trace` picks the resonator.
     pub method: Method,
-    /// The most resonator iterations for each query. The default follows from the sizes.
+    /// The most resonator iterations for each query. The default follows from the sizes. With
+    /// `Auto`, each run of joins is held to the work of that many.
     pub max_iterations: Option<u64>,
     /// The most time for the search of the whole batch, whose queries take turns. Above the default
     /// budget of work, it also raises that. Results that a time limit cuts short may not repeat.
     pub time_limit: Option<Duration>,
-    /// Seeds the noise of the sparse resonator.
+    /// Seeds the noise of the sparse resonator, and the samples of joins.
     pub seed: u64,
     /// The weights of the classic resonator.
     pub weights: Weights,
@@ -110,7 +113,9 @@ impl Options {
             Method::Sparse if least_squares => {
                 Err(invalid!("least-squares weights need the method \"resonator\""))
             }
-            Method::Exact | Method::Enumerate if for_resonators || self.device != Device::Cpu => {
+            Method::Exact | Method::Enumerate | Method::Join
+                if for_resonators || self.device != Device::Cpu =>
+            {
                 Err(invalid!(
                     "weights, update, trace and device apply to resonators, not to the method {:?}",
                     self.method.name()

@@ -95,6 +95,8 @@ pub enum State<D, Place> {
 /// The queries of one call, and their answers so far.
 pub struct Batch<'a, S: Solver> {
     pub queries: &'a S::Model,
+    /// The real values that each query is the signs of. There are none if it came as it is.
+    pub values: &'a [&'a [f64]],
     pub options: &'a Options,
     pub deadline: Deadline,
     /// How many stages came before this one.
@@ -111,6 +113,7 @@ impl<'a, S: Solver> Batch<'a, S> {
     pub fn solve(
         solver: &S,
         queries: &'a S::Model,
+        values: &'a [&'a [f64]],
         options: &'a Options,
         deadline: Deadline,
     ) -> Result<Self> {
@@ -130,7 +133,8 @@ impl<'a, S: Solver> Batch<'a, S> {
         let distances = queries.distances(&product(solver.books(), &first)?)?;
         let answers = distances.into_iter().map(unanswered).collect();
         let (foreign, reasons) = (vec![false; len], vec![Vec::new(); len]);
-        let mut batch = Self { queries, options, deadline, stage: 0, answers, foreign, reasons };
+        let mut batch =
+            Self { queries, values, options, deadline, stage: 0, answers, foreign, reasons };
         for stage in schedule {
             let open: Vec<usize> = (0..len).filter(|&at| !batch.answers[at].found).collect();
             if !open.is_empty() {
@@ -213,7 +217,8 @@ impl<'a, S: Solver> Batch<'a, S> {
                     searches.push(start(at, closer));
                     continue;
                 }
-                let reason = (!answer.found).then(|| explain(&attempt, answer.ambiguous, usual));
+                let reason =
+                    (!answer.found).then(|| explain(&attempt, method, answer.ambiguous, usual));
                 answer.iterations += attempt.iterations;
                 answer.trace = attempt.trace;
                 reason.into_iter().for_each(|reason| self.give_up(at, method, reason));
@@ -223,12 +228,15 @@ impl<'a, S: Solver> Batch<'a, S> {
     }
 }
 
-fn explain<D>(attempt: &Attempt<D>, ambiguous: bool, usual: Option<f64>) -> String {
+fn explain<D>(attempt: &Attempt<D>, method: Method, ambiguous: bool, usual: Option<f64>) -> String {
     let iterations = attempt.iterations;
     match attempt.ending {
         Ending::Time => "the time limit passed".into(),
         _ if ambiguous => "items that resemble each other fit about equally".into(),
         Ending::Close => "only the complement of the query is a product".into(),
+        Ending::Exhausted if method == Method::Join => {
+            "no sample of positions led to an answer".into()
+        }
         Ending::Exhausted => "no combination is closer than chance allows".into(),
         Ending::Cycle => format!("it fell into a cycle after {iterations} iterations"),
         Ending::Iterations if let Some(usual) = usual => {

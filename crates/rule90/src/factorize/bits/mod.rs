@@ -4,6 +4,7 @@ mod activation;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod exact;
+mod join;
 mod judge;
 mod merge;
 mod resonator;
@@ -17,14 +18,15 @@ use faer::Mat;
 use rule90_core::{bits, inlined};
 
 use self::exact::Exact;
+use self::join::Kinds;
 use self::merge::Grouping;
 use super::circuit::Attempt;
-use super::stage::{Judged, Solver, Stage};
+use super::stage::{Batch, Judged, Solver, Stage};
 use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Options};
 use crate::runtime::{cost, lazily, level, parallel};
 use crate::store::packed::Table;
 use crate::verdict::{self, Threshold};
-use crate::{Codebook, Hypervector, Result};
+use crate::{Codebook, Hypervector, Reals, Result};
 
 /// Codebooks, with the work that depends on them alone. That is done when it is first needed.
 pub struct BitSolver {
@@ -36,6 +38,7 @@ pub struct BitSolver {
     /// The inverse of each codebook's Gram matrix.
     inverses: OnceLock<Vec<Mat<f64>>>,
     exact: OnceLock<Exact>,
+    kinds: OnceLock<Kinds>,
     grouping: OnceLock<Grouping>,
     merged: OnceLock<Box<Self>>,
     #[cfg(feature = "cuda")]
@@ -51,6 +54,7 @@ impl BitSolver {
             start: OnceLock::new(),
             inverses: OnceLock::new(),
             exact: OnceLock::new(),
+            kinds: OnceLock::new(),
             grouping: OnceLock::new(),
             merged: OnceLock::new(),
             #[cfg(feature = "cuda")]
@@ -67,6 +71,23 @@ impl BitSolver {
 
     fn exact(&self) -> &Exact {
         self.exact.get_or_init(|| Exact::new(&self.books))
+    }
+}
+
+impl Factorizer<Hypervector> {
+    /// As [`Self::factorize`], for real-valued queries.
+    ///
+    /// Their magnitudes steer the search, since the largest are almost never wrong. The verdict and
+    /// the distance are those of their signs, so no outlier can make a wrong answer look close.
+    pub fn factorize_reals(
+        &self,
+        queries: &Reals,
+        options: &Options,
+    ) -> Result<Vec<Factorization>> {
+        let (signs, deadline) = (queries.signs(), Deadline::after(options.time_limit));
+        self.books[0].items().check_queries(signs)?;
+        let values = Vec::from_iter((0..queries.len()).map(|at| queries.row(at)));
+        Ok(Batch::solve(&self.solver, signs, &values, options, deadline)?.into_answers())
     }
 }
 

@@ -4,10 +4,11 @@ use rule90_core::resonator::Sparse;
 
 use super::BitSolver;
 use super::exact::Solve;
+use super::join::{Join, Tolerant};
 use super::resonator::Resonate;
 use crate::factorize::enumerate::Enumerate;
 use crate::factorize::stage::{Solver, Stage};
-use crate::runtime::cost::{self, LONG_SHOT};
+use crate::runtime::cost::{self, LONG_SHOT, NEGLIGIBLE};
 use crate::{Codebook, Device, Kind, Method, Options, Result, Weights};
 
 type Stages = Vec<Box<dyn Stage<BitSolver>>>;
@@ -41,37 +42,86 @@ pub(super) fn stages(solver: &BitSolver, options: &Options) -> Result<Stages> {
         }
         Method::Exact => vec![Box::new(Solve)],
         Method::Enumerate => vec![Box::new(Enumerate)],
-        Method::Auto => {
-            let (sparse, each) = (solver.grouping().nanos(), solver.grouping().iteration_nanos);
-            let (exact, enumeration) = (solver.exact().nanos(), solver.enumeration_nanos());
-            if enumeration <= exact.min(sparse) {
-                return Ok(vec![Box::new(Enumerate)]);
-            }
-            // Noise can multiply the iterations, but past a point the resonator has no chance.
-            let hopeless = sparse > 10.0 * budget;
-            let mut persistence = if hopeless { LONG_SHOT } else { budget.min(1000.0 * sparse) };
-            let mut stages = Stages::new();
-            if sparse < exact && exact <= budget {
-                stages.push(resonate(None, exact.min(10.0 * sparse) / each, None));
-            }
-            stages.push(Box::new(Solve));
-            if solver.may_be_correlated() {
-                let first_try = (persistence / 4.0).min(enumeration).min(10.0 * sparse);
-                stages.push(resonate(None, first_try / each, None));
-                persistence -= first_try;
-                if enumeration > solver.inversion_nanos() && options.device == Device::Cpu {
-                    stages.push(resonate(Some(Weights::LeastSquares), 100.0, None));
-                }
-            }
-            if enumeration <= budget {
-                stages.push(resonate(None, persistence.min(enumeration / 2.0) / each, None));
-                stages.push(Box::new(Enumerate));
-            } else {
-                stages.push(resonate(None, persistence / each, asked));
-            }
-            stages
+        Method::Join => {
+            vec![Box::new(Join { nanos: budget, needs_magnitudes: false, is_repeat: false })]
         }
+        Method::Auto => auto(solver, options, resonate),
     })
+}
+
+/// The stages of `Method::Auto`. `resonate` makes a run of a resonator from its weights, the iterations
+/// that it should get, and those that the caller asked for.
+fn auto(
+    solver: &BitSolver,
+    options: &Options,
+    resonate: impl Fn(Option<Weights>, f64, Option<u64>) -> Box<Resonate>,
+) -> Stages {
+    let (budget, asked, on_cpu) =
+        (options.budget(), options.max_iterations, options.device == Device::Cpu);
+    let (sparse, each) = (solver.grouping().nanos(), solver.grouping().iteration_nanos);
+    let (exact, enumeration) = (solver.exact().nanos(), solver.enumeration_nanos());
+    if enumeration <= exact.min(sparse) {
+        return vec![Box::new(Enumerate)];
+    }
+    // Noise can multiply the iterations, but past a point the resonator has no chance.
+    let hopeless = sparse > 10.0 * budget;
+    let mut persistence = if hopeless { LONG_SHOT } else { budget.min(1000.0 * sparse) };
+    // However large the space, one exact look finds a product with a few flipped bits.
+    let one_look = if exact <= budget { 2.5 * exact } else { 0.0 };
+    let most = asked.map_or(budget, |count| (count as f64 * each).max(one_look).max(NEGLIGIBLE));
+    let mut is_repeat = false;
+    let mut join = |nanos: f64, needs_magnitudes| {
+        let is_repeat = std::mem::replace(&mut is_repeat, true);
+        Box::new(Join { nanos: nanos.min(most).min(budget), needs_magnitudes, is_repeat })
+    };
+
+    let mut stages = Stages::new();
+    if sparse < exact && exact <= budget {
+        stages.push(resonate(None, exact.min(10.0 * sparse) / each, None));
+    }
+    // The signs of real values are seldom all right, but those of the largest often are.
+    if exact > NEGLIGIBLE && !solver.exact().decodes() {
+        stages.push(join((5.0 * LONG_SHOT).max(4.0 * one_look), true));
+    }
+    stages.push(Box::new(Solve));
+
+    let joins_first = on_cpu && 2.0 * Tolerant::new(&solver.books).nanos < sparse;
+    let correlated = solver.may_be_correlated();
+    let first_try = (persistence / 4.0).min(enumeration).min(10.0 * sparse);
+    // Resonators do better on long vectors and on items that resemble each other, so the two take turns.
+    if joins_first {
+        let nanos = if correlated { first_try / 4.0 } else { first_try };
+        stages.push(join(nanos, false));
+        persistence -= nanos;
+    }
+    if correlated || on_cpu {
+        stages.push(resonate(None, first_try / each, None));
+        persistence -= first_try;
+    }
+    if correlated && enumeration > solver.inversion_nanos() && on_cpu {
+        stages.push(resonate(Some(Weights::LeastSquares), 100.0, None));
+    }
+
+    let enumerates = enumeration <= budget;
+    let asked = asked.filter(|_| !enumerates);
+    if enumerates {
+        persistence = persistence.min(enumeration / 2.0);
+    }
+    let is_patient = hopeless && budget > cost::BUDGET;
+    let joins = join(if is_patient { budget } else { one_look.max(persistence / 2.0) }, false);
+    if on_cpu {
+        // Joins take their time from the resonator, so giving up takes no longer for them.
+        stages.push(joins);
+        stages.push(resonate(None, persistence / 2.0 / each, asked));
+    } else {
+        // A card runs the resonator far faster than the costs say.
+        stages.push(resonate(None, persistence / each, asked));
+        stages.push(joins);
+    }
+    if enumerates {
+        stages.push(Box::new(Enumerate));
+    }
+    stages
 }
 
 impl BitSolver {

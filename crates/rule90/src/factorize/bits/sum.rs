@@ -38,7 +38,8 @@ impl BitSolver {
             }
             let quick = options.with_method(Method::Exact).with_device(Device::Cpu);
             let options = if is_quick { quick } else { *options }.with_seed(seed);
-            let batch = Batch::solve(self, &query, &options, deadline)?;
+            let values = [&fit.residual[..]];
+            let batch = Batch::solve(self, &query, &values, &options, deadline)?;
             if batch.foreign[0] {
                 foreign_seeds.push(seeds());
             }

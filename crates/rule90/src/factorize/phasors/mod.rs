@@ -86,7 +86,9 @@ impl Solver for PhasorSolver {
             Method::Auto | Method::Sparse => Box::new(Resonate(Method::Sparse)),
             Method::Resonator => Box::new(Resonate(Method::Resonator)),
             Method::Enumerate => Box::new(Enumerate),
-            Method::Exact => return Err(invalid!("the method \"exact\" needs binary vectors")),
+            method @ (Method::Exact | Method::Join) => {
+                return Err(invalid!("the method {:?} needs binary vectors", method.name()));
+            }
         };
         Ok(vec![stage])
     }

@@ -5,6 +5,7 @@
 //! guess that is off by a factor of three does no harm, so most work is counted in the units below.
 
 pub(crate) mod exact;
+pub(crate) mod joins;
 mod solvers;
 
 use rule90_core::{BLOCK_BITS, Expansion};

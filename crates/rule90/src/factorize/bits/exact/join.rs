@@ -15,7 +15,7 @@ use super::span::{Flow, Fuel, Span};
 use super::table::Table;
 use crate::factorize::{Deadline, digits};
 use crate::runtime::cost::STEP;
-use crate::runtime::cost::exact::{FALSE_MATCH_BUDGET, TARGET};
+use crate::runtime::cost::exact::TARGET;
 use crate::runtime::parallel;
 use crate::{Result, threads};
 
@@ -46,6 +46,8 @@ pub(super) struct Join<'a> {
     pub keys: &'a [Vec<u128>],
     pub plan: &'a JoinPlan,
     pub deadline: Deadline,
+    /// The work on false matches, beyond what the plan expects, that a step may take.
+    pub patience: f64,
     pub complete: &'a Complete<'a>,
 }
 
@@ -137,7 +139,7 @@ impl Join<'_> {
     fn probe(&self, step: &Step, table: &Table, bucket: usize, target: &Target) -> Flow {
         let [.., outer, inner] = &step.lists;
         let hashed = step.hash.of(target.key);
-        let mut fuel = Fuel(FALSE_MATCH_BUDGET + 10.0 * self.plan.query_nanos / self.plan.steps);
+        let mut fuel = Fuel(self.patience + 10.0 * self.plan.query_nanos / self.plan.steps);
         for (&hash, c) in outer.hashes.iter().zip(0..) {
             let (hash, mut entries) = (hash ^ hashed, inner.bucket(bucket, hash ^ hashed));
             while let Some(skipped) = table.first_possible(hash, &inner.hashes[entries.clone()]) {

@@ -36,8 +36,13 @@ impl LinearHash {
 
     #[inline]
     pub fn of(&self, key: u128) -> u64 {
-        let bytes = key.to_le_bytes().into_iter().zip(self.0.iter());
-        bytes.fold(0, |hash, (byte, table)| hash ^ table[usize::from(byte)])
+        let half = |half: u64, tables: &[[u64; 256]]| {
+            let bytes = half.to_le_bytes().into_iter().zip(tables);
+            bytes.fold(0, |hash, (byte, table)| hash ^ table[usize::from(byte)])
+        };
+        // The keys of a sample are often short.
+        let (low, high) = (half(key as u64, &self.0[..8]), (key >> 64) as u64);
+        if high == 0 { low } else { low ^ half(high, &self.0[8..]) }
     }
 }
 

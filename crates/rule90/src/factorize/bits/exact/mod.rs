@@ -8,6 +8,7 @@
 mod join;
 mod lists;
 mod plan;
+mod sampled;
 mod span;
 mod stage;
 mod table;
@@ -19,6 +20,8 @@ use rule90_core::{Expansion, bits};
 
 use self::join::{Complete, Join, Outcome};
 use self::plan::JoinPlan;
+pub(super) use self::plan::{combinations, quarters, sizes};
+pub(super) use self::sampled::Sampled;
 use self::span::{Key, Span, digest};
 pub(super) use self::stage::Solve;
 use crate::automaton::seed_reader;
@@ -100,7 +103,7 @@ impl Exact {
     }
 
     fn choose_plan(&mut self) {
-        let mut sizes: Vec<_> = self.books.iter().map(Codebook::len).enumerate().collect();
+        let mut sizes = sizes(&self.books);
         let original = |book: usize| self.books.iter().position(|other| *other == self.books[book]);
         let originals: Vec<_> = (0..sizes.len()).map(original).collect();
         sizes.sort_by_key(|&(book, items)| (items, originals[book]));
@@ -231,7 +234,8 @@ impl Exact {
                 Outcome::solved_if(wanted(number, indices), indices)
             })
         };
-        Join { keys, plan: &self.plan, deadline, complete }.search(&targets)
+        let patience = cost::exact::FALSE_MATCH_BUDGET;
+        Join { keys, plan: &self.plan, deadline, patience, complete }.search(&targets)
     }
 
     /// The seed that `query` decodes to and its complement, the lesser first.

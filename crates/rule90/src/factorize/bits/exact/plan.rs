@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::Codebook;
 use crate::runtime::cost::exact::{self as cost, CACHED_TABLE};
 
 /// The most combinations in one of the four lists.
@@ -40,9 +41,7 @@ impl JoinPlan {
     }
 
     fn new(eliminated: &[(usize, usize)], joined: &[(usize, usize)], rank: usize) -> Self {
-        let [table, probes] = halves(joined);
-        let ([outer, inner], [probe_outer, probe_inner]) = (halves(&table), halves(&probes));
-        let lists = [outer, inner, probe_outer, probe_inner];
+        let lists = quarters(joined);
         let sizes = lists.each_ref().map(|list| combinations(list));
         let table = sizes[0] * sizes[1];
 
@@ -78,8 +77,21 @@ impl JoinPlan {
     }
 }
 
-fn combinations(books: &[(usize, usize)]) -> f64 {
+/// The place of each codebook and its items, from the smallest up.
+pub fn sizes(books: &[Codebook]) -> Vec<(usize, usize)> {
+    let mut sizes = Vec::from_iter(books.iter().map(Codebook::len).enumerate());
+    sizes.sort_by_key(|&(_, items)| items);
+    sizes
+}
+
+pub fn combinations(books: &[(usize, usize)]) -> f64 {
     books.iter().map(|&(_, items)| items as f64).product()
+}
+
+/// Deals codebooks into the outer and the inner list of a table, and then those of its probes.
+pub fn quarters(books: &[(usize, usize)]) -> [Vec<(usize, usize)>; 4] {
+    let [[a, b], [c, d]] = halves(books).map(|half| halves(&half));
+    [a, b, c, d]
 }
 
 /// Deals codebooks into two groups with about as many combinations each, the smaller group first.

@@ -5,7 +5,7 @@ use super::plan::JoinPlan;
 use super::{Exact, KEY_BITS};
 use crate::Result;
 use crate::factorize::Deadline;
-use crate::runtime::cost::exact::{LIKELY_TWIN_BUDGET, UNLIKELY_TWIN_BUDGET};
+use crate::runtime::cost::exact::{FALSE_MATCH_BUDGET, LIKELY_TWIN_BUDGET, UNLIKELY_TWIN_BUDGET};
 
 impl Exact {
     /// For each answer, whether another combination has the same product. `prepared` says that the
@@ -47,7 +47,8 @@ impl Exact {
                 Outcome::solved_if(differs, indices)
             };
             let plan = &JoinPlan::best(&sizes, self.rank);
-            note(&Join { keys, plan, deadline: Deadline::NEVER, complete }.search(&targets)?);
+            let (deadline, patience) = (Deadline::NEVER, FALSE_MATCH_BUDGET);
+            note(&Join { keys, plan, deadline, patience, complete }.search(&targets)?);
         }
         Ok(twins)
     }
