@@ -8,6 +8,7 @@ mod bits;
 pub(crate) mod circuit;
 mod deadline;
 mod enumerate;
+mod fit;
 mod options;
 mod phasors;
 mod stage;
@@ -19,8 +20,9 @@ pub(crate) use deadline::Deadline;
 pub use options::{Method, Options, Update, Weights};
 pub use sum::{Decomposition, Term};
 
+use self::fit::Fit;
 use self::stage::{Batch, Solver};
-use self::sum::Fit;
+use self::sum::Lead;
 use crate::error::{Misfit, check_range};
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
 use crate::verdict::Judge;
@@ -42,17 +44,32 @@ pub trait Factorable: Judge {
     /// The numbers in a sum of vectors of `dim` components, laid out as by [`Model::to_floats`].
     #[doc(hidden)]
     fn numbers(sum: &Self::Sum, dim: usize) -> Result<Vec<f64>>;
-    /// Looks for one more product in what a fit leaves of its sum, and adds it to the fit.
+    /// The vector that stands for such numbers.
     #[doc(hidden)]
-    fn term_finder<'a>(
-        factorizer: &'a Factorizer<Self>,
-        options: &'a Options,
+    fn from_numbers(numbers: &[f64], dim: usize) -> Result<Self>;
+    /// Looks for one more product in what a fit leaves of its sum.
+    #[doc(hidden)]
+    fn next_term(
+        factorizer: &Factorizer<Self>,
+        fit: &Fit<Self>,
+        options: &Options,
         deadline: Deadline,
-    ) -> impl FnMut(&mut Fit<Self>) -> Result<Option<Factorization<Self::Distance>>> + 'a;
-    /// Whether the sum is the products' bundle, after that lost its magnitudes. Unless the search is
+    ) -> Result<Lead<Self>>;
+    /// Whether `total` is the products' bundle, after that lost its magnitudes. Unless the search is
     /// `over`, there has to be no hint of another product.
     #[doc(hidden)]
-    fn is_bundle(fit: &Fit<Self>, over: bool) -> Result<bool>;
+    fn is_bundle(total: &[f64], products: &[&Self], over: bool) -> Result<bool>;
+    /// Whether the search has to go on to show that the terms so far are in the sum. `rebuilt` says
+    /// that it is their bundle.
+    #[doc(hidden)]
+    fn may_mislead(_books: &[CodebookOf<Self>], _fit: &Fit<Self>, _rebuilt: bool) -> bool {
+        false
+    }
+    /// The columns that may not be in the sum for all their weight. The search may have been `cut` short.
+    #[doc(hidden)]
+    fn doubts(_books: &[CodebookOf<Self>], _fit: &Fit<Self>, _cut: bool) -> Result<Vec<usize>> {
+        Ok(Vec::new())
+    }
 }
 
 /// The answer to one query.

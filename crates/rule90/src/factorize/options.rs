@@ -74,6 +74,9 @@ pub struct Options {
     pub settle: bool,
     /// Where resonators run. The other methods always run on the processor.
     pub device: Device,
+    /// For sums: lists every term of at least this weight, vouched for or not, and no others. One
+    /// product has the weight 1.
+    pub min_weight: Option<f64>,
 }
 
 setters!(Options {
@@ -86,6 +89,7 @@ setters!(Options {
     with_trace: trace = bool,
     with_settle: settle = bool,
     with_device: device = Device,
+    with_min_weight: min_weight = impl Into<Option<f64>>,
 });
 
 impl Options {
@@ -98,6 +102,11 @@ impl Options {
     pub(crate) fn checked_method(&self) -> Result<Method> {
         require!(self.max_iterations != Some(0), "max_iterations must be at least 1");
         require!(self.time_limit != Some(Duration::ZERO), "the time limit must be above zero");
+        let weight = self.min_weight.unwrap_or(0.0);
+        require!(
+            weight >= 0.0 && weight.is_finite(),
+            "min_weight must be 0 or more, and finite, not {weight}"
+        );
         require!(
             !self.settle || (self.method, self.device) == (Method::Resonator, Device::Cpu),
             "settling needs the method \"resonator\" and the device \"cpu\""

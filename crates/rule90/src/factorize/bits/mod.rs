@@ -6,6 +6,7 @@ mod cuda;
 mod exact;
 mod join;
 mod judge;
+mod majority;
 mod merge;
 mod resonator;
 mod schedule;
@@ -22,7 +23,7 @@ use self::join::Kinds;
 use self::merge::Grouping;
 use super::circuit::Attempt;
 use super::stage::{Batch, Judged, Solver, Stage};
-use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Options};
+use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Options};
 use crate::runtime::{cost, lazily, level, parallel};
 use crate::store::packed::Table;
 use crate::verdict::{self, Threshold};
@@ -153,16 +154,28 @@ impl Factorable for Hypervector {
         sum::as_signs(sum, dim)
     }
 
-    fn term_finder<'a>(
-        factorizer: &'a Factorizer,
-        options: &'a Options,
-        deadline: Deadline,
-    ) -> impl FnMut(&mut Fit<Self>) -> Result<Option<Factorization>> + 'a {
-        let mut foreign_seeds = Vec::new();
-        move |fit| factorizer.solver.next_term(fit, options, deadline, &mut foreign_seeds)
+    fn from_numbers(numbers: &[f64], _: usize) -> Result<Self> {
+        Self::from_sums(numbers)
     }
 
-    fn is_bundle(fit: &Fit<Self>, over: bool) -> Result<bool> {
-        sum::is_majority(fit, over)
+    fn next_term(
+        factorizer: &Factorizer,
+        fit: &Fit<Self>,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<Lead<Self>> {
+        factorizer.solver.next_term(fit, options, deadline)
+    }
+
+    fn is_bundle(total: &[f64], products: &[&Self], over: bool) -> Result<bool> {
+        majority::is_majority(total, products, over)
+    }
+
+    fn may_mislead(books: &[Codebook], fit: &Fit<Self>, rebuilt: bool) -> bool {
+        majority::is_signs(&fit.total) && (!rebuilt || majority::share_items(books, fit))
+    }
+
+    fn doubts(books: &[Codebook], fit: &Fit<Self>, cut: bool) -> Result<Vec<usize>> {
+        majority::doubts(books, fit, cut)
     }
 }

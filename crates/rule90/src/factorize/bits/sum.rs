@@ -3,52 +3,60 @@
 use rule90_core::{inlined, kernels, seeds};
 
 use super::BitSolver;
+use super::majority::is_majority;
 use crate::error::{Misfit, check_finite};
 use crate::factorize::stage::Batch;
-use crate::factorize::{Deadline, Fit, product};
+use crate::factorize::{Deadline, Fit, Lead, product};
 use crate::runtime::level;
-use crate::{Accumulator, Device, Factorization, Hypervector, Method, Options, Result, verdict};
+use crate::{Device, Hypervector, Method, Options, Result, verdict};
 
 /// Quick looks at the residual, each through other noise, before a full search.
 const QUICK_LOOKS: u64 = 8;
-
-/// A seed and its complement, if a query decodes.
-type Decoded = Option<[Vec<u64>; 2]>;
+/// The most terms of other items that are taken out of a sum.
+const MOST_FOREIGN: usize = 64;
 
 impl BitSolver {
-    /// `foreign_seeds` are those of terms that the codebooks do not make. Each took a whole search
-    /// to rule out, and repeating that would use up the time of the other terms.
     pub(super) fn next_term(
         &self,
-        fit: &mut Fit<Hypervector>,
+        fit: &Fit<Hypervector>,
         options: &Options,
         deadline: Deadline,
-        foreign_seeds: &mut Vec<Decoded>,
-    ) -> Result<Option<Factorization>> {
-        // The decoder is quick, and other noise can change where it ends. Resonators bring their own.
+    ) -> Result<Lead<Hypervector>> {
+        // The decoder is quick, and other noise can change where it ends. Other methods bring their own.
         let decodes = options.checked_method()? == Method::Auto && self.exact().decodes();
-        for look in if decodes { 0 } else { QUICK_LOOKS }..=QUICK_LOOKS {
-            let earlier_looks = fit.products.len() as u64 * (QUICK_LOOKS + 1);
+        let foreign = fit.columns.iter().filter(|column| column.answer.is_none()).count();
+        let standing = fit.columns.iter().filter(|column| column.stands);
+        let standing = Vec::from_iter(standing.map(|column| &column.product));
+        // A majority that foreign terms help to rebuild is not worth a full search.
+        let is_rebuilt = decodes && foreign > 0 && is_majority(&fit.total, &standing, true)?;
+        let mut look = if decodes { 0 } else { QUICK_LOOKS };
+        loop {
+            let earlier_looks = fit.columns.len() as u64 * (QUICK_LOOKS + 1);
             let seed = seeds::stream(options.seed, earlier_looks + look);
-            let query = as_query(fit, seed, look % QUICK_LOOKS > 0)?;
-            let seeds = || self.exact().seeds_of(query.row(0));
-            let is_quick = look < QUICK_LOOKS;
-            if is_quick && !foreign_seeds.is_empty() && foreign_seeds.contains(&seeds()) {
-                continue;
-            }
+            let query = as_query(fit, seed, look % QUICK_LOOKS)?;
             let quick = options.with_method(Method::Exact).with_device(Device::Cpu);
+            let is_quick = look < QUICK_LOOKS || is_rebuilt;
             let options = if is_quick { quick } else { *options }.with_seed(seed);
             let values = [&fit.residual[..]];
             let batch = Batch::solve(self, &query, &values, &options, deadline)?;
-            if batch.foreign[0] {
-                foreign_seeds.push(seeds());
-            }
+            let is_foreign = batch.foreign[0] && foreign < MOST_FOREIGN;
             let answer = batch.into_answers().swap_remove(0);
-            if answer.found && fit.add(product(&self.books, &answer.indices)?)? {
-                return Ok(Some(answer));
+            if answer.found && !fit.has(&product(&self.books, &answer.indices)?) {
+                return Ok(Lead::Answer(answer));
             }
+            // Left in, a foreign term would draw the decoder away from the others again and again.
+            if is_foreign
+                && let Some((distance, term)) = self.exact().decoded(&query)?
+                && self.threshold.beats_chance(distance)
+                && !fit.has(&term)
+            {
+                return Ok(Lead::Foreign(term));
+            }
+            if look == QUICK_LOOKS {
+                return Ok(Lead::Answer(answer));
+            }
+            look += 1;
         }
-        Ok(None)
     }
 }
 
@@ -63,24 +71,12 @@ pub(super) fn as_signs(sum: &[f64], dim: usize) -> Result<Vec<f64>> {
     Ok(sum.iter().map(|&value| if bits { 1.0 - 2.0 * value } else { value }).collect())
 }
 
-/// Whether the sum is the majority of the products. Unless `any_ties`, the ties must be zeros or
-/// broken as `bundle` breaks them: else they may be one more product's votes.
-pub(super) fn is_majority(fit: &Fit<Hypervector>, any_ties: bool) -> Result<bool> {
-    let mut votes = Accumulator::new(fit.total.len())?;
-    votes.add(&Hypervector::concat(&Vec::from_iter(&fit.products))?)?;
-    let signs = votes.bundle()?.to_signs()?.into_iter().map(f64::from);
-    let mut cells = fit.total.iter().zip(signs).zip(votes.sums());
-    Ok(cells.all(|((&value, sign), &votes)| {
-        value == sign || (votes == 0 && (value == 0.0 || (any_ties && value == -sign)))
-    }))
-}
-
 /// The residual as bits.
 ///
 /// Its plain signs are best, but those of a majority still follow the products taken out of it.
 /// Adding uniform noise first makes each bit's mean proportional to the residual, which does not.
-/// A little noise, on request, breaks the balance between equal products.
-fn as_query(fit: &Fit<Hypervector>, seed: u64, shake: bool) -> Result<Hypervector> {
+/// A little noise, which grows with the `shakes`, breaks the balance between equal products.
+fn as_query(fit: &Fit<Hypervector>, seed: u64, shakes: u64) -> Result<Hypervector> {
     let dithered = |reach: f64| {
         let noise = inlined!(|at| (seeds::stream(seed, at) as i64 as f64) / -(i64::MIN as f64));
         let mut sums = fit.residual.clone();
@@ -96,10 +92,10 @@ fn as_query(fit: &Fit<Hypervector>, seed: u64, shake: bool) -> Result<Hypervecto
     let is_unrelated = |a: &Hypervector, b: &Hypervector| {
         (limit..=dim as u32 - limit).contains(&kernels::distance(level(), a.row(0), b.row(0)))
     };
-    let mut reach = typical * if shake { 1.1 } else { 1e-3 };
+    let mut reach = typical * if shakes > 0 { 1.05 + 0.05 * shakes as f64 } else { 1e-3 };
     for _ in 0..12 {
         let query = dithered(reach)?;
-        if fit.products.iter().all(|product| is_unrelated(product, &query)) {
+        if fit.columns.iter().all(|column| is_unrelated(&column.product, &query)) {
             return Ok(query);
         }
         reach += typical / 4.0;

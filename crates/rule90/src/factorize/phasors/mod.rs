@@ -13,7 +13,7 @@ use self::search::Resonate;
 use super::circuit::Attempt;
 use super::enumerate::Enumerate;
 use super::stage::{Judged, Solver, Stage};
-use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Method, Options, product};
+use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Method, Options};
 use crate::error::Misfit;
 use crate::model::ROUNDING;
 use crate::model::dense::{Dense, kernels};
@@ -144,30 +144,27 @@ impl<B: AddsPhases> Factorable for Dense<B> {
         memory::collect(sum.to_floats()?.into_iter().map(f64::from))
     }
 
-    fn term_finder<'a>(
-        factorizer: &'a Factorizer<Self>,
-        options: &'a Options,
-        deadline: Deadline,
-    ) -> impl FnMut(&mut Fit<Self>) -> Result<Option<Factorization<f32>>> + 'a {
-        move |fit| {
-            let rest = vector(&fit.residual, factorizer.books[0].dim())?;
-            let answer = factorizer.factorize_by(deadline, &rest, options)?.swap_remove(0);
-            let is_new = answer.found && fit.add(product(&factorizer.books, &answer.indices)?)?;
-            Ok(is_new.then_some(answer))
-        }
+    fn from_numbers(numbers: &[f64], dim: usize) -> Result<Self> {
+        let floats = memory::collect(numbers.iter().map(|&number| number as f32))?;
+        Self::from_slice(cast_slice(&floats), dim)
     }
 
-    fn is_bundle(fit: &Fit<Self>, _: bool) -> Result<bool> {
+    fn next_term(
+        factorizer: &Factorizer<Self>,
+        fit: &Fit<Self>,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<Lead<Self>> {
+        let rest = Self::from_numbers(&fit.residual, factorizer.books[0].dim())?;
+        Ok(Lead::Answer(factorizer.factorize_by(deadline, &rest, options)?.swap_remove(0)))
+    }
+
+    fn is_bundle(total: &[f64], products: &[&Self], _: bool) -> Result<bool> {
         // Only phasors are normalized by their users. One product is its own phases.
-        let [first, _, ..] = &fit.products[..] else { return Ok(false) };
-        let total = vector::<B>(&fit.total, first.dim())?;
+        let [first, _, ..] = products else { return Ok(false) };
+        let total = Self::from_numbers(total, first.dim())?;
         let Cow::Borrowed(total) = B::phasors(&total)? else { return Ok(false) };
-        let sum = Self::concat(&Vec::from_iter(&fit.products))?.bundle()?;
+        let sum = Self::concat(products)?.bundle()?;
         Ok(B::phasors(&sum)?.normalize()?.distances(total)?[0] < ROUNDING)
     }
-}
-
-fn vector<B: AddsPhases>(numbers: &[f64], dim: usize) -> Result<Dense<B>> {
-    let floats = memory::collect(numbers.iter().map(|&number| number as f32))?;
-    Dense::from_slice(cast_slice(&floats), dim)
 }

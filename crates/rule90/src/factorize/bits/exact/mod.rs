@@ -29,7 +29,7 @@ use crate::factorize::Deadline;
 use crate::runtime::cost::{self, exact::word_row};
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{lazily, parallel};
-use crate::{Codebook, Kind, Result};
+use crate::{Codebook, Hypervector, Kind, Result};
 
 const KEY_BITS: usize = 128;
 /// The most bits of items that are eliminated whole. With the basis they take twice this: 512 MiB.
@@ -239,12 +239,24 @@ impl Exact {
     }
 
     /// The seed that `query` decodes to and its complement, the lesser first.
-    pub fn seeds_of(&self, query: &[u64]) -> Option<[Vec<u64>; 2]> {
+    fn seeds_of(&self, query: &[u64]) -> Option<[Vec<u64>; 2]> {
         let mut reader = self.code.map(seed_reader)?;
         reader.read(query)?;
         let mut seeds = [reader.seed(), reader.twin()].map(Vec::from);
         seeds.sort_unstable();
         Some(seeds)
+    }
+
+    /// The vector that `query` decodes to, after its distance.
+    pub fn decoded(&self, query: &Hypervector) -> Result<Option<(u32, Hypervector)>> {
+        let (Some(code), Some(seeds)) = (self.code, self.seeds_of(query.row(0))) else {
+            return Ok(None);
+        };
+        let both =
+            Hypervector::from_fn(2, code.dim, cost::STEP, |at, row| code.expand(&seeds[at], row))?;
+        let distances = both.hamming(query)?;
+        let nearer = usize::from(distances[1] < distances[0]);
+        Ok(Some((distances[nearer], both.item(nearer)?)))
     }
 
     /// Whether `query` decodes to the seed of the product at `indices`, or to its complement.

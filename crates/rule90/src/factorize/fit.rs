@@ -1,0 +1,147 @@
+//! The least-squares fit of some products to a sum.
+
+use rule90_core::inlined;
+
+use super::{Factorable, Factorization};
+use crate::Result;
+use crate::runtime::gram::{self, Gram};
+use crate::runtime::level;
+use crate::verdict::SURE_SIGMAS;
+
+/// The share of the energy that rounding leaves of a sum in single precision.
+const ROUNDING: f64 = 1e-10;
+
+/// A sum, and the products that have been taken out of it.
+pub struct Fit<M: Factorable> {
+    /// The sum, divided by `scale`, its largest magnitude.
+    pub total: Vec<f64>,
+    pub scale: f64,
+    pub columns: Vec<Column<M>>,
+    pub residual: Vec<f64>,
+    /// The energies of `total` and of `residual`.
+    energy: f64,
+    pub energy_left: f64,
+}
+
+/// One product of a fit.
+pub struct Column<M: Factorable> {
+    pub product: M,
+    /// Its factors, unless it is a product of other items than the codebooks'.
+    pub answer: Option<Factorization<M::Distance>>,
+    pub weight: f64,
+    /// Whether the weight is positive beyond chance. The signs of a sum can follow a product that is
+    /// not in it, where terms share factors, but the sum itself does not.
+    pub stands: bool,
+    floats: Vec<f32>,
+    /// Its dot product with `total`, and those with the products up to itself.
+    with_total: f64,
+    dots: Vec<f64>,
+}
+
+impl<M: Factorable> Column<M> {
+    /// The sum of the squares of its product.
+    pub fn energy(&self) -> f64 {
+        self.dots[self.dots.len() - 1]
+    }
+
+    /// Adds `weight` times its product to `sum`.
+    pub fn add_to(&self, sum: &mut [f64], weight: f64) {
+        level().vectorize(inlined!(|| {
+            for (value, &float) in sum.iter_mut().zip(&self.floats) {
+                *value += weight * f64::from(float);
+            }
+        }));
+    }
+}
+
+impl<M: Factorable> Fit<M> {
+    pub fn new(mut total: Vec<f64>) -> Self {
+        // The bits of magnitudes have their order.
+        let magnitudes = total.iter().map(|value| value.abs().to_bits());
+        let largest = level().vectorize(inlined!(|| magnitudes.clone().fold(0, u64::max)));
+        let scale = f64::from_bits(largest).max(f64::MIN_POSITIVE);
+        total.iter_mut().for_each(|value| *value /= scale);
+        let (energy, residual) = (dot(&total, &total), total.clone());
+        Self { total, scale, columns: Vec::new(), residual, energy, energy_left: energy }
+    }
+
+    pub fn has(&self, product: &M) -> bool {
+        self.columns.iter().any(|column| column.product == *product)
+    }
+
+    /// The products of the codebooks whose weights stand, with their factors.
+    pub fn terms(&self) -> impl Iterator<Item = (&Column<M>, &Factorization<M::Distance>)> {
+        let standing = self.columns.iter().filter(|column| column.stands);
+        standing.filter_map(|column| Some((column, column.answer.as_ref()?)))
+    }
+
+    /// The weight that `product` has in the residual, and by how many standard deviations.
+    pub fn weigh(&self, product: &M) -> Result<(f64, f64)> {
+        let floats = product.to_floats()?;
+        let (along, energy) = (dot(&self.residual, &floats), dot(&floats, &floats));
+        Ok((along / energy, along / (energy * self.energy_left / floats.len() as f64).sqrt()))
+    }
+
+    /// Fits again with one more product.
+    pub fn add(&mut self, product: M, answer: Option<Factorization<M::Distance>>) -> Result<()> {
+        let floats = product.to_floats()?;
+        let earlier = self.columns.iter().map(|other| &other.floats);
+        let dots = earlier.chain([&floats]).map(|other| dot(other, &floats)).collect();
+        let (with_total, columns) = (dot(&self.total, &floats), &mut self.columns);
+        columns.push(Column {
+            product,
+            answer,
+            weight: 0.0,
+            stands: false,
+            floats,
+            with_total,
+            dots,
+        });
+
+        let gram = Gram::new(columns.len(), |a, b| columns[a.max(b)].dots[a.min(b)])?;
+        let inverse = gram.pseudo_inverse();
+        let weights = gram::times(&inverse, columns.iter().map(|column| column.with_total));
+        columns.iter_mut().zip(weights).for_each(|(column, weight)| column.weight = weight);
+        self.subtract();
+
+        let freedom = self.total.len().saturating_sub(self.columns.len()).max(1) as f64;
+        let least = (SURE_SIGMAS.powi(2) * self.energy_left / freedom).max(ROUNDING * self.energy);
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            // This is the energy that the others could not make up for.
+            let own = column.weight * column.weight / inverse[(at, at)];
+            column.stands = column.weight > 0.0 && own >= least;
+        }
+        Ok(())
+    }
+
+    /// Works out the residual from the columns and their weights.
+    pub fn subtract(&mut self) {
+        self.residual.clone_from(&self.total);
+        self.columns.iter().for_each(|column| column.add_to(&mut self.residual, -column.weight));
+        self.energy_left = dot(&self.residual, &self.residual);
+    }
+
+    pub fn residual_share(&self) -> f64 {
+        self.energy_left / self.energy.max(f64::MIN_POSITIVE)
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.residual_share() <= ROUNDING
+    }
+}
+
+/// The dot product, in sums of a fixed width, so that every level rounds alike.
+fn dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) -> f64 {
+    let mut sums = [0.0; 32];
+    let mut add = inlined!(|a: &[A], b: &[B]| {
+        sums.iter_mut().zip(a).zip(b).for_each(|((sum, &a), &b)| *sum += a.into() * b.into());
+    });
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    level().vectorize(inlined!(|| {
+        for (a, b) in a.iter().zip(b) {
+            add(a, b);
+        }
+    }));
+    add(a_rest, b_rest);
+    sums.iter().sum()
+}
