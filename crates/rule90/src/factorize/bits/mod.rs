@@ -4,7 +4,9 @@ mod activation;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod exact;
+mod join;
 mod judge;
+mod majority;
 mod merge;
 mod resonator;
 mod schedule;
@@ -17,14 +19,15 @@ use faer::Mat;
 use rule90_core::{bits, inlined};
 
 use self::exact::Exact;
+use self::join::Kinds;
 use self::merge::Grouping;
 use super::circuit::Attempt;
-use super::stage::{Judged, Solver, Stage};
-use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Options};
+use super::stage::{Batch, Judged, Solver, Stage};
+use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Options};
 use crate::runtime::{cost, lazily, level, parallel};
 use crate::store::packed::Table;
 use crate::verdict::{self, Threshold};
-use crate::{Codebook, Hypervector, Result};
+use crate::{Codebook, Hypervector, Reals, Result};
 
 /// Codebooks, with the work that depends on them alone. That is done when it is first needed.
 pub struct BitSolver {
@@ -36,6 +39,7 @@ pub struct BitSolver {
     /// The inverse of each codebook's Gram matrix.
     inverses: OnceLock<Vec<Mat<f64>>>,
     exact: OnceLock<Exact>,
+    kinds: OnceLock<Kinds>,
     grouping: OnceLock<Grouping>,
     merged: OnceLock<Box<Self>>,
     #[cfg(feature = "cuda")]
@@ -51,6 +55,7 @@ impl BitSolver {
             start: OnceLock::new(),
             inverses: OnceLock::new(),
             exact: OnceLock::new(),
+            kinds: OnceLock::new(),
             grouping: OnceLock::new(),
             merged: OnceLock::new(),
             #[cfg(feature = "cuda")]
@@ -67,6 +72,23 @@ impl BitSolver {
 
     fn exact(&self) -> &Exact {
         self.exact.get_or_init(|| Exact::new(&self.books))
+    }
+}
+
+impl Factorizer<Hypervector> {
+    /// As [`Self::factorize`], for real-valued queries.
+    ///
+    /// Their magnitudes steer the search, since the largest are almost never wrong. The verdict and
+    /// the distance are those of their signs, so no outlier can make a wrong answer look close.
+    pub fn factorize_reals(
+        &self,
+        queries: &Reals,
+        options: &Options,
+    ) -> Result<Vec<Factorization>> {
+        let (signs, deadline) = (queries.signs(), Deadline::after(options.time_limit));
+        self.books[0].items().check_queries(signs)?;
+        let values = Vec::from_iter((0..queries.len()).map(|at| queries.row(at)));
+        Ok(Batch::solve(&self.solver, signs, &values, options, deadline)?.into_answers())
     }
 }
 
@@ -132,16 +154,28 @@ impl Factorable for Hypervector {
         sum::as_signs(sum, dim)
     }
 
-    fn term_finder<'a>(
-        factorizer: &'a Factorizer,
-        options: &'a Options,
-        deadline: Deadline,
-    ) -> impl FnMut(&mut Fit<Self>) -> Result<Option<Factorization>> + 'a {
-        let mut foreign_seeds = Vec::new();
-        move |fit| factorizer.solver.next_term(fit, options, deadline, &mut foreign_seeds)
+    fn from_numbers(numbers: &[f64], _: usize) -> Result<Self> {
+        Self::from_sums(numbers)
     }
 
-    fn is_bundle(fit: &Fit<Self>, over: bool) -> Result<bool> {
-        sum::is_majority(fit, over)
+    fn next_term(
+        factorizer: &Factorizer,
+        fit: &Fit<Self>,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<Lead<Self>> {
+        factorizer.solver.next_term(fit, options, deadline)
+    }
+
+    fn is_bundle(total: &[f64], products: &[&Self], over: bool) -> Result<bool> {
+        majority::is_majority(total, products, over)
+    }
+
+    fn may_mislead(books: &[Codebook], fit: &Fit<Self>, rebuilt: bool) -> bool {
+        majority::is_signs(&fit.total) && (!rebuilt || majority::share_items(books, fit))
+    }
+
+    fn doubts(books: &[Codebook], fit: &Fit<Self>, cut: bool) -> Result<Vec<usize>> {
+        majority::doubts(books, fit, cut)
     }
 }
