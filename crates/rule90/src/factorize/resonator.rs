@@ -162,8 +162,11 @@ impl Factorizer {
         let device = batch.options.device;
         self.propose(batch, &open, method, |searches| {
             match device {
+                // The card has no least-squares weights, so `auto` runs those on the processor.
                 #[cfg(feature = "cuda")]
-                crate::Device::Cuda => solver.resonate_on_card(&resonator, searches)?,
+                crate::Device::Cuda if run.weights != Some(Weights::LeastSquares) => {
+                    solver.resonate_on_card(&resonator, searches)?
+                }
                 _ => resonator.round(searches, cost)?,
             }
             for search in searches.iter_mut().filter(|_| run.merged) {

@@ -8,7 +8,7 @@ use rule90_core::resonator::Sparse;
 
 use super::activation::Inverse;
 use super::{Factorizer, Method, Options, Weights};
-use crate::{Codebook, Device, Kind, Result};
+use crate::{Codebook, Kind, Result};
 
 /// The work that one query may take by default.
 pub(crate) const BUDGET_NANOS: f64 = 30e9;
@@ -89,7 +89,7 @@ impl Factorizer {
                     let first_try = (persistence / 4.0).min(enumeration).min(10.0 * sparse);
                     stages.push(run(None, first_try / each, None));
                     persistence -= first_try;
-                    if enumeration > Inverse::nanos(&self.books) && options.device == Device::Cpu {
+                    if enumeration > Inverse::nanos(&self.books) {
                         stages.push(run(Some(Weights::LeastSquares), 100.0, None));
                     }
                 }
