@@ -217,10 +217,11 @@ impl Exact {
         Ok((span, keys))
     }
 
-    /// For each word, a combination that makes it and that `wanted` accepts.
+    /// For each of `count` words, a combination that makes it and that `wanted` accepts.
     fn solve(
         &self,
-        words: &[Words],
+        count: usize,
+        word: impl Fn(usize) -> Words + Sync,
         deadline: Deadline,
         wanted: impl Fn(usize, &[usize]) -> bool + Sync,
     ) -> Result<Vec<Outcome>> {
@@ -232,11 +233,11 @@ impl Exact {
         };
         let nanos = 50.0 + span.basis().len() as f64 * wide_step_nanos(self.word_bits());
         let targets = parallel::map(
-            words.len(),
+            count,
             nanos,
             || Ok(()),
             |(), at| {
-                let mut word = words[at].clone();
+                let mut word = word(at);
                 word.reduce(span.basis());
                 Ok(word.digest())
             },
@@ -244,7 +245,7 @@ impl Exact {
         let complete: &Complete = &|number, indices, fuel, visit| {
             fuel.burn(self.books.len() as f64 * (50.0 + self.word_bits() as f64 / 32.0))?;
             let rest = self.bound(
-                &words[number],
+                &word(number),
                 indices,
                 (0..self.books.len()).filter(|book| !self.whole.contains(book)),
             );

@@ -54,7 +54,7 @@ impl Factorizer {
             if !words.is_empty() {
                 waiting
                     .into_iter()
-                    .zip(exact.solve(&words, deadline, |_, _| true)?)
+                    .zip(exact.solve(words.len(), |at| words[at].clone(), deadline, |_, _| true)?)
                     .for_each(|(at, outcome)| outcomes[at] = outcome);
             }
         }

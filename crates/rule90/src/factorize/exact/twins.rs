@@ -21,9 +21,9 @@ impl Exact {
         let nanos = if prepared { self.plan.nanos } else { self.nanos() };
         let mut twins = vec![false; answers.len()];
         if nanos <= if crowded { 2e9 } else { 2e6 } {
-            let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
-            let outcomes =
-                self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
+            let word = |number: usize| self.product(answers[number]);
+            let differs = |number: usize, indices: &[usize]| indices != answers[number];
+            let outcomes = self.solve(answers.len(), word, Deadline::NEVER, differs)?;
             twins
                 .iter_mut()
                 .zip(&outcomes)
