@@ -144,6 +144,30 @@ def test_resonators(method, kind, sizes, dim, count):
 
 
 @on_a_card
+@pytest.mark.parametrize("method", ["resonator", "sparse"])
+@pytest.mark.parametrize("dim", [500, 12_001])
+def test_problems_that_take_over_slots_and_move_between_tiles(method, dim):
+    # There are more than an H100 runs at once, and they end at different times. At the larger
+    # dimension, a block has a multiprocessor to itself and twice the threads.
+    books = make_books("stored", [70, 33, 20], dim)
+    queries, _ = products(books, 9000 if dim < 1000 else 4500, 0.25)
+    on_card = r9.factorize(queries, books, method, max_iterations=6, device="cuda")
+    assert len(set(on_card.iterations)) > 2
+    assert_same(on_card, r9.factorize(queries, books, method, max_iterations=6))
+
+
+@on_a_card
+@pytest.mark.parametrize("sizes", [[6] * 9, [2000, 30, 40]])
+def test_auto_merges_codebooks_for_the_card_too(sizes):
+    # One query on the nine codebooks lasts into the stage with least-squares weights.
+    books = make_books("stored", sizes, 4000)
+    queries, truth = products(books, 20, 0.1)
+    on_card = r9.factorize(queries, books, device="cuda")
+    assert np.array_equal(on_card.indices, truth) and set(on_card.method) == {"sparse"}
+    assert_same(on_card, r9.factorize(queries, books))
+
+
+@on_a_card
 def test_auto_runs_its_resonators_on_the_card():
     books = make_books("stored", [300] * 3, 10_000)
     queries, truth = products(books, 20, 0.2)
