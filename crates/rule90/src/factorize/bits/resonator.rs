@@ -167,8 +167,11 @@ impl Stage<BitSolver> for Resonate {
         let (device, usual) = (batch.options.device, self.weights.is_none().then_some(expected));
         batch.propose(given, &open, (method, usual), |searches| {
             match device {
+                // The card has no least-squares weights, so `auto` runs those on the processor.
                 #[cfg(feature = "cuda")]
-                crate::Device::Cuda => solver.resonate_on_card(&resonator, searches)?,
+                crate::Device::Cuda if self.weights != Some(Weights::LeastSquares) => {
+                    solver.resonate_on_card(&resonator, searches)?
+                }
                 _ => resonator.round(searches, cost)?,
             }
             for search in searches.iter_mut().filter(|_| self.merged) {

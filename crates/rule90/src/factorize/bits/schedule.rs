@@ -98,7 +98,7 @@ fn auto(
         stages.push(resonate(None, first_try / each, None));
         persistence -= first_try;
     }
-    if correlated && enumeration > solver.inversion_nanos() && on_cpu {
+    if correlated && enumeration > solver.inversion_nanos() {
         stages.push(resonate(Some(Weights::LeastSquares), 100.0, None));
     }
 

@@ -209,10 +209,11 @@ impl Exact {
         Ok((span, keys))
     }
 
-    /// For each word, a combination that makes it and that `wanted` accepts.
+    /// For each of `count` words, a combination that makes it and that `wanted` accepts.
     fn solve(
         &self,
-        words: &[Words],
+        count: usize,
+        word: impl Fn(usize) -> Words + Sync,
         deadline: Deadline,
         wanted: impl Fn(usize, &[usize]) -> bool + Sync,
     ) -> Result<Vec<Outcome>> {
@@ -224,12 +225,12 @@ impl Exact {
         };
         let (basis, bits) = (span.basis(), self.word_bits());
         let nanos = cost::exact::TARGET + basis.len() as f64 * word_row(bits);
-        let target = |(): &mut (), at: usize| Ok(words[at].clone().residue(basis));
-        let targets = parallel::map(words.len(), nanos, || Ok(()), target)?;
+        let target = |(): &mut (), at: usize| Ok(word(at).residue(basis));
+        let targets = parallel::map(count, nanos, || Ok(()), target)?;
         let complete: &Complete = &|number, indices, fuel| {
             fuel.burn(self.books.len() as f64 * cost::exact::factor(bits))?;
             let joined = (0..self.books.len()).filter(|book| !self.whole.contains(book));
-            let rest = self.bound(&words[number], indices, joined);
+            let rest = self.bound(&word(number), indices, joined);
             span.solve(&rest, indices, fuel, &|indices, _| {
                 Outcome::solved_if(wanted(number, indices), indices)
             })

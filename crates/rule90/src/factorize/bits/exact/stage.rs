@@ -50,7 +50,7 @@ impl Stage<BitSolver> for Solve {
             if !words.is_empty() {
                 waiting
                     .into_iter()
-                    .zip(exact.solve(&words, deadline, |_, _| true)?)
+                    .zip(exact.solve(words.len(), |at| words[at].clone(), deadline, |_, _| true)?)
                     .for_each(|(at, outcome)| outcomes[at] = outcome);
             }
         }

@@ -24,9 +24,9 @@ impl Exact {
             twins.iter_mut().zip(solved).for_each(|(twin, solved)| *twin |= solved);
         };
         if nanos <= if crowded { LIKELY_TWIN_BUDGET } else { UNLIKELY_TWIN_BUDGET } {
-            let words: Vec<_> = answers.iter().map(|indices| self.product(indices)).collect();
-            let outcomes =
-                self.solve(&words, Deadline::NEVER, |number, indices| indices != answers[number])?;
+            let word = |number: usize| self.product(answers[number]);
+            let differs = |number: usize, indices: &[usize]| indices != answers[number];
+            let outcomes = self.solve(answers.len(), word, Deadline::NEVER, differs)?;
             note(&outcomes);
             if !outcomes.contains(&Outcome::OutOfFuel) {
                 return Ok(twins);
