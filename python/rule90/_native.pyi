@@ -38,7 +38,7 @@ _Coding: TypeAlias = Literal["bits", "signs"]
 _BitOrder: TypeAlias = Literal["little", "big"]
 _Steps: TypeAlias = Literal["consecutive", "powers_of_two"]
 _Device: TypeAlias = Literal["cpu", "cuda"]
-_Method: TypeAlias = Literal["auto", "resonator", "sparse", "exact", "enumerate"]
+_Method: TypeAlias = Literal["auto", "resonator", "sparse", "exact", "join", "enumerate"]
 _Weights: TypeAlias = Literal["outer_product", "least_squares"]
 _Update: TypeAlias = Literal["in_turn", "all_at_once"]
 _Book: TypeAlias = Codebook | _Vectors
@@ -455,6 +455,7 @@ def factorize_sum(
     seed: int | None = 0,
     *,
     max_terms: int | None = None,
+    min_weight: float | None = None,
     device: _Device = "cpu",
 ) -> Decomposition: ...
 def evolve(

@@ -87,6 +87,8 @@ class Decomposition(Factorization):
     """Whether they account for the whole sum: they add up to it, or to its signs or phases."""
     residual: float
     """The share of the sum's energy that they do not explain."""
+    stop_reason: str = ""
+    """Why the search stopped."""
 
 
 @dataclass(frozen=True)

@@ -157,10 +157,12 @@ fn fields<'py, M: PyModel>(
 
 /// The item of each codebook that each query was bound from, as a ``Factorization``.
 ///
-/// ``books`` is a list of codebooks or arrays, or a ``Factorizer``. ``method`` is one of:
+/// For binary codebooks, the queries are bits or real values. ``books`` is a list of codebooks or
+/// arrays, or a ``Factorizer``. ``method`` is one of:
 ///
 /// - "auto": chains the others, the cheapest first.
 /// - "exact": linear algebra, on decoded seeds or on a query without noise.
+/// - "join": linear algebra on sampled positions, for noisy queries on any codebooks.
 /// - "sparse": the thresholded, noisy resonator.
 /// - "resonator": the classic one, with "outer_product" or "least_squares" ``weights``.
 /// - "enumerate": tries every combination.
@@ -170,7 +172,7 @@ fn fields<'py, M: PyModel>(
 /// "in_turn" or "all_at_once". ``trace`` keeps a resonator's similarities at every iteration.
 /// ``device="cuda"`` runs the resonators on a GPU.
 ///
-/// "exact", the weights, the update and the GPU are for bits. The other models take the rest.
+/// "exact", "join", the weights, the update and the GPU are for bits. The other models take the rest.
 #[pyfunction]
 #[pyo3(
     signature = (queries, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, weights="outer_product", update="in_turn", trace=false, device="cpu"),
@@ -219,11 +221,13 @@ pub fn factorize<'py>(
 /// ``total`` is their sum, with positive weights. For bits, that is the sum of their signs, as an
 /// array or an ``Accumulator``, or their majority, as ``bundle`` makes it. Each product that is found
 /// is explained away. The search ends when nothing is left, when nothing more is found, or at
-/// ``max_terms``. The other settings are those of ``factorize``, for each sum. Several sums give a list.
+/// ``max_terms``, and ``stop_reason`` says which. With ``min_weight``, the rows are every term of at least
+/// that weight, and ``found`` says which of them are vouched for. The other settings are those of
+/// ``factorize``, for each sum. Several sums give a list.
 #[pyfunction]
 #[pyo3(
-    signature = (total, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, max_terms=None, device="cpu"),
-    text_signature = "(total, books, method='auto', max_iterations=None, time_limit=None, seed=0, *, max_terms=None, device='cpu')"
+    signature = (total, books, method="auto", max_iterations=None, time_limit=None, seed=Some(Int(0)), *, max_terms=None, min_weight=None, device="cpu"),
+    text_signature = "(total, books, method='auto', max_iterations=None, time_limit=None, seed=0, *, max_terms=None, min_weight=None, device='cpu')"
 )]
 pub fn factorize_sum<'py>(
     py: Python<'py>,
@@ -234,11 +238,13 @@ pub fn factorize_sum<'py>(
     time_limit: Option<f64>,
     seed: Option<Int>,
     max_terms: Option<Int>,
+    min_weight: Option<f64>,
     device: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (factorizer, max_terms) =
         (Factorizer::of(books, Some(total))?, optional(max_terms, "max_terms")?);
-    let options = options(py, method, max_iterations, time_limit, seed, device)?;
+    let options =
+        options(py, method, max_iterations, time_limit, seed, device)?.with_min_weight(min_weight);
     let (each, batch) = on_erased!(factorizer, inner: rule90::Factorizer<M> => M::each_sum(total, |total| {
         decomposition(py, inner.books(), run(py, || inner.factorize_sum(total, max_terms, &options))?)
     })?);
@@ -257,6 +263,7 @@ fn decomposition<'py, M: PyModel>(
         PyArray1::from_vec(py, weights).into_any(),
         found.complete.into_bound_py_any(py)?,
         found.residual.into_bound_py_any(py)?,
+        found.reason.into_bound_py_any(py)?,
     ]);
     results::instance(py, "Decomposition", fields)
 }

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// One codebook for each factor
     #[arg(required = true, value_name = "BOOK")]
     books: Vec<PathBuf>,
-    /// auto, resonator, sparse, exact or enumerate
+    /// auto, resonator, sparse, exact, join or enumerate
     #[arg(long, default_value = "auto")]
     method: Method,
     /// The classic resonator's weights: outer_product or least_squares
@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Each query is a sum or majority of several products: find them all
     #[arg(long)]
     sum: bool,
+    /// With --sum: list every term of at least this weight, found or not, and no others
+    #[arg(long, value_name = "WEIGHT", requires = "sum")]
+    min_weight: Option<f64>,
     #[command(flatten)]
     reader: Reader,
 }
@@ -63,6 +66,7 @@ impl Arguments {
             .with_max_iterations(self.max_iterations)
             .with_time_limit(self.time_limit)
             .with_seed(self.seed)
+            .with_min_weight(self.min_weight)
             .with_device(self.device);
         let last = if self.sum {
             ["weight", "method", "verdict"]
@@ -104,7 +108,15 @@ impl Arguments {
         for (query, answer) in answers.iter().enumerate() {
             report.result(
                 || object(query, books, answer),
-                || [row(query, books, answer, report::distance(answer.distance).to_string())],
+                || {
+                    [row(
+                        query,
+                        books,
+                        answer,
+                        report::distance(answer.distance).to_string(),
+                        answer.found,
+                    )]
+                },
             )?;
         }
         Ok(())
@@ -132,19 +144,22 @@ impl Arguments {
                         .collect::<Value>()
                 };
                 let weights: Vec<_> = found.terms.iter().map(|term| term.weight).collect();
+                let indices: Vec<_> =
+                    found.terms.iter().map(|term| &term.factors.indices).collect();
                 json!({
-                    "query": query, "indices": column("indices"), "names": column("names"), "ambiguous": column("ambiguous"),
-                    "method": column("method"), "weights": weights, "complete": found.complete, "residual": found.residual,
+                    "query": query, "found": column("found"), "indices": indices, "names": column("names"),
+                    "ambiguous": column("ambiguous"), "method": column("method"), "weights": weights,
+                    "complete": found.complete, "residual": found.residual, "stop_reason": found.reason,
                 })
             };
             let rows = found
                 .terms
                 .iter()
-                .map(|term| row(query, books, &term.factors, format!("{:.3}", term.weight)));
+                .map(|term| row(query, books, &term.factors, format!("{:.3}", term.weight), true));
             let rest = [
                 vec![query.to_string()],
                 vec!["-".into(); books.len() + 2],
-                vec![format!("{:.1}% unexplained", 100.0 * found.residual)],
+                vec![format!("{:.1}% unexplained ({})", 100.0 * found.residual, found.reason)],
             ];
             report.result(whole, || rows.chain((!found.complete).then(|| rest.concat())))?;
         }
@@ -179,6 +194,7 @@ fn row<M: Model>(
     books: &[CodebookOf<M>],
     answer: &Factorization<M::Distance>,
     measure: String,
+    is_shown: bool,
 ) -> Vec<String> {
     let cells = books
         .iter()
@@ -186,7 +202,7 @@ fn row<M: Model>(
         .map(|(book, &index)| label(book, index))
         .chain([measure, answer.method.name().into()]);
     let reason = answer.reason.as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
-    let cells = cells.map(|cell| if answer.found { cell } else { "-".into() });
+    let cells = cells.map(|cell| if is_shown { cell } else { "-".into() });
     [query.to_string()]
         .into_iter()
         .chain(cells)

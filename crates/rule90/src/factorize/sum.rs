@@ -183,7 +183,10 @@ impl<M: Factorable> Factorizer<M> {
                 let own = M::from_numbers(&own, self.books[0].dim())?;
                 let claim = Attempt::new(0, self.solver.limit());
                 let claim = Attempt { indices: answer.indices.clone(), ..claim };
-                let judged = self.solver.judge(&*own.for_solver(&self.solver)?, &[(0, claim)])?.swap_remove(0);
+                let judged = self
+                    .solver
+                    .judge(&*own.for_solver(&self.solver)?, &[(0, claim)])?
+                    .swap_remove(0);
                 if judged.verdict.found && judged.indices == answer.indices {
                     (answer.found, answer.ambiguous) = (true, judged.verdict.ambiguous);
                     (answer.distance, answer.reason) = (judged.distance, None);

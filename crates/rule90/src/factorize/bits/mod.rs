@@ -27,7 +27,7 @@ use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Options}
 use crate::runtime::{cost, lazily, level, parallel};
 use crate::store::packed::Table;
 use crate::verdict::{self, Threshold};
-use crate::{Codebook, Hypervector, Reals, Result};
+use crate::{Codebook, Hypervector, Method, Reals, Result};
 
 /// Codebooks, with the work that depends on them alone. That is done when it is first needed.
 pub struct BitSolver {
@@ -88,7 +88,12 @@ impl Factorizer<Hypervector> {
         let (signs, deadline) = (queries.signs(), Deadline::after(options.time_limit));
         self.books[0].items().check_queries(signs)?;
         let values = Vec::from_iter((0..queries.len()).map(|at| queries.row(at)));
-        Ok(Batch::solve(&self.solver, signs, &values, options, deadline)?.into_answers())
+        let mut answers =
+            Batch::solve(&self.solver, signs, &values, options, deadline)?.into_answers();
+        if matches!(options.checked_method()?, Method::Auto | Method::Enumerate) {
+            self.prefer_best_cosines(queries, &mut answers, deadline)?;
+        }
+        Ok(answers)
     }
 }
 
