@@ -245,7 +245,7 @@ BOOK = r9.HRRCodebook.random(3, 8, seed=1)
         (lambda: r9.HRR.from_array([1j, 0]), TypeError, "complex"),
         (lambda: r9.HRR.from_array([0, np.inf]), ValueError, "component 1 of vector 0"),
         (lambda: BOOK.within(HRR, float("nan")), ValueError, "zero or more"),
-        (lambda: BOOK.nearest(np.ones(9)), ValueError, "8 and 9"),
+        (lambda: BOOK.nearest(np.ones(9)), ValueError, "queries have 9, and the codebook 8"),
         (lambda: r9.HRRCodebook.procedural(2**40, 8).cleanup(HRR), ValueError, "too many"),
         (lambda: r9.Sequence(BOOK, [0] * 4), ValueError, "3 positions"),
     ],
@@ -290,3 +290,23 @@ def test_the_command_binds_searches_and_factorizes(model, tmp_path):
         [0],
         [1],
     ]
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize("source", ["powers", "low rank"])
+def test_no_blend_of_alike_terms_is_found(source, noise):
+    rng = np.random.default_rng(0)
+    if source == "powers":
+        book = r9.PhasorCodebook.from_array(r9.Phasor.random(dim=2000, seed=1) ** np.r_[:10:0.5])
+    else:
+        book = r9.HRRCodebook.from_array(rng.normal(size=(50, 8)) @ rng.normal(size=(8, 2000)))
+    roles, right = type(book).random(3, dim=2000, seed=3), 0
+    for _ in range(20):
+        truth = np.divmod(rng.choice(3 * len(book), 3, replace=False), 3)
+        terms = (book[truth[0]] * roles[truth[1]]).to_array()
+        total = terms.sum(0) + noise * terms.std() * rng.normal(size=2000)
+        parts = r9.factorize_sum(total, [book, roles])
+        found = parts.indices[parts.found].tolist()
+        assert all(each in np.transpose(truth).tolist() for each in found)
+        right += len(found)
+    assert right >= 30

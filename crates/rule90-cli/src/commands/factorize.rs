@@ -134,7 +134,9 @@ impl Arguments {
         let books = factorizer.books();
         for (query, total) in totals.iter().enumerate() {
             let found = factorizer.factorize_sum(total, None, options)?;
-            report.missed |= !found.complete;
+            // Whoever asks for the heavy terms alone expects something to be left.
+            report.missed |= !found.complete && self.min_weight.is_none()
+                || found.terms.iter().any(|term| !term.factors.found);
             let whole = || {
                 let column = |field| {
                     found

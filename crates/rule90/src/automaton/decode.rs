@@ -38,11 +38,16 @@ fn decode_any(
     let start = || Ok(SeedReader::new(level(), expansion, Words::zeros(1, scratch)?));
     let nanos = reals.map_or(cost::decoding(expansion), |_| cost::soft_decoding(expansion));
     let read = parallel::map(vectors.len(), nanos, start, |reader, index| {
-        let mut found = reader.read(vectors.row(index)).is_some_and(|distance| distance <= chance);
-        if let Some(reals) = reals.filter(|_| !found) {
-            found = read_beliefs(reader, expansion, reals, index)?;
-        }
-        Ok((reader.seed().to_vec(), found))
+        let distance = reader.read(vectors.row(index)).filter(|&distance| distance <= chance);
+        let Some(reals) = reals else { return Ok((reader.seed().to_vec(), distance.is_some())) };
+        // Near their limit, the signs alone may lead to a seed that is partly wrong.
+        let found = distance.is_some_and(|distance| 3 * distance as usize <= vectors.dim())
+            || read_beliefs(reader, expansion, reals, index)?;
+        let first_row = reals.row(index)[..seed_bits].iter().enumerate();
+        let lean =
+            first_row.map(|(at, &value)| if bits::get(reader.seed(), at) { -value } else { value });
+        let seed = if lean.sum::<f64>() < 0.0 { reader.twin() } else { reader.seed() };
+        Ok((seed.to_vec(), found))
     })?;
     let seeds = Hypervector::from_fn(read.len(), seed_bits, cost::STEP, |index, row| {
         bits::xor(row, &read[index].0)

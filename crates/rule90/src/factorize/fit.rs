@@ -2,14 +2,19 @@
 
 use rule90_core::inlined;
 
-use super::{Factorable, Factorization};
-use crate::Result;
+use super::{Factorable, Factorization, product};
+use crate::model::Distance;
 use crate::runtime::gram::{self, Gram};
 use crate::runtime::level;
 use crate::verdict::SURE_SIGMAS;
+use crate::{CodebookOf, Result};
 
 /// The share of the energy that rounding leaves of a sum in single precision.
 const ROUNDING: f64 = 1e-10;
+/// The nearest items that a term has to hold its own against, and the share of the greatest weight
+/// that counts as none.
+const RIVALS: usize = 2;
+const FAINT: f64 = 1e-4;
 
 /// A sum, and the products that have been taken out of it.
 pub struct Fit<M: Factorable> {
@@ -84,11 +89,16 @@ impl<M: Factorable> Fit<M> {
 
     /// Fits again with one more product.
     pub fn add(&mut self, product: M, answer: Option<Factorization<M::Distance>>) -> Result<()> {
+        self.push(product, answer)?;
+        self.solve()
+    }
+
+    fn push(&mut self, product: M, answer: Option<Factorization<M::Distance>>) -> Result<()> {
         let floats = product.to_floats()?;
         let earlier = self.columns.iter().map(|other| &other.floats);
         let dots = earlier.chain([&floats]).map(|other| dot(other, &floats)).collect();
-        let (with_total, columns) = (dot(&self.total, &floats), &mut self.columns);
-        columns.push(Column {
+        let with_total = dot(&self.total, &floats);
+        self.columns.push(Column {
             product,
             answer,
             weight: 0.0,
@@ -97,7 +107,11 @@ impl<M: Factorable> Fit<M> {
             with_total,
             dots,
         });
+        Ok(())
+    }
 
+    fn solve(&mut self) -> Result<()> {
+        let columns = &mut self.columns;
         let gram = Gram::new(columns.len(), |a, b| columns[a.max(b)].dots[a.min(b)])?;
         let inverse = gram.pseudo_inverse();
         let weights = gram::times(&inverse, columns.iter().map(|column| column.with_total));
@@ -106,12 +120,50 @@ impl<M: Factorable> Fit<M> {
 
         let freedom = self.total.len().saturating_sub(self.columns.len()).max(1) as f64;
         let least = (SURE_SIGMAS.powi(2) * self.energy_left / freedom).max(ROUNDING * self.energy);
-        for (at, column) in self.columns.iter_mut().enumerate() {
-            // This is the energy that the others could not make up for.
-            let own = column.weight * column.weight / inverse[(at, at)];
-            column.stands = column.weight > 0.0 && own >= least;
+        for (column, own) in self.columns.iter_mut().zip(gram.own_energies()) {
+            column.stands = column.weight > 0.0 && column.weight.powi(2) * own >= least;
         }
         Ok(())
+    }
+
+    /// The columns whose weights do not stand beside their nearest rivals. Where items resemble each
+    /// other, a blend of two terms can pass for the product between them.
+    pub fn blends(&self, books: &[CodebookOf<M>]) -> Result<Vec<usize>> {
+        let mut rivals = Vec::new();
+        for (factor, book) in books.iter().enumerate() {
+            if !M::are_alike(book.items())? {
+                continue;
+            }
+            for (_, answer) in self.terms() {
+                let nearest = book.nearest(&book.item(answer.indices[factor])?, 1 + RIVALS)?;
+                for &near in &nearest[0] {
+                    let mut indices = answer.indices.clone();
+                    indices[factor] = M::Distance::of(near).0;
+                    rivals.push(product(books, &indices)?);
+                }
+            }
+        }
+        if rivals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let weighty = |&at: &usize| self.columns[at].weight.abs() > FAINT * self.heaviest();
+        let kept = Vec::from_iter((0..self.columns.len()).filter(weighty));
+        let mut trial = Self::new(self.total.clone());
+        for &at in &kept {
+            trial.push(self.columns[at].product.clone(), None)?;
+        }
+        for rival in rivals {
+            if !trial.has(&rival) {
+                trial.push(rival, None)?;
+            }
+        }
+        trial.solve()?;
+        let columns = kept.into_iter().zip(&trial.columns);
+        Ok(columns.filter(|(_, column)| !column.stands).map(|(at, _)| at).collect())
+    }
+
+    fn heaviest(&self) -> f64 {
+        self.columns.iter().map(|column| column.weight).fold(0.0, f64::max)
     }
 
     /// Works out the residual from the columns and their weights.

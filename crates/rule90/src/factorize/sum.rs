@@ -71,15 +71,15 @@ impl<M: Factorable> Factorizer<M> {
         let least = options.min_weight.map(|weight| weight / fit.scale * (1.0 - 1e-6));
         let (mut reason, cut) = self.take_terms(&mut fit, (most, least), options, deadline)?;
 
-        // A product is listed if it was found, even where a majority then casts doubt on it.
-        let doubts = M::doubts(&self.books, &fit, cut)?;
+        // A product is listed if it was found, even where the others then cast doubt on it.
+        let doubts = [M::doubts(&self.books, &fit, cut)?, fit.blends(&self.books)?].concat();
         let mut listed = Vec::new();
         for (at, mut column) in std::mem::take(&mut fit.columns).into_iter().enumerate() {
             let Some(answer) = &mut column.answer else { continue };
             if least.map_or(answer.found, |least| column.weight >= least.max(1e-9)) {
                 if doubts.contains(&at) {
                     answer.ambiguous = true;
-                    withdraw(answer, "a majority of other products may look the same");
+                    withdraw(answer, "other products may give the same vector");
                 }
                 listed.push(column);
             }

@@ -27,8 +27,22 @@ impl Gram {
 
     /// The inverse, where directions that the vectors do not span count as zero.
     pub fn pseudo_inverse(&self) -> Mat<f64> {
-        let least = 1e-11 * self.0.S().column_vector().iter().copied().fold(0.0, f64::max);
+        let least = self.negligible();
         self.map(|value| if value > least { value.recip() } else { 0.0 })
+    }
+
+    /// For each vector, the energy of its part that no sum of the others has.
+    pub fn own_energies(&self) -> impl Iterator<Item = f64> {
+        let (basis, values, least) = (self.0.U(), self.0.S().column_vector(), self.negligible());
+        basis.row_iter().map(move |row| {
+            let parts = row.iter().zip(values.iter());
+            parts.map(|(part, value)| part * part / value.max(least)).sum::<f64>().recip()
+        })
+    }
+
+    /// An eigenvalue up to this is only rounding.
+    fn negligible(&self) -> f64 {
+        1e-11 * self.0.S().column_vector().iter().copied().fold(0.0, f64::max)
     }
 }
 
