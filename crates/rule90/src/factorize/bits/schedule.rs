@@ -85,14 +85,12 @@ fn auto(
     }
     stages.push(Box::new(Solve));
 
-    let joins_first = on_cpu && 2.0 * Tolerant::new(&solver.books).nanos < sparse;
     let correlated = solver.may_be_correlated();
     let first_try = (persistence / 4.0).min(enumeration).min(10.0 * sparse);
-    // Resonators do better on long vectors and on items that resemble each other, so the two take turns.
-    if joins_first {
-        let nanos = if correlated { first_try / 4.0 } else { first_try };
-        stages.push(join(nanos, false));
-        persistence -= nanos;
+    // Resonators do better on long vectors and on items that are alike, so the two take turns.
+    if on_cpu && 2.0 * Tolerant::new(&solver.books).nanos < sparse && !solver.has_alike_items() {
+        stages.push(join(first_try, false));
+        persistence -= first_try;
     }
     if correlated || on_cpu {
         stages.push(resonate(None, first_try / each, None));
@@ -145,6 +143,12 @@ impl BitSolver {
     /// About how long it takes to invert the Gram matrices.
     pub(super) fn inversion_nanos(&self) -> f64 {
         self.books.iter().map(|book| cost::least_squares(book.len()).0).sum()
+    }
+
+    /// Whether stored items resemble each other so much that the verdict had to become stricter.
+    fn has_alike_items(&self) -> bool {
+        let is_stricter = self.threshold.beats_chance(self.limit() + self.dim().isqrt() as u32);
+        is_stricter && self.books.iter().all(|book| book.kind() == Kind::Stored)
     }
 
     /// Users' own vectors may resemble each other, which misleads the sparse resonator. Least-squares
