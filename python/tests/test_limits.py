@@ -105,7 +105,7 @@ def test_the_command_refuses_what_is_past_the_limits():
         "nearest one.r9 many.r9": 2**32 - 1,
         "export many.r9 --format c": 2**32 - 1,
         "factorize one.r9 many.r9 a.txt": 2**26,
-        "factorize one.r9" + " a.txt" * 65: "1 to 64 codebooks",
+        "factorize one.r9" + " a.txt" * 65: "codebooks must be from 1 to 64",
         "info long.txt": 2**16,
         "info wide.memb": 2**24,
         "nearest wide.npy a.txt": 2**24,
