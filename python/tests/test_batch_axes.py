@@ -18,7 +18,7 @@ KINDS = [(r9.Hypervector, BITS), (r9.Phasor, PHASES)]
 
 def plain(result: Any) -> Any:
     if dataclasses.is_dataclass(result):
-        return {name: plain(value) for name, value in vars(result).items()}
+        return {name: plain(getattr(result, name)) for name in dir(result) if name[0] != "_"}
     if isinstance(result, list):
         return [plain(each) for each in result]
     return np.asarray(result).tolist()
