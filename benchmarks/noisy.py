@@ -1,4 +1,4 @@
-"""Noisy products, real-valued queries and sums on stored codebooks, and false verdicts on real values."""
+"""Noisy products, real queries and sums on stored codebooks, and false verdicts on real values."""
 
 from __future__ import annotations
 
