@@ -263,7 +263,7 @@ fn decomposition<'py, M: PyModel>(
         PyArray1::from_vec(py, weights).into_any(),
         found.complete.into_bound_py_any(py)?,
         found.residual.into_bound_py_any(py)?,
-        found.reason.into_bound_py_any(py)?,
+        found.stop_reason.into_bound_py_any(py)?,
     ]);
     results::instance(py, "Decomposition", fields)
 }

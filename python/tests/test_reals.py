@@ -146,3 +146,17 @@ def test_the_command_takes_real_values(tmp_path):
     np.save(path, [1.0, 0.2] @ signs(GRID[[7, 99]]))
     (line,) = lines("factorize", path, *files, "--sum", "--min-weight", 0.5)
     assert line["indices"] == [GRID[7].tolist()] and line["found"] == [True]
+
+
+@pytest.mark.parametrize("squash", [np.tanh, lambda total: total.clip(-3, 3)])
+def test_a_squashed_sum_has_no_ghosts(squash):
+    books = [r9.Codebook.random(size, seed=size) for size in (3, 4, 5)]
+    rng, right = np.random.default_rng(0), 0
+    for _ in range(20):
+        truth = np.unravel_index(rng.choice(60, 7, replace=False), (3, 4, 5))
+        terms = r9.bind(*(book[at] for book, at in zip(books, truth, strict=True)))
+        parts = r9.factorize_sum(squash(terms.to_signs().sum(0)), books)
+        found = parts.indices[parts.found].tolist()
+        assert all(each in np.transpose(truth).tolist() for each in found)
+        right += len(found)
+    assert right >= 60

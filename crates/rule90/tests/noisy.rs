@@ -280,7 +280,7 @@ fn long_sums_and_majorities_come_apart() -> Result<()> {
         let parts = Factorizer::new(&books)?.factorize_sum(&total, None, &Options::default())?;
         assert_eq!((parts.complete, &found(&parts)), (true, terms));
         let first = Factorizer::new(&books)?.factorize_sum(&total, Some(2), &Options::default())?;
-        assert_eq!((first.complete, &first.reason[..]), (false, "max_terms was reached"));
+        assert_eq!((first.complete, &first.stop_reason[..]), (false, "max_terms was reached"));
         assert_eq!(found(&first).iter().filter(|term| terms.contains(term)).count(), 2);
     }
     Ok(())
@@ -335,7 +335,7 @@ fn a_foreign_term_hides_no_real_one() -> Result<()> {
             Vec::from_iter(sum(&books, &terms, &[]).iter().zip(foreign).map(|(a, b)| a + b));
         let parts = factorizer.factorize_sum(&total, None, &options)?;
         assert_eq!((parts.complete, &found(&parts)), (false, &terms));
-        assert_eq!(parts.reason, "what is left is made of other items than these");
+        assert_eq!(parts.stop_reason, "what is left is made of other items than these");
         assert!((parts.residual - 1.0 / 3.0).abs() < 0.03);
         assert_eq!(found(&factorizer.factorize_sum(&signs(&total), None, &options)?), terms);
     }

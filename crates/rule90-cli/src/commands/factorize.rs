@@ -151,7 +151,7 @@ impl Arguments {
                 json!({
                     "query": query, "found": column("found"), "indices": indices, "names": column("names"),
                     "ambiguous": column("ambiguous"), "method": column("method"), "weights": weights,
-                    "complete": found.complete, "residual": found.residual, "stop_reason": found.reason,
+                    "complete": found.complete, "residual": found.residual, "stop_reason": found.stop_reason,
                 })
             };
             let rows = found
@@ -161,7 +161,7 @@ impl Arguments {
             let rest = [
                 vec![query.to_string()],
                 vec!["-".into(); books.len() + 2],
-                vec![format!("{:.1}% unexplained ({})", 100.0 * found.residual, found.reason)],
+                vec![format!("{:.1}% unexplained ({})", 100.0 * found.residual, found.stop_reason)],
             ];
             report.result(whole, || rows.chain((!found.complete).then(|| rest.concat())))?;
         }

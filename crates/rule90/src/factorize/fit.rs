@@ -15,6 +15,8 @@ const ROUNDING: f64 = 1e-10;
 /// that counts as none.
 const RIVALS: usize = 2;
 const FAINT: f64 = 1e-4;
+/// The share of a term that negative weights may take back, as noise makes them do.
+const OFFSET: f64 = 0.15;
 
 /// A sum, and the products that have been taken out of it.
 pub struct Fit<M: Factorable> {
@@ -158,8 +160,17 @@ impl<M: Factorable> Fit<M> {
             }
         }
         trial.solve()?;
-        let columns = kept.into_iter().zip(&trial.columns);
-        Ok(columns.filter(|(_, column)| !column.stands).map(|(at, _)| at).collect())
+        let holds = |place: usize| trial.columns[place].stands && !trial.is_offset(place);
+        let is_sure = |at: &usize| kept.binary_search(at).is_ok_and(holds);
+        Ok((0..self.columns.len()).filter(|at| !is_sure(at)).collect())
+    }
+
+    /// Whether columns of negative weight take back much of this one, which no sum does.
+    fn is_offset(&self, at: usize) -> bool {
+        let taken = self.columns.iter().enumerate().map(|(other, column)| {
+            (column.weight.min(0.0) * self.columns[at.max(other)].dots[at.min(other)]).abs()
+        });
+        taken.sum::<f64>() > OFFSET * self.columns[at].weight * self.columns[at].energy()
     }
 
     fn heaviest(&self) -> f64 {

@@ -39,7 +39,7 @@ pub struct Decomposition<D = u32> {
     /// The share of the sum's energy that they do not explain. Signs and phases always leave some.
     pub residual: f64,
     /// Why the search stopped.
-    pub reason: String,
+    pub stop_reason: String,
 }
 
 /// What a look at the residual of a sum turns up.
@@ -98,8 +98,9 @@ impl<M: Factorable> Factorizer<M> {
         let terms = fit.columns.into_iter().filter_map(|column| {
             Some(Term { factors: column.answer?, weight: column.weight * scale })
         });
-        let reason = if complete { "the terms account for the whole sum".into() } else { reason };
-        Ok(Decomposition { terms: terms.collect(), complete, residual, reason })
+        let stop_reason =
+            if complete { "the terms account for the whole sum".into() } else { reason };
+        Ok(Decomposition { terms: terms.collect(), complete, residual, stop_reason })
     }
 
     /// Adds products to the fit, gives each its verdict, and says why there are no more, and whether

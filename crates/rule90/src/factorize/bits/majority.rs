@@ -2,7 +2,7 @@
 //!
 //! A majority also resembles the product of any five of its terms. If the terms share items, that can
 //! be a product of the codebooks too: a *ghost*. A majority of five is even the same with the ghost
-//! in place of any one of them.
+//! in place of any one of them. A sum that is clipped or squashed has fainter ghosts.
 
 use rule90_core::bits;
 
@@ -11,6 +11,7 @@ use crate::{Accumulator, Codebook, Hypervector, Result};
 
 /// The fewest terms whose majority has a ghost of positive weight.
 const HAUNTED: usize = 5;
+const SQUASHED_SIGMAS: f64 = 3.0;
 
 /// Whether `total` is the majority of the products. Unless `any_ties`, the ties must be zeros or
 /// broken as `bundle` breaks them: else they may be one more product's votes.
@@ -36,6 +37,17 @@ pub(super) fn is_signs(total: &[f64]) -> bool {
     total.iter().all(|value| [0.0, 1.0].contains(&value.abs()))
 }
 
+/// Whether a sum was clipped or flattened, as by `tanh`: it falls short where its terms add up most.
+fn is_squashed(fit: &Fit<Hypervector>) -> bool {
+    let (mut along, mut energy) = (0.0, 0.0);
+    for (total, rest) in fit.total.iter().zip(&fit.residual) {
+        let cube = (total - rest).powi(3);
+        (along, energy) = (along + rest * cube, energy + cube * cube);
+    }
+    let spread = (energy * fit.energy_left / fit.total.len() as f64).sqrt();
+    !fit.is_exact() && along < -SQUASHED_SIGMAS * spread
+}
+
 /// Whether the terms so far could have a ghost: in each factor, one has an item that comes again.
 pub(super) fn share_items(books: &[Codebook], fit: &Fit<Hypervector>) -> bool {
     let terms = Vec::from_iter(fit.terms().map(|(_, answer)| &answer.indices));
@@ -52,14 +64,15 @@ pub(super) fn share_items(books: &[Codebook], fit: &Fit<Hypervector>) -> bool {
 /// The columns of `fit` that may be ghosts. The search may have been `cut` short.
 pub(super) fn doubts(books: &[Codebook], fit: &Fit<Hypervector>, cut: bool) -> Result<Vec<usize>> {
     let is_positive = fit.columns.iter().all(|column| column.weight > -1e-9);
-    if !is_signs(&fit.total) || fit.is_exact() && is_positive {
+    let (all, shares) = (0..fit.columns.len(), share_items(books, fit));
+    let is_signs = is_signs(&fit.total);
+    if fit.is_exact() && is_positive || !is_signs && !(shares && is_squashed(fit)) {
         return Ok(Vec::new());
     }
     let products = Vec::from_iter(fit.terms().map(|(column, _)| &column.product));
-    let (all, shares) = (0..fit.columns.len(), share_items(books, fit));
-    let is_rebuilt = is_majority(&fit.total, &products, true)?;
+    let is_short = is_signs && !is_majority(&fit.total, &products, true)?;
     // A ghost shows only beside the terms that make it, and some of those may be missing.
-    if cut && (shares || !is_rebuilt) || shares && !is_rebuilt {
+    if cut && (shares || is_short) || shares && is_short {
         return Ok(all.collect());
     }
     let is_ghostly = |&at: &usize| {
