@@ -93,6 +93,20 @@ def test_faint_terms_are_left_out_of_a_sum():
     assert len(r9.factorize_sum(totals[0], BOOKS).indices) == 3
 
 
+def test_outliers_hide_nothing_that_the_signs_show():
+    noise = 0.5 * np.random.default_rng(0).standard_cauchy((100, DIM))
+    items = BOOKS[2].cleanup(BOOKS[2][GRID[:100, 2]].to_signs() + noise)
+    assert items.found.all() and np.array_equal(items.indices, GRID[:100, 2])
+    products = r9.factorize(signs(GRID[:100]) + noise, BOOKS)
+    assert products.found.all() and np.array_equal(products.indices, GRID[:100])
+
+
+def test_a_heavy_term_is_listed_though_no_sign_follows_it():
+    noise = np.random.default_rng(0).choice([-1.5, 1.5], DIM)
+    for total in (signs(GRID[7]) + noise, signs(GRID[7]) - 1.2 * signs(GRID[99])):
+        assert r9.factorize_sum(total, BOOKS, min_weight=0.5).indices.tolist() == [GRID[7].tolist()]
+
+
 HALVES = np.resize([0.5, -0.5], DIM)
 
 
@@ -117,6 +131,7 @@ HALVES = np.resize([0.5, -0.5], DIM)
             TypeError,
             "binary",
         ),
+        (lambda: r9.factorize_sum(HALVES + 0.7, BOOKS), ValueError, r"1 - 2 \* array"),
         (lambda: r9.factorize_sum(HALVES, BOOKS, min_weight=-1), ValueError, "min_weight"),
     ],
 )

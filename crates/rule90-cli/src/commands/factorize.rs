@@ -163,7 +163,8 @@ impl Arguments {
                 vec!["-".into(); books.len() + 2],
                 vec![format!("{:.1}% unexplained ({})", 100.0 * found.residual, found.stop_reason)],
             ];
-            report.result(whole, || rows.chain((!found.complete).then(|| rest.concat())))?;
+            let has_rest = !found.complete || found.terms.is_empty();
+            report.result(whole, || rows.chain(has_rest.then(|| rest.concat())))?;
         }
         Ok(())
     }

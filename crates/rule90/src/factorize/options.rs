@@ -93,6 +93,11 @@ setters!(Options {
 });
 
 impl Options {
+    /// Whether the method allows a look at every combination.
+    pub(crate) fn may_enumerate(&self) -> Result<bool> {
+        Ok(matches!(self.checked_method()?, Method::Auto | Method::Enumerate))
+    }
+
     /// The work that one query may take, in nanoseconds.
     pub(crate) fn budget(&self) -> f64 {
         self.time_limit.map_or(0.0, |limit| limit.as_nanos() as f64).max(cost::BUDGET)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rule90_core::{Expansion, Rows, bits, inlined};
 
 use super::stage::Solver;
-use super::{Deadline, Factorization, Factorizer, digits, product};
+use super::{Deadline, Factorization, Factorizer, Options, digits, product};
 use crate::error::Misfit;
 use crate::limits::MAX_RANKED;
 use crate::runtime::{cost, level};
@@ -64,18 +64,34 @@ impl Factorizer {
             let (RealMatch { index: indices, distance, .. }, answer) =
                 (best.swap_remove(0), &mut answers[at]);
             if answer.found && indices != answer.indices {
-                if product(&self.books, &indices)? == product(&self.books, &answer.indices)? {
+                // A few outliers can decide the cosine, so it overrules the signs only with their consent.
+                if product(&self.books, &indices)? == product(&self.books, &answer.indices)?
+                    || distance > self.limit()
+                    || !self.vouches_for(queries, at, &indices)?
+                {
                     continue;
                 }
                 answer.ambiguous = true;
-                answer.found =
-                    distance <= self.limit() && self.vouches_for(queries, at, &indices)?;
-                answer.reason = (!answer.found)
-                    .then(|| "the values and their signs favour different products".into());
             }
             (answer.indices, answer.distance) = (indices, distance);
         }
         Ok(())
+    }
+
+    /// The same for the next term of a sum, unless the signs of the `residual` have led to one.
+    pub(super) fn prefer_heaviest(
+        &self,
+        residual: &[f64],
+        answer: &mut Factorization,
+        options: &Options,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let is_wanted = options.min_weight.is_some() || self.solver.space() <= FEW_PRODUCTS;
+        if answer.found || !is_wanted || !options.may_enumerate()? {
+            return Ok(());
+        }
+        let residual = Reals::new(residual.to_vec(), residual.len())?;
+        self.prefer_best_cosines(&residual, std::slice::from_mut(answer), deadline)
     }
 
     /// Whether clean-up finds each of these items in the query at `at`, once the others are unbound.

@@ -27,7 +27,7 @@ use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Options}
 use crate::runtime::{cost, lazily, level, parallel};
 use crate::store::packed::Table;
 use crate::verdict::{self, Threshold};
-use crate::{Codebook, Hypervector, Method, Reals, Result};
+use crate::{Codebook, Hypervector, Reals, Result};
 
 /// Codebooks, with the work that depends on them alone. That is done when it is first needed.
 pub struct BitSolver {
@@ -90,7 +90,7 @@ impl Factorizer<Hypervector> {
         let values = Vec::from_iter((0..queries.len()).map(|at| queries.row(at)));
         let mut answers =
             Batch::solve(&self.solver, signs, &values, options, deadline)?.into_answers();
-        if matches!(options.checked_method()?, Method::Auto | Method::Enumerate) {
+        if options.may_enumerate()? {
             self.prefer_best_cosines(queries, &mut answers, deadline)?;
         }
         Ok(answers)
@@ -169,7 +169,11 @@ impl Factorable for Hypervector {
         options: &Options,
         deadline: Deadline,
     ) -> Result<Lead<Self>> {
-        factorizer.solver.next_term(fit, options, deadline)
+        let mut lead = factorizer.solver.next_term(fit, options, deadline)?;
+        if let Lead::Answer(answer) = &mut lead {
+            factorizer.prefer_heaviest(&fit.residual, answer, options, deadline)?;
+        }
+        Ok(lead)
     }
 
     fn is_bundle(total: &[f64], products: &[&Self], over: bool) -> Result<bool> {

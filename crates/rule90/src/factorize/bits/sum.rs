@@ -68,6 +68,11 @@ pub(super) fn as_signs(sum: &[f64], dim: usize) -> Result<Vec<f64>> {
     let bits = sum.iter().all(|value| [0.0, 1.0].contains(value))
         && sum.contains(&0.0)
         && sum.contains(&1.0);
+    require!(
+        sum.iter().any(|&value| value < 0.0) || sum.iter().all(|value| [0.0, 1.0].contains(value)),
+        "no value is negative, as some in a sum of signs are: for the probabilities of a 1, give \
+         `1 - 2 * array`, and for the counts of ones among n vectors, `n - 2 * array`"
+    );
     Ok(sum.iter().map(|&value| if bits { 1.0 - 2.0 * value } else { value }).collect())
 }
 

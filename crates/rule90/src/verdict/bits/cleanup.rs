@@ -22,6 +22,16 @@ impl Book {
         from: Queries,
     ) -> Result<Vec<Cleanup>> {
         let mut answers = self.closest(queries, reals)?;
+        // A few outliers can decide the cosine, and then the signs know better.
+        let missed = (0..answers.len()).filter(|&at| reals.is_some() && !answers[at].found);
+        let missed = Vec::from_iter(missed);
+        if !missed.is_empty() {
+            let by_signs = self.closest(&queries.select(&missed)?, None)?;
+            for (at, answer) in missed.into_iter().zip(by_signs).filter(|(_, answer)| answer.found)
+            {
+                answers[at] = answer;
+            }
+        }
         if from == Queries::Anywhere && self.are_stored() {
             let found: Vec<_> = (0..answers.len()).filter(|&at| answers[at].found).collect();
             let matches = found.iter().map(|&at| answers[at]);
