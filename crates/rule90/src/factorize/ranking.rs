@@ -78,7 +78,8 @@ impl Factorizer {
         Ok(())
     }
 
-    /// The same for the next term of a sum, unless the signs of the `residual` have led to one.
+    /// The same for the next term of a sum, where all heavy ones are wanted and the signs of the
+    /// `residual` lead to none.
     pub(super) fn prefer_heaviest(
         &self,
         residual: &[f64],
@@ -86,8 +87,7 @@ impl Factorizer {
         options: &Options,
         deadline: Deadline,
     ) -> Result<()> {
-        let is_wanted = options.min_weight.is_some() || self.solver.space() <= FEW_PRODUCTS;
-        if answer.found || !is_wanted || !options.may_enumerate()? {
+        if answer.found || options.min_weight.is_none() || !options.may_enumerate()? {
             return Ok(());
         }
         let residual = Reals::new(residual.to_vec(), residual.len())?;

@@ -121,7 +121,7 @@ impl<M: Factorable> Factorizer<M> {
         let (mut judged, floor) = (false, least.unwrap_or(0.0));
         let reason = loop {
             let products = Vec::from_iter(fit.terms().map(|(column, _)| &column.product));
-            let is_rebuilt = M::is_bundle(&fit.total, &products, false)?;
+            let is_rebuilt = !fit.is_exact() && M::is_bundle(&fit.total, &products, false)?;
             let heavy = fit.terms().filter(|(column, _)| column.weight >= floor).count();
             // A term leaves at least a quarter of its energy, unless it is much like another.
             let is_faint = |energy: f64| 4.0 * fit.energy_left < floor * floor * energy;

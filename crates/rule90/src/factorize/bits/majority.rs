@@ -27,14 +27,15 @@ pub(super) fn is_majority(
     votes.add(&Hypervector::concat(products)?)?;
     let signs = votes.bundle()?.to_signs()?.into_iter().map(f64::from);
     let mut cells = total.iter().zip(signs).zip(votes.sums());
+    // The tests are joined without branches, which would be mispredicted half the time.
     Ok(cells.all(|((&value, sign), &votes)| {
-        value == sign || (votes == 0 && (value == 0.0 || (any_ties && value == -sign)))
+        (value == sign) | ((votes == 0) & ((value == 0.0) | (any_ties & (value == -sign))))
     }))
 }
 
 /// Whether a scaled sum has lost its magnitudes.
 pub(super) fn is_signs(total: &[f64]) -> bool {
-    total.iter().all(|value| [0.0, 1.0].contains(&value.abs()))
+    total.iter().all(|value| value.abs() == value * value)
 }
 
 /// Whether a sum was clipped or flattened, as by `tanh`: it falls short where its terms add up most.
