@@ -23,7 +23,7 @@ fn read(path: PathBuf) -> rule90::Result<Array> {
 
 #[test]
 #[ignore = "needs RULE90_DATA; scripts/test runs it where that is set"]
-fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
+fn every_array_of_numbers_reads_to_the_values_in_the_manifest() {
     let folder = folder();
     let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     assert!(manifest.lines().count() > 100);
@@ -37,7 +37,7 @@ fn every_array_of_real_numbers_reads_to_the_values_in_the_manifest() {
         } else {
             format!("{file}:{member}")
         }));
-        if dtype[1..].starts_with(['b', 'i', 'u', 'f']) {
+        if dtype[1..].starts_with(['b', 'i', 'u', 'f', 'c']) {
             let array = array.unwrap();
             let lengths: Vec<usize> =
                 shape.split(['(', ',', ' ', ')']).flat_map(str::parse).collect();
