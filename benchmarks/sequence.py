@@ -11,7 +11,7 @@ import numpy as np
 import rule90 as r9
 import torch
 import torchhd
-from harness import RNG, duration, heading, make_book, once, race, ratio, row
+from harness import RNG, duration, heading, make_book, race, ratio, row
 from numpy.typing import NDArray
 from reservoirpy.nodes import Ridge
 from threadpoolctl import threadpool_limits
@@ -162,25 +162,31 @@ def structure_calls(dim: int, size: int, count: int, depth: int) -> None:
         compare(label, ours, {"torchhd": theirs})
         return ours(), theirs()
 
+    def query(label: str, ours: Callable[[Any], Any], theirs: Work) -> None:
+        """The first query to a copy of ``mine`` that has only the vector."""
+        vector = mine.vector
+        both(label, lambda: ours(mine.with_vector(vector)), theirs)
+
+    mine: Any
     first, fields = int(picks[0]), dict(enumerate(picks.tolist()))
     mine, peer = both(
         "make a set",
         lambda: r9.Set(book, picks),
         lambda: structures.Multiset.from_tensor(items[picks]),
     )
-    both("test a member", lambda: first in mine, lambda: peer.contains(items[first]))
+    query("test a member", lambda it: first in it, lambda: peer.contains(items[first]))
     mine, peer = both(
         "make a record",
         lambda: r9.Record(roles, book, fields),
         lambda: structures.HashTable.from_tensors(keys, items[picks]),
     )
-    both("query a role", lambda: mine.get(0), lambda: nearest(peer.get(keys[0]), items))
+    query("query a role", lambda it: it.get(0), lambda: nearest(peer.get(keys[0]), items))
     mine, peer = both(
         "make a sequence",
         lambda: r9.Sequence(book, picks),
         lambda: structures.BundleSequence.from_tensor(items[picks]),
     )
-    both("read a position", lambda: mine[2], lambda: nearest(peer[2], items))
+    query("read a position", lambda it: it[2], lambda: nearest(peer[2], items))
     text = RNG.integers(LETTERS, size=20 * count)
     both(
         f"3-grams of {len(text):,}",
@@ -198,14 +204,14 @@ def structure_calls(dim: int, size: int, count: int, depth: int) -> None:
         return tree
 
     mine, peer = both(f"make a tree, depth {depth}", lambda: r9.Tree(book, leaves), grow)
-    both("read a leaf", lambda: mine.get(path), lambda: nearest(peer.get_leaf(list(path)), items))
+    query("read a leaf", lambda it: it.get(path), lambda: nearest(peer.get_leaf(list(path)), items))
     # torchhd has no search for a path, so it gets a table of all of them, made beforehand.
     paths = peer.l_r
     for level in range(1, depth):
         paths = (paths[:, None] * torchhd.permute(peer.l_r, shifts=level)).flatten(0, 1)
-    both(
+    query(
         "find a leaf's path",
-        lambda: mine.find(leaf),
+        lambda it: it.find(leaf),
         lambda: nearest(peer.value * items[leaf], paths),
     )
 
@@ -251,49 +257,6 @@ def plans() -> None:
         row(length, f"{plan.dim:,}", plan.clip, *(f"{share:.1%}" for share in shares))
 
 
-def tree_search() -> None:
-    heading(
-        "Paths in trees of 16 leaves, D=10,000",
-        "Depth",
-        "Right",
-        "Time",
-        "Absent but found",
-        "Time",
-    )
-    book = r9.Codebook.random(100)
-    for depth, trees in [(8, 200), (12, 20), (16, 2)]:
-        present, absent = [], []
-        for _ in range(trees):
-            leaves = random_leaves(depth, 32, len(book))
-            tree = r9.Tree(book, list(leaves.items())[:16], seed=None)
-            for at, (path, leaf) in enumerate(leaves.items()):
-                seconds, answer = once(partial(tree.find, leaf))
-                present += [(seconds, answer.path == path.upper())] if at < 16 else []
-                absent += [(seconds, answer.found)] if at >= 16 else []
-        cells = [
-            (
-                f"{sum(hit for _, hit in each):,} of {len(each):,}",
-                duration(np.median([took for took, _ in each])),
-            )
-            for each in (present, absent)
-        ]
-        row(depth, *cells[0], *cells[1])
-
-
-def capacity() -> None:
-    heading("Longest sequence with 99% of its positions found", "D", "Independent bits", "Seeded")
-
-    def longest(book: r9.Codebook) -> int:
-        def holds(length: int) -> bool:
-            streams = RNG.integers(len(book), size=(1 + 1000 // length, length))
-            return np.mean([r9.Sequence(book, each)[:].found for each in streams]) >= 0.99
-
-        return next(length for length in range(1, book.dim, 2) if not holds(length + 2))
-
-    for dim in (1000, 10_000):
-        row(f"{dim:,}", *(longest(make_book(kind, 1000, dim)) for kind in ("stored", "seeded")))
-
-
 def calls() -> None:
     heading(
         f"Sequence memory, one thread, {r9.simd_level()}",
@@ -319,10 +282,7 @@ def readouts() -> None:
 if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
-    parts = {
-        each.__name__: each
-        for each in (calls, readouts, recall_against_theory, plans, capacity, tree_search)
-    }
+    parts = {each.__name__: each for each in (calls, readouts, recall_against_theory, plans)}
     with threadpool_limits(1), torch.inference_mode():
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -49,14 +49,20 @@ fn exercise_model<M: Listed>(held: Held<M>) -> Result<()> {
         Held::Structure(structure) if is_small(structure.book()) => match structure {
             Structure::Set(set) => drop(set.members()?),
             Structure::Record(record) if is_small(record.roles()) => {
-                let _ = (record.get(0_usize), record.role_of(0_usize));
+                let _ = (record.get(0_usize), record.role_of(0_usize), record.remove(0_usize));
             }
-            Structure::Record(_) => {}
             Structure::Sequence(sequence) => _ = sequence.get(0)?,
             Structure::Ngrams(ngrams) => _ = ngrams.after(&vec![0_usize; ngrams.n() - 1])?,
             Structure::Tree(tree) => {
                 let _ = (tree.get("LR"), tree.find(0_usize, Some(Duration::from_millis(1))));
             }
+            Structure::Graph(graph) if graph.book().len() < 50 => {
+                let _ = (graph.neighbors(0_usize), graph.add(&[(0_usize, 0_usize)]));
+            }
+            Structure::StateMachine(machine) if machine.book().len() < 50 && machine.tokens().len() < 10 => {
+                let _ = (machine.run(0_usize, &[0_usize; 3]), machine.remove(0_usize, 0_usize));
+            }
+            _ => {}
         },
         _ => {}
     }

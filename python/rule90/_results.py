@@ -145,6 +145,8 @@ class FoundPath:
     """The turns from the root, such as ``"LRR"``."""
     reason: str | None
     """Why none was found."""
+    ambiguous: bool = False
+    """Whether the leaf is at several paths, or the vector fits two readings."""
 
 
 @dataclass(frozen=True, eq=False)

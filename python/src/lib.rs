@@ -64,7 +64,7 @@ mod _native {
     #[pymodule_export]
     use sequence::{SequenceMemory, plan_memory, recall_accuracy};
     #[pymodule_export]
-    use structures::{Ngrams, Record, Sequence, Set, Structure, Tree};
+    use structures::{Graph, Ngrams, Record, Sequence, Set, StateMachine, Structure, Tree};
     #[pymodule_export]
     use studies::{Sweep, list_studies, run_baseline, run_job};
     #[pymodule_export]

@@ -8,7 +8,6 @@ use rule90_studies::{Descent, Job, STUDIES, Settings, Solver};
 
 use crate::arguments::{self, Int};
 use crate::call::{OrRaise, run};
-use crate::structures::own_vector;
 
 /// A study with its settings and its results so far.
 #[pyclass(frozen, module = "rule90._native")]
@@ -74,6 +73,7 @@ pub fn run_baseline(
     let baseline = method.parse::<Solver>().or_raise()?.baseline().ok_or_else(|| {
         PyValueError::new_err(format!("{method:?} is a resonator, not a baseline: use factorize"))
     })?;
+    let own_vector = |each| crate::arguments::vectors(each, None).map(|each| (*each.inner).clone());
     let books = books.iter().map(own_vector).collect::<PyResult<Vec<_>>>()?;
     let (query, max_iterations) = (own_vector(query)?, max_iterations.get("max_iterations")?);
     run(py, || {

@@ -24,7 +24,7 @@ class File:
         blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
         assert envelope["checksum"] == xxhash.xxh3_64_hexdigest(blanked)
         version = 2 if "order" in envelope["settings"] else 1
-        is_third = {"revision", "formats"} & set(envelope["settings"])
+        is_third = {"revision", "formats", "terms"} & {*envelope["settings"], *header}
         assert envelope["version"] == (3 if is_third else version)
         vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
         for name, tensor in header.items():
@@ -113,6 +113,36 @@ def tree_path(tree, path, dim):
         for stream, letter in enumerate("LR")
     }
     return np.bitwise_xor.reduce([np.roll(turns[turn], level) for level, turn in enumerate(path)])
+
+
+def structure_sums(file):
+    """The sum of the signs of a binary structure's terms, from its tensor `terms`."""
+    book, numbers, sums = signs(file.nested("codebook")), file["terms"].tolist(), 0
+    while numbers:
+        count, item, length = numbers[:3]
+        keys, numbers = numbers[3 : 3 + length], numbers[3 + length :]
+        match file.kind, keys:
+            case "record", [role]:
+                term = signs(file.nested("roles"))[role] * np.roll(book[item], 1)
+            case "graph", [node]:
+                term = book[node] * np.roll(book[item], int(file.directed))
+            case "state_machine", [state, token]:
+                term = (
+                    book[state]
+                    * np.roll(signs(file.nested("tokens"))[token], 2)
+                    * np.roll(book[item], 1)
+                )
+            case "sequence", [position]:
+                term = np.roll(book[item], file.length - 1 - position)
+            case _, []:
+                term = book[item]
+        sums += count * term
+    start = 0
+    for role, size in file["child_roles"].reshape(-1, 2).tolist() if "children" in file else []:
+        child, start = File(file["children"][start : start + size].tobytes()), start + size
+        vector = signs(child.bits("vector", book.shape[1])[0])
+        sums += signs(file.nested("roles"))[role] * np.roll(vector, 2)
+    return sums
 
 
 def labels(model):

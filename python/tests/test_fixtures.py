@@ -29,6 +29,15 @@ def words():
     return r9.Codebook.from_names(WORDS, 2000, seed=3)
 
 
+def record():
+    return r9.Record(r9.Codebook.random(2, 2000, seed=1), words(), {0: "elk", 1: "ant"})
+
+
+def read(structure):
+    """The structure without its contents, as version 1 has it."""
+    return structure.with_vector(structure.vector)
+
+
 def accumulator():
     stream = r9.Accumulator(70)
     stream.add(r9.Hypervector.random(3, 70, seed=1), [1, -2, 4])
@@ -74,14 +83,20 @@ EXACT = {
     "procedural": lambda: r9.Codebook.procedural(2**63 - 1, 300, seed=1),
     "memory": lambda: memory(3),
     "memory-wide": lambda: memory(200),
-    "set": lambda: r9.Set(words(), ["bee", "doe"]),
-    "record": lambda: r9.Record(r9.Codebook.random(2, 2000, seed=1), words(), {0: "elk", 1: "ant"}),
-    "sequence": lambda: r9.Sequence(words(), ["cat", "ant", "cat"]),
-    "ngrams": lambda: r9.Ngrams(words(), ["ant", "bee", "cat", "doe"], n=2),
-    "tree": lambda: r9.Tree(words(), {"LL": "ant", "LRR": "bee", "R": "cat"}, seed=4),
+    "record": lambda: read(record()),
+    "sequence": lambda: read(r9.Sequence(words(), ["cat", "ant", "cat"])),
+    "ngrams": lambda: read(r9.Ngrams(words(), ["ant", "bee", "cat", "doe"], n=2)),
+    "tree": lambda: read(r9.Tree(words(), {"LL": "ant", "LRR": "bee", "R": "cat"}, seed=4)),
+    "set-3": lambda: r9.Set(words(), ["bee", "doe"]),
+    "record-nested": lambda: record().replace(0, r9.Sequence(words(), ["cat", "bee"])),
+    "graph": lambda: r9.Graph(words(), [(0, 3), (3, 1), (2, 2)], keep="sum"),
+    "state-machine": lambda: r9.StateMachine(
+        words(), r9.Codebook.random(2, 2000, seed=1), [(0, 1, 4), (4, 0, 2)]
+    ),
     "phasor-codebook-grown": lambda: r9.PhasorCodebook.from_names(WORDS[:2], 9, seed=1),
 }
 REAL = {
+    "set": lambda: r9.Set(words(), ["bee", "doe"]),
     "memory-trained": lambda: memory(3, readouts=True),
     "text-training": lambda: text(["en", "de", "ja"]),
     "text-prediction": lambda: text([7, -1, 3], min_score=None).shrink("prediction"),
@@ -151,6 +166,12 @@ def results(thing):
             return [thing.steps, thing.state, thing.scores(0), thing.scores(2), outputs]
         case r9.Set():
             return [thing.members()]
+        case r9.Record() if not thing.get(0).found:
+            return [np.array(thing.fields()), *results(thing.child(0))]
+        case r9.Graph():
+            return [thing.edges(), thing.vector[:20]]
+        case r9.StateMachine():
+            return [thing.transitions(), read(thing).transitions()]
         case r9.Record():
             return [thing.get(0).names, thing.role_of("ant").indices]
         case r9.Sequence():

@@ -61,6 +61,12 @@ def test_sequence_memories(file, thing):
 def test_structures(file, thing):
     items = file.nested("codebook")
     (vector,) = file.bits("vector", items.shape[1])
+    if "terms" in file:
+        sums = reader.structure_sums(file)
+        assert_array_equal(vector[sums != 0], sums[sums != 0] < 0)
+        assert_array_equal(thing.vector, file["sums"] if "sums" in file else vector)
+        assert "sums" not in file or np.array_equal(file["sums"], sums)
+        return
     match file.kind:
         case "set":
             members = np.flatnonzero((items != vector).sum(1) <= file.reach)

@@ -203,6 +203,7 @@ def test_structures_do_not_answer_for_a_symbol_that_only_resembles_theirs(model)
     book = codebook.from_array([r9.bundle([own[at], own[40 + at], common]) for at in range(40)])
     record = r9.Record(book, book, {0: 1, 2: 3, 4: 1})
     ngrams, tree = r9.Ngrams(book, [1, 2, 3, 4, 5], n=2), r9.Tree(book, {"L": 4, "RL": 14})
+    record, ngrams, tree = (each.with_vector(each.vector) for each in (record, ngrams, tree))
     for absent in range(20, 30):
         answers = (
             record.get(absent),
@@ -219,7 +220,7 @@ def test_structures_do_not_answer_for_a_symbol_that_only_resembles_theirs(model)
 def test_a_record_of_low_pass_vectors_has_no_filler_for_an_absent_role():
     items = np.fft.irfft(uneven_items("a band", np.random.default_rng(0)) * (np.arange(513) < 30))
     record = r9.Record(*map(r9.HRRCodebook.from_array, np.split(items, 2)), {0: 1, 2: 3})
-    assert not any(record.get(role).found for role in range(3, 20))
+    assert not record.with_vector(record.vector).get(range(3, 20)).found.any()
 
 
 HRR = r9.HRR.random(None, 8, seed=1)

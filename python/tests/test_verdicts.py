@@ -140,7 +140,7 @@ def test_a_bias_towards_zeros_is_no_evidence(size, density):
     assert not book.cleanup(rng.random((300, 10_000)) < density).found.any()
     assert book.cleanup(r9.flip(book[:], 0.03, seed=1)).found.all()
     if size == 1000 and density > 0.3:
-        assert r9.Set(book, [1, 2, 3]).members() == [1, 2, 3]
+        assert r9.Set.from_vector(book, r9.Set(book, [1, 2, 3]).vector).members() == [1, 2, 3]
 
 
 def clusters(rng, count, dim, centres):
@@ -197,7 +197,7 @@ def test_a_record_of_alike_fillers_gives_them_back():
     book = r9.Codebook.from_array(clusters(np.random.default_rng(0), 200, 1000, 200))
     roles = make_books("stored", [5], 1000)[0]
     record = r9.Record(roles, book, {role: 7 * role for role in range(5)})
-    assert all(record.get(role).found for role in range(5))
+    assert record.with_vector(record.vector).get(range(5)).found.all()
 
 
 def test_an_item_with_many_duplicates_among_alike_ones_is_found():
@@ -229,12 +229,11 @@ def test_seeds_that_count_draw_no_strangers():
         noisy = r9.flip(strangers, noise, seed=1)
         assert not book.cleanup(noisy).found.any()
         assert not r9.factorize(roles[3] ^ noisy[:50], [roles, book]).found.any()
-    with pytest.raises(ValueError, match="less alike"):
-        r9.Set(book, [2, 4, 5])
+    assert set(r9.Set.from_vector(book, r9.Set(book, [2, 4, 5]).vector)) <= {2, 4, 5}
 
 
 def test_an_absent_leaf_is_not_found_for_resembling_one_that_is_there():
     book = r9.Codebook.random(300_000, seed=2)
-    tree = r9.Tree(book, {"L": 0})
+    tree = r9.Tree.from_vector(book, r9.Tree(book, {"L": 0}).vector, depth=1)
     closest = book.nearest(book[0], 20).indices
     assert [tree.find(int(leaf)).found for leaf in closest] == [True] + [False] * 19

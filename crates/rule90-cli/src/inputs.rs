@@ -246,6 +246,16 @@ impl Reader {
     }
 }
 
+/// The item that is called `item`, or that has this index if there are no names.
+pub fn index(book: &CodebookOf<impl Model>, item: &str) -> Result<usize> {
+    if book.names().is_some() {
+        return Ok(book.index_of(item)?);
+    }
+    item.parse()
+        .ok()
+        .with_context(|| format!("its items have no names, and {item:?} is not an index"))
+}
+
 /// Refuses an `output` that would replace `input`, or a file in it if it is a folder.
 pub fn protect(input: &Path, role: &str, output: &Path) -> Result<()> {
     // An array of an archive is picked as `FILE:NAME`.

@@ -7,6 +7,7 @@ mod models;
 mod progress;
 mod report;
 mod settling;
+mod structures;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -14,7 +15,8 @@ use std::io::{ErrorKind, Write};
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    bind, codebook, completions, export, factorize, info, plan, search, study, table, text,
+    bind, bundle, codebook, completions, export, factorize, info, plan, search, study, table, text,
+    unbundle,
 };
 use crate::report::Report;
 
@@ -43,6 +45,8 @@ struct Arguments {
 enum Command {
     Codebook(codebook::Arguments),
     Bind(bind::Arguments),
+    Bundle(bundle::Arguments),
+    Unbundle(unbundle::Arguments),
     Nearest(search::Nearest),
     Cleanup(search::Cleanup),
     Factorize(factorize::Arguments),
@@ -91,6 +95,8 @@ fn execute(arguments: Arguments, report: &mut Report) -> anyhow::Result<()> {
     match arguments.command {
         Command::Codebook(arguments) => arguments.run(report),
         Command::Bind(arguments) => arguments.run(report),
+        Command::Bundle(arguments) => arguments.run(report),
+        Command::Unbundle(arguments) => arguments.run(report),
         Command::Nearest(arguments) => arguments.run(report),
         Command::Cleanup(arguments) => arguments.run(report),
         Command::Factorize(arguments) => arguments.run(report),

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use rule90::any::Listed;
 use rule90::io::{Array, Input, Object};
-use rule90::{Binding, Dense, Hypervector};
+use rule90::structure::Total;
+use rule90::{Binding, Dense, Hypervector, Reals};
 
 use crate::inputs::Reader;
 
@@ -17,6 +18,10 @@ pub trait Model: Listed<Distance: FromStr> {
     fn flipped(self, rate: f64, seed: Option<u64>) -> Result<Self>;
     /// The sums of products in a file, and their dimension.
     fn sums(reader: &Reader, input: Input, path: &Path) -> Result<(Vec<Box<Self::Sum>>, usize)>;
+    /// The bundles in a file.
+    fn totals(reader: &Reader, input: Input, path: &Path) -> Result<Vec<Total<Self>>> {
+        Ok(Total::each(&reader.vectors_in(input, path)?)?)
+    }
 }
 
 impl Model for Hypervector {
@@ -51,6 +56,19 @@ impl Model for Hypervector {
             }
         };
         Ok((numbers.chunks(dim).map(Box::from).collect(), dim))
+    }
+
+    fn totals(reader: &Reader, input: Input, path: &Path) -> Result<Vec<Total>> {
+        Ok(match input {
+            Input::Array(array) if !reader.packed => {
+                Total::each_query(array.queries(reader.coding)?, array.dtype())?
+            }
+            Input::Saved(Object::Accumulator(sum)) => {
+                let sums = sum.sums().iter().map(|&sum| sum as f64);
+                vec![Reals::new(sums.collect(), sum.dim())?.into()]
+            }
+            other => Total::each(&reader.vectors_in(other, path)?)?,
+        })
     }
 }
 

@@ -39,3 +39,9 @@ pub(crate) fn capacity(solver: Solver, factors: usize, dim: usize) -> Option<f64
     };
     sizes.iter().find(|(each, _)| *each == dim).map(|(_, size)| *size)
 }
+
+/// The most bits a component that Kleyko and others (2023, arXiv 2305.16873) read from the sum of a
+/// sequence. They give one figure for small codebooks and one for large ones, which we take from 100 on.
+pub(crate) fn bundle_bits(size: usize) -> f64 {
+    if size < 100 { 1.4 } else { 1.26 }
+}

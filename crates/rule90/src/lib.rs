@@ -53,6 +53,8 @@ mod codebook;
 
 mod factorize;
 
+mod unbundle;
+
 #[cfg(feature = "learn")]
 pub mod learn;
 pub mod scene;

@@ -22,6 +22,8 @@ pub const MAX_CLIP: usize = i16::MAX as usize;
 pub const MAX_TRAINED_DIM: usize = 1 << 14;
 /// The longest path in a tree.
 pub const MAX_TREE_DEPTH: usize = 64;
+/// The most levels of structures within a record.
+pub const MAX_NESTING: usize = 32;
 /// The most bytes in a name.
 pub const MAX_NAME_BYTES: usize = 1 << 16;
 /// The most labels in a classifier.

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use numpy::{PyArrayDyn, PyArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use rule90::{Coding, Dtype, Model};
+use rule90::structure::Total;
+use rule90::{Coding, Dtype, Model, Query};
 
 use super::{Classes, PyModel, is_list};
 use crate::accumulator::Accumulator;
@@ -62,6 +63,22 @@ impl PyModel for rule90::Hypervector {
 
     fn as_array<'py>(py: Python<'py>, vectors: &Hypervector) -> PyResult<Bound<'py, PyAny>> {
         vectors.to_bits(py)
+    }
+
+    fn total(vector: &Bound<PyAny>) -> PyResult<Total> {
+        if vector.is_exact_instance_of::<Accumulator>() {
+            return Self::total(&vector.getattr("sums")?);
+        } else if super::model_of(vector).is_some() {
+            return super::copied(&Hypervector::from_array(vector)?.inner);
+        }
+        let array = Array::new(vector)?;
+        let (dtype, (_, dim)) = (array.dtype()?, array.rows()?);
+        let query =
+            array.with_bytes(|bytes| Query::from_array(bytes, dtype, dim, None).or_raise())?;
+        match query.signs().len() {
+            1 => Ok(Total::each_query(query, dtype).or_raise()?.remove(0)),
+            _ => super::copied(query.signs()),
+        }
     }
 
     fn each_sum<T>(

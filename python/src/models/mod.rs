@@ -58,9 +58,11 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyList, PyTuple, PyType};
 use rule90::any::{Listed, ModelName};
+use rule90::structure::Total;
 use rule90::{CodebookOf, Coding, with_model};
 
 use crate::batch::Batch;
+use crate::call::OrRaise;
 use crate::matches::Measure;
 use crate::shared::Shared;
 use crate::vectors::Vectors;
@@ -104,11 +106,19 @@ pub trait PyModel: Classes {
     ) -> PyResult<Vectors<Self>> {
         Err(PyTypeError::new_err(format!("{} have no sum: use bundle", Self::DESCRIPTION)))
     }
+    /// A copy of the vector that holds a structure.
+    fn total(vector: &Bound<PyAny>) -> PyResult<Total<Self>> {
+        copied(&Vectors::<Self>::from_array(vector)?.inner)
+    }
     /// What `work` makes of each sum in `totals`, and how they are arranged.
     fn each_sum<T>(
         totals: &Bound<PyAny>,
         work: impl Fn(&Self::Sum) -> PyResult<T>,
     ) -> PyResult<(Vec<T>, Batch)>;
+}
+
+fn copied<M: PyModel>(vector: &M) -> PyResult<Total<M>> {
+    M::concat(&[vector]).map(Total::from).or_raise()
 }
 
 pub fn is_list(object: &Bound<PyAny>) -> bool {

@@ -191,9 +191,16 @@ impl SequenceMemory {
     }
 
     /// The last ``n`` symbols in the order that they were pushed, as ``Recalled``.
-    fn last<'py>(&self, py: Python<'py>, n: Int) -> PyResult<Bound<'py, PyAny>> {
+    ///
+    /// With ``together``, they are read as the terms of a bundle. That reaches further back, and takes
+    /// longer. It reads with the codebook, even if the memory is trained.
+    #[pyo3(signature = (n, *, together=false))]
+    fn last<'py>(&self, py: Python<'py>, n: Int, together: bool) -> PyResult<Bound<'py, PyAny>> {
         let n: usize = n.get("n")?;
-        let symbols = self.read(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?;
+        let symbols = match together {
+            true => self.read(py, usize::MAX, |memory| memory.last_together(n))?,
+            false => self.read(py, n.saturating_mul(self.book.len()), |memory| memory.last(n))?,
+        };
         self.recalled(Axes::flat(py), &symbols)
     }
 

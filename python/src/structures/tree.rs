@@ -5,13 +5,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rule90::{structure, with_model};
 
-use super::{Structure, answer, over, own_vector, pairs, with_base, wrap};
+use super::{Object, Structure, answers, built, edited, effort, over, pairs, wrap};
 use crate::arguments::{self, Int};
-use crate::call::{OrRaise, run};
+use crate::batch::Batch;
+use crate::call::{OrRaise, collect, run};
 use crate::codebook;
 use crate::erased::{Erased, on_erased};
-use crate::models::model_among;
-use crate::results;
+use crate::models::{PyModel, model_among};
+use crate::results::{self, Axes};
 use crate::symbols;
 use crate::vectors::Vectors;
 
@@ -25,26 +26,25 @@ pub struct Tree(pub(super) Erased);
 #[pymethods]
 impl Tree {
     #[new]
-    #[pyo3(signature = (book, leaves, seed=Some(Int(0))), text_signature = "(book, leaves, seed=0)")]
+    #[pyo3(signature = (book, leaves, seed=Some(Int(0)), *, keep="majority"), text_signature = "(book, leaves, seed=0, *, keep='majority')")]
     fn new(
         py: Python,
         book: &Bound<PyAny>,
         leaves: &Bound<PyAny>,
         seed: Option<Int>,
+        keep: &str,
     ) -> PyResult<PyClassInitializer<Self>> {
         with_model!(model_among([book]), M => {
             let (book, seed) = (codebook::of::<M>(book)?, arguments::seed_or_fresh(seed)?);
-            let leaves = pairs(leaves, |path, leaf| {
-                Ok((path.cast::<PyString>()?.to_string(), symbols::one(&book, leaf)?))
+            let leaves = pairs(leaves, "a path and a symbol", |path, leaf| {
+                Ok((path.cast::<PyString>()?.to_string(), symbols::one(&book, &leaf)?))
             })?;
-            Ok(with_base(
-                Self,
-                over(py, &book, leaves.len(), || structure::Tree::new(&book, &leaves, seed))?,
-            ))
+            built!(py, keep, book, leaves.len(), structure::Tree::new(&book, &leaves, seed))
         })
     }
 
-    /// The tree that ``vector`` holds, which may be a noisy copy. No path is longer than ``depth``.
+    /// The tree that ``vector`` holds, which may be a noisy copy, or sums or real values. No path is
+    /// longer than ``depth``.
     #[staticmethod]
     #[pyo3(signature = (book, vector, depth, seed=Int(0)), text_signature = "(book, vector, depth, seed=0)")]
     fn from_vector<'py>(
@@ -53,14 +53,11 @@ impl Tree {
         vector: &Bound<'py, PyAny>,
         depth: Int,
         seed: Int,
-    ) -> PyResult<Py<PyAny>> {
+    ) -> Object {
+        let (depth, seed) = (depth.get("the depth")?, seed.get("seed")?);
         with_model!(model_among([book, vector]), M => {
-            let (book, depth, seed) =
-                (codebook::of::<M>(book)?, depth.get("the depth")?, seed.get("seed")?);
-            wrap(
-                py,
-                structure::Tree::from_vector(&book, own_vector(vector)?, depth, seed).or_raise()?,
-            )
+            let book = codebook::of::<M>(book)?;
+            wrap(py, structure::Tree::from_vector(&book, M::total(vector)?, depth, seed).or_raise()?)
         })
     }
 
@@ -78,20 +75,32 @@ impl Tree {
 
     /// The left and the right vector.
     #[getter]
-    fn branches(&self, py: Python) -> PyResult<Py<PyAny>> {
+    fn branches(&self, py: Python) -> Object {
         on_erased!(self.0, tree: structure::Tree<M> => {
             Vectors::batch(tree.branches().clone()).into_py_any(py)
         })
     }
 
-    /// The symbol at the end of ``path``, as ``Cleanup``.
-    fn get<'py>(&self, py: Python<'py>, path: &str) -> PyResult<Bound<'py, PyAny>> {
-        on_erased!(self.0, tree: structure::Tree<M> => answer(py, tree.book(), || tree.get(path)))
+    /// The pairs of a path and the index of its symbol, from left to right.
+    fn leaves(&self, py: Python) -> PyResult<Vec<(String, usize)>> {
+        on_erased!(self.0, tree: structure::Tree<M> => run(py, || tree.leaves()))
     }
 
-    /// A path to ``leaf``, found by factorization, as ``FoundPath``.
+    /// The symbol at the end of ``path``, or of each of a list of paths, as ``Cleanup``.
+    fn get<'py>(&self, py: Python<'py>, path: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (paths, batch): (Vec<String>, _) = match path.extract() {
+            Ok(one) => (vec![one], Batch::Single),
+            Err(_) => (collect(path.try_iter()?.map(|path| path?.extract()))?, Batch::Flat),
+        };
+        on_erased!(self.0, tree: structure::Tree<M> => {
+            answers(Axes { py, batch }, tree.book(), effort(tree.is_read(), paths.len()), || tree.select(&paths))
+        })
+    }
+
+    /// A path to ``leaf``, as ``FoundPath``.
     ///
-    /// ``time_limit``, in seconds, is that of ``factorize``: it matters to trees deeper than about 20.
+    /// ``time_limit``, in seconds, is that of ``factorize``. It matters where a tree deeper than about 20
+    /// is read from its vector.
     #[pyo3(signature = (leaf, time_limit=None))]
     fn find<'py>(
         &self,
@@ -99,13 +108,30 @@ impl Tree {
         leaf: &Bound<PyAny>,
         time_limit: Option<f64>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let time_limit = arguments::time_limit(time_limit)?;
+        let structure::FoundPath { path, reason, ambiguous, .. } = on_erased!(self.0, tree: structure::Tree<M> => {
+            let leaf = symbols::one(tree.book(), leaf)?;
+            over(py, tree.book(), effort(tree.is_read(), 0), || tree.find(leaf, time_limit))?
+        });
+        let fields = (path.is_some(), path, reason, ambiguous).into_bound_py_any(py)?;
+        results::instance(py, "FoundPath", fields.extract()?)
+    }
+
+    /// This tree with a ``leaf`` at a ``path`` that has none.
+    fn add(&self, py: Python, path: &str, leaf: &Bound<PyAny>) -> Object {
         on_erased!(self.0, tree: structure::Tree<M> => {
-            let (leaf, time_limit) =
-                (symbols::one(tree.book(), leaf)?, arguments::time_limit(time_limit)?);
-            let structure::FoundPath { path, reason, .. } =
-                run(py, || tree.find(leaf, time_limit))?;
-            let fields = (path.is_some(), path, reason).into_bound_py_any(py)?;
-            results::instance(py, "FoundPath", fields.extract()?)
+            let leaf = symbols::one(tree.book(), leaf)?;
+            edited(py, || tree.add(path, leaf))
         })
+    }
+
+    /// This tree without the leaf at ``path``, which has to be there.
+    fn remove(&self, py: Python, path: &str) -> Object {
+        on_erased!(self.0, tree: structure::Tree<M> => edited(py, || tree.remove(path)))
+    }
+
+    /// This tree with another ``leaf`` at a ``path`` that has one.
+    fn replace(&self, py: Python, path: &str, leaf: &Bound<PyAny>) -> Object {
+        self.remove(py, path)?.cast_bound::<Self>(py)?.get().add(py, path, leaf)
     }
 }

@@ -8,7 +8,7 @@ use rule90::io::Save;
 use rule90::{CodebookOf, Kind, with_model};
 use serde_json::json;
 
-use crate::inputs::{Reader, is_npy, protect};
+use crate::inputs::{Reader, index, is_npy, protect};
 use crate::models::Model;
 use crate::report::{Report, columns, label};
 
@@ -148,13 +148,4 @@ impl Arguments {
         }
         Ok(())
     }
-}
-
-fn index(book: &CodebookOf<impl Model>, item: &str) -> Result<usize> {
-    if book.names().is_some() {
-        return Ok(book.index_of(item)?);
-    }
-    item.parse()
-        .ok()
-        .with_context(|| format!("its items have no names, and {item:?} is not an index"))
 }

@@ -1,6 +1,7 @@
 //! One module a subcommand.
 
 pub mod bind;
+pub mod bundle;
 pub mod codebook;
 pub mod completions;
 pub mod export;
@@ -12,3 +13,4 @@ pub mod search;
 pub mod study;
 pub mod table;
 pub mod text;
+pub mod unbundle;

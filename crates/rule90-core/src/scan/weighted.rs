@@ -19,6 +19,8 @@ use crate::{Expansion, Level, Rows};
 const CHUNK: usize = 12 << 10;
 /// Entries that one adder tree takes.
 const GROUP: usize = 16;
+/// Counters for each weight, when positions are sorted.
+const TURNS: usize = 4;
 /// Digits of a count of a chunk's planes.
 const COUNT_DIGITS: usize = CHUNK.ilog2() as usize + 1;
 
@@ -68,26 +70,32 @@ impl Descent {
     fn both(weights: &[i32]) -> [Self; 2] {
         let most = weights.iter().fold(0, |most, weight| weight.abs().max(most));
         let slot = |weight: i32| (most + weight) as usize;
-        let mut starts = vec![0_u32; slot(most) + 1];
-        weights.iter().for_each(|&weight| starts[slot(weight)] += 1);
-        let (zeros, mut end) = (starts[slot(0)], 0);
+        // Neighbours take turns among a few counters, so that equal weights do not wait for each other.
+        let mut starts = vec![[0_u32; TURNS]; slot(most) + 1];
+        weights.iter().enumerate().for_each(|(at, &weight)| starts[slot(weight)][at % TURNS] += 1);
+        // Turns the counts of a weight into the places where its entries go, and gives their number.
+        let mut lay_out = |weight: i32, start: u32| {
+            let mut end = start;
+            starts[slot(weight)].iter_mut().for_each(|count| (*count, end) = (end, end + *count));
+            end - start
+        };
+        let mut end = 0;
         let [(positive, middle), (negative, _)] = [1, -1].map(|sign| {
             let mut steps = Vec::<(u32, u32)>::new();
             for weight in (1..=most).rev() {
-                let start = &mut starts[slot(sign * weight)];
-                if let groups @ 1.. = start.div_ceil(GROUP as u32) {
+                if let groups @ 1.. = lay_out(sign * weight, end).div_ceil(GROUP as u32) {
                     steps.last_mut().into_iter().for_each(|(_, drop)| *drop -= weight as u32);
                     steps.push((groups, weight as u32));
-                    (*start, end) = (end, end + GROUP as u32 * groups);
+                    end += GROUP as u32 * groups;
                 }
             }
             (steps, end as usize)
         });
-        starts[slot(0)] = end;
-        let mut entries = vec![0; (end + zeros) as usize];
-        for (&weight, place) in weights.iter().zip(1..) {
-            entries[starts[slot(weight)] as usize] = 8 * place;
-            starts[slot(weight)] += 1;
+        let mut entries = vec![0; (end + lay_out(0, end)) as usize];
+        for (at, &weight) in weights.iter().enumerate() {
+            let start = &mut starts[slot(weight)][at % TURNS];
+            entries[*start as usize] = 8 * (at as u32 + 1);
+            *start += 1;
         }
         let part =
             |range: core::ops::Range<usize>, steps| Self { entries: entries[range].into(), steps };

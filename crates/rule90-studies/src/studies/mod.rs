@@ -2,6 +2,7 @@
 //! follow lacks its numbers, so the settings are our own, chosen to agree with its prose.
 
 mod accuracy;
+mod bundles;
 mod capacity;
 mod decoding;
 mod efficiency;
@@ -54,6 +55,7 @@ pub static STUDIES: &[Study] = studies! {
     "updates" "slides" accuracy::by_update, "Updates in turn against all at once";
     "tails" "ours" tails::conduct, "The heavy tails of expanded vectors";
     "decoding" "ours" decoding::conduct, "Decoding a seed under noise";
+    "bundles" "ours" bundles::conduct, "Bits a component that a bundle gives back";
     "storage" "ours" storage::conduct, "Memory against time for stored and regrown vectors";
 };
 

@@ -1,6 +1,7 @@
 //! What a job can measure. Each task returns a few numbers, mostly means over its trials.
 
 pub(crate) mod automaton;
+mod bundle;
 pub(crate) mod factoring;
 pub(crate) mod memory;
 pub(crate) mod scan;
@@ -28,6 +29,7 @@ pub(crate) enum Task {
     Decode { cells: usize, dim: usize, percent: u8 },
     Search { vectors: Vectors, dim: usize, size: usize, percent: u8 },
     Buffer { vectors: Vectors, dim: usize, size: usize },
+    Bundle { dim: usize, size: usize, length: usize, sums: bool },
     Scan { store: Store, dim: usize, size: usize },
     Factor { method: Solver, problem: Problem, iterations: u64 },
     Trace { method: Solver, problem: Problem, iterations: u64 },
@@ -52,6 +54,9 @@ impl Task {
             Self::Buffer { vectors, dim, size } => {
                 memory::buffer(&vectors.book(size, dim, draws)?, draws)
             }
+            Self::Bundle { dim, size, length, sums } => {
+                bundle::read(&Vectors::Independent.book(size, dim, draws)?, length, sums, draws)
+            }
             Self::Scan { store, dim, size } => scan::time(store, dim, size, draws),
             Self::Factor { method, problem, iterations } => {
                 problem.draw(trials, draws)?.score(method, iterations, draws.word(), device)
@@ -65,7 +70,7 @@ impl Task {
     /// How many of `trials` go in one job.
     pub fn batch(self, trials: usize) -> usize {
         let most = match self {
-            Self::Buffer { .. } | Self::Scan { .. } | Self::Trace { .. } => 1,
+            Self::Buffer { .. } | Self::Bundle { .. } | Self::Scan { .. } | Self::Trace { .. } => 1,
             Self::Tails { .. } => 1 << 20,
             _ => 1000,
         };

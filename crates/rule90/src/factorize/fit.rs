@@ -4,6 +4,8 @@ use rule90_core::inlined;
 
 use super::{Factorable, Factorization, product};
 use crate::model::Distance;
+use crate::model::binary::largest_magnitude;
+use crate::model::dense::kernels::wide_dot as dot;
 use crate::runtime::gram::{self, Gram};
 use crate::runtime::level;
 use crate::verdict::SURE_SIGMAS;
@@ -63,10 +65,7 @@ impl<M: Factorable> Column<M> {
 
 impl<M: Factorable> Fit<M> {
     pub fn new(mut total: Vec<f64>) -> Self {
-        // The bits of magnitudes have their order.
-        let magnitudes = total.iter().map(|value| value.abs().to_bits());
-        let largest = level().vectorize(inlined!(|| magnitudes.clone().fold(0, u64::max)));
-        let scale = f64::from_bits(largest).max(f64::MIN_POSITIVE);
+        let scale = largest_magnitude(&total).max(f64::MIN_POSITIVE);
         total.iter_mut().for_each(|value| *value /= scale);
         let (energy, residual) = (dot(&total, &total), total.clone());
         Self { total, scale, columns: Vec::new(), residual, energy, energy_left: energy }
@@ -191,20 +190,4 @@ impl<M: Factorable> Fit<M> {
     pub fn is_exact(&self) -> bool {
         self.residual_share() <= ROUNDING
     }
-}
-
-/// The dot product, in sums of a fixed width, so that every level rounds alike.
-fn dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) -> f64 {
-    let mut sums = [0.0; 32];
-    let mut add = inlined!(|a: &[A], b: &[B]| {
-        sums.iter_mut().zip(a).zip(b).for_each(|((sum, &a), &b)| *sum += a.into() * b.into());
-    });
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
-    level().vectorize(inlined!(|| {
-        for (a, b) in a.iter().zip(b) {
-            add(a, b);
-        }
-    }));
-    add(a_rest, b_rest);
-    sums.iter().sum()
 }

@@ -76,6 +76,11 @@ impl Array {
             .map_err(|error| error.in_file(&self.path))
     }
 
+    /// The type of its numbers.
+    pub fn dtype(&self) -> Dtype {
+        self.layout.dtype
+    }
+
     /// The rows as queries: bits or signs, or else real values, as [`Query::from_array`] reads them.
     pub fn queries(&self, coding: Option<Coding>) -> Result<Query> {
         match self.vectors(coding) {

@@ -14,7 +14,7 @@ use std::path::Path;
 
 pub use array::Array;
 pub use export::{Format, Image};
-pub use npy::{save_dense_npy, save_npy};
+pub use npy::{save_dense_npy, save_npy, save_sums_npy};
 pub use reading::{BitZero, Lines, Reading};
 
 pub use crate::any::Object;
@@ -67,6 +67,13 @@ pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Input> {
         .filter(|(file, _)| Path::new(file).is_file())
         .map_or((path, None), |(file, member)| (Path::new(file), Some(member)));
     identify(file, member, path, reading).map_err(|error| error.in_file(path))
+}
+
+/// The lines of a text that are not blank, trimmed as names are, each with its number.
+pub fn read_lines(path: impl AsRef<Path>) -> Result<Vec<(String, usize)>> {
+    let contents = Contents::of(path.as_ref())?;
+    let lines = contents.get(0..contents.size()).and_then(|bytes| text::numbered_lines(&bytes));
+    lines.map_err(|error| error.in_file(path.as_ref()))
 }
 
 /// Reads `file`, which `path` names together with any `member` of it.

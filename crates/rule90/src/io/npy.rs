@@ -119,6 +119,14 @@ pub fn save_dense_npy<B: Binding>(vectors: &Dense<B>, path: impl AsRef<Path>) ->
     })
 }
 
+/// Saves the whole sums of a bundle as a `.npy` array of type `int64` and shape `(1, dim)`.
+pub fn save_sums_npy(sums: &[f64], path: impl AsRef<Path>) -> Result<()> {
+    write_atomically(path.as_ref(), |out| {
+        write_typed_header("<i8", [1, sums.len()], out)?;
+        out.write_all(&Vec::from_iter(sums.iter().flat_map(|&sum| (sum as i64).to_le_bytes())))
+    })
+}
+
 /// Starts an array of `uint8`.
 pub(super) fn write_header(shape: [usize; 2], out: &mut dyn Write) -> std::io::Result<()> {
     write_typed_header("|u1", shape, out)

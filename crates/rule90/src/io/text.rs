@@ -31,12 +31,15 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     ends.map(move |end| trim(&text[std::mem::replace(&mut start, end + 1)..end]))
 }
 
-/// One name for each line that is not blank.
-pub(super) fn names(bytes: &[u8]) -> Result<Names> {
+/// The lines that are not blank, with their numbers.
+fn filled(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    lines(text).zip(1_usize..).filter(|(line, _)| !line.is_empty())
+}
+
+/// The text, if its lines are fit to be names.
+fn checked(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let (text, encoding, malformed) = decode(bytes)?;
-    let numbered = || lines(&text).zip(1_usize..).filter(|(line, _)| !line.is_empty());
-    require!(numbered().next().is_some(), "there are no names in it");
-    for (name, number) in numbered() {
+    for (name, number) in filled(&text) {
         let (len, encoding) = (name.len(), encoding.name());
         require!(
             len <= MAX_NAME_BYTES,
@@ -45,6 +48,18 @@ pub(super) fn names(bytes: &[u8]) -> Result<Names> {
         let garbled = name.contains('\0') || malformed && name.contains('\u{fffd}');
         require!(!garbled, "line {number} is not {encoding} text: save the file as UTF-8");
     }
+    Ok(text)
+}
+
+pub(super) fn numbered_lines(bytes: &[u8]) -> Result<Vec<(String, usize)>> {
+    Ok(filled(&checked(bytes)?).map(|(line, number)| (line.into(), number)).collect())
+}
+
+/// One name for each line that is not blank.
+pub(super) fn names(bytes: &[u8]) -> Result<Names> {
+    let text = checked(bytes)?;
+    let numbered = || filled(&text);
+    require!(numbered().next().is_some(), "there are no names in it");
     Names::new(numbered().map(|(name, _)| name)).map_err(|error| {
         let Error::DuplicateName { name, first, second } = error else { return error };
         let line = |item| numbered().nth(item).map_or(0, |(_, number)| number);

@@ -31,10 +31,12 @@ pub(crate) mod dense;
 mod distance;
 pub(crate) mod file;
 pub(crate) mod hrr;
+mod linear;
 pub(crate) mod phasor;
 
 pub use distance::{Distance, Similar};
 pub(crate) use distance::{ROUNDING, reversed};
+pub use linear::Linear;
 
 use crate::file::{Opened, Tensor};
 use crate::{Error, Result};
@@ -93,16 +95,14 @@ pub trait Model: Clone + PartialEq + std::fmt::Debug + Send + Sync + 'static {
     fn similarity(&self, other: &Self) -> Result<Vec<f32>>;
     /// The distance of each pair.
     fn distances(&self, other: &Self) -> Result<Vec<Self::Distance>>;
-    /// By how many standard deviations `distance` is less than that of unrelated vectors.
-    fn sigmas(distance: Self::Distance, dim: usize) -> f64;
+    /// By how many standard deviations `distance` is less than that of unrelated vectors like these.
+    fn sigmas(&self, distance: Self::Distance) -> f64;
 
-    /// The bundle of all vectors in `batches`, of which only one is held at a time.
-    #[doc(hidden)]
-    fn bundle_all(dim: usize, batches: impl Iterator<Item = Result<Self>>) -> Result<Self>;
     /// How many different rotations a vector has. Structures mark a symbol's place by a rotation.
     #[doc(hidden)]
     fn rotations(dim: usize) -> usize;
-    /// `len` products. `factors` lists those of each, as an index into this batch and a rotation.
+    /// `len` products. `factors` lists those of each, as an index into this batch and a rotation. Each
+    /// factor is bound to the product of those before it.
     #[doc(hidden)]
     fn bind_rotated<I>(&self, len: usize, factors: impl Fn(usize) -> I + Sync) -> Result<Self>
     where

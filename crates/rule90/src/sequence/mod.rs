@@ -8,6 +8,7 @@ mod recall;
 mod regression;
 mod ridge;
 mod theory;
+mod together;
 mod training;
 
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Codebooks of floats.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use bytemuck::cast_slice;
@@ -69,17 +70,11 @@ impl<B: Binding> Store for Dense<B> {
 
         let scan = |lists: &mut Vec<Shortlist>, first: usize| {
             let end = len.min(first + rows);
-            let grown;
-            let (block, norms) = match items.source() {
-                Source::Stored(all) => (&all.units()[first * dim..end * dim], &norms[first..end]),
-                Source::Seeded(_) => {
-                    grown = Self::fetch(items, end - first, |at| first + at)?;
-                    (grown.components(), norms)
-                }
-            };
+            let block = items.block(first..end)?;
+            let norms = if items.are_stored() { &norms[first..end] } else { norms };
             let mut ranks = Vec::new();
             for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
-                let dots = dots(cast_slice(block), batch, width);
+                let dots = dots(block.floats(), batch, width);
                 for (column, query) in (start..start + dots.ncols()).enumerate() {
                     // Adding zero takes the sign off a zero, so that all zeros tie.
                     let similarity =
@@ -99,6 +94,24 @@ impl<B: Binding> Store for Dense<B> {
         let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
         Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
     }
+
+    fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
+        let (len, width) = (items.len(), Self::floats(items.dim()));
+        let rows = (LARGE_BLOCK / width).clamp(1, BLOCK_ROWS);
+        for first in (0..len).step_by(rows) {
+            let dots = dots(items.block(first..len.min(first + rows))?.floats(), queries, width);
+            for (scores, column) in scores.chunks_exact_mut(len).zip(0..) {
+                scores[first..][..dots.nrows()].copy_from_slice(dots.col_as_slice(column));
+            }
+            checkpoint()?;
+        }
+        Ok(())
+    }
+
+    fn scoring_nanos(items: &Items<Self>) -> f64 {
+        let width = Self::floats(items.dim());
+        cost::scoring(width, items.len(), cost::MULTIPLY_ADD * width as f64)
+    }
 }
 
 impl<B: Binding> Items<Dense<B>> {
@@ -111,6 +124,16 @@ impl<B: Binding> Items<Dense<B>> {
         }
     }
 
+    /// A run of the vectors, end to end.
+    fn block(&self, run: Range<usize>) -> Result<Block<'_, B>> {
+        Ok(match &self.source {
+            Source::Stored(all) => {
+                Block::Stored(&all.units()[run.start * self.dim()..run.end * self.dim()])
+            }
+            Source::Seeded(_) => Block::Grown(Dense::fetch(self, run.len(), |at| run.start + at)?),
+        })
+    }
+
     /// The stored vector at `index`.
     #[inline]
     pub(crate) fn row(&self, index: usize) -> &[B::Component] {
@@ -121,6 +144,20 @@ impl<B: Binding> Items<Dense<B>> {
     pub(crate) fn norms(&self) -> Result<&[f32]> {
         let measure = || memory::collect(self.components().chunks(self.dim()).map(kernels::norm));
         lazily(&self.cache, measure).map(Vec::as_slice)
+    }
+}
+
+enum Block<'a, B: Binding> {
+    Stored(&'a [B::Component]),
+    Grown(Dense<B>),
+}
+
+impl<B: Binding> Block<'_, B> {
+    fn floats(&self) -> &[f32] {
+        match self {
+            Self::Stored(components) => cast_slice(components),
+            Self::Grown(vectors) => cast_slice(vectors.components()),
+        }
     }
 }
 

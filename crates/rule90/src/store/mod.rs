@@ -17,11 +17,11 @@ pub(crate) use self::seeded::{Origin, Seeds};
 pub(crate) use self::shortlist::{Shortlist, Wanted};
 pub(crate) use self::stored::Stored;
 use crate::limits::MAX_ITEMS;
-use crate::model::Model;
+use crate::model::{Linear, Model};
 use crate::{Device, Growth, Misfit, Result};
 
 /// A model that has codebooks: it can fetch items and scan them.
-pub trait Store: Model {
+pub trait Store: Linear {
     /// The bits that rule 90 grows for each component.
     #[doc(hidden)]
     const GROWN_BITS: usize;
@@ -40,6 +40,15 @@ pub trait Store: Model {
     /// For each query, the matches that are `wanted`, the nearest first. Their distances are ranks.
     #[doc(hidden)]
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>>;
+
+    /// For each query, the dot product of every item with it, to within a few percent of the query's
+    /// length. Queries are numbers, as [`Model::to_floats`] lays them out.
+    #[doc(hidden)]
+    fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()>;
+
+    /// About how long that takes for one query.
+    #[doc(hidden)]
+    fn scoring_nanos(items: &Items<Self>) -> f64;
 
     /// The `k` nearest matches, from a GPU.
     #[doc(hidden)]
@@ -129,6 +138,11 @@ impl<M: Store> Items<M> {
         M::fetch(self, indices.len(), |at| indices[at])
     }
 
+    /// The vectors, if they are still the batch that was given.
+    pub(crate) fn given(&self) -> Option<&M> {
+        if let Source::Stored(Stored::Given(vectors)) = &self.source { Some(vectors) } else { None }
+    }
+
     /// All vectors. They are shared if they are stored in one batch.
     pub(crate) fn all(&self) -> Result<Arc<M>> {
         match &self.source {
@@ -144,7 +158,10 @@ impl<M: Store> Items<M> {
     }
 
     pub(crate) fn check_scan(&self, queries: &M) -> Result<()> {
-        self.check_queries(queries)?;
+        self.check_queries(queries).and_then(|()| self.check_scannable())
+    }
+
+    pub(crate) fn check_scannable(&self) -> Result<()> {
         require!(
             self.len() <= MAX_ITEMS,
             "{} items are too many to scan (the limit is {MAX_ITEMS}): only cleanup of binary \

@@ -1,67 +1,134 @@
 //! Symbolic data structures, each held in one vector of any model.
 //!
-//! Each is a bundle of terms that are bound and permuted from a codebook's items. A query undoes
-//! one term and cleans up what is left, so its answer says whether it was found. None changes once
-//! it is made. To save one, convert it to a [`Structure`].
+//! Each is a bundle of terms that are bound and permuted from a codebook's items. One that is built
+//! from its contents keeps them, and its answers are exact. One that comes `from_vector` reads them
+//! back, and says which it can vouch for. None changes once it is made: an edit returns a new one.
+//! To save one, convert it to a [`Structure`].
 
+mod bundle;
+mod contents;
 mod file;
+mod graph;
+mod layout;
+mod machine;
 mod ngrams;
+mod reading;
 mod record;
 mod sequence;
 mod set;
+mod total;
 mod tree;
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use crate::model::{Distance, ROUNDING};
-use crate::runtime::checkpoint;
-use crate::verdict::{Cleanup, Judge, Queries};
+use self::bundle::Bundle;
+use self::layout::Layout;
 use crate::{CodebookOf, Factorable, Hypervector, Result};
 
+pub use graph::Graph;
+pub use machine::StateMachine;
 pub use ngrams::Ngrams;
 pub use record::Record;
 pub use sequence::Sequence;
 pub use set::Set;
+pub use total::Total;
 pub use tree::{FoundPath, Tree};
 
-/// Components of terms that are made at a time.
-const BATCH_COMPONENTS: usize = 1 << 22;
+/// One term of a structure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Where it is: a role, a position, the symbols before it, the turns to it with 0 for left and 1
+    /// for right, the node that an edge leaves, or a state and a token. A set has none.
+    pub keys: Vec<usize>,
+    /// The item that is there.
+    pub index: usize,
+    /// How often it is there. The rival of an ambiguous term has zero.
+    pub count: u32,
+    /// Whether it is vouched for.
+    pub found: bool,
+    /// Whether the vector fits another reading as well.
+    pub ambiguous: bool,
+}
+
+/// The methods that every structure has.
+macro_rules! shared {
+    ($rebuilt:expr) => {
+        /// The vector that holds it all. For bits that keep their sums, it has their signs.
+        pub fn vector(&self) -> &M {
+            &self.bundle().vector
+        }
+
+        /// The codebook of its symbols: a record's fillers, a graph's nodes, a machine's states.
+        pub fn book(&self) -> &CodebookOf<M> {
+            self.bundle().book()
+        }
+
+        /// The sums or real values behind the vector, if it keeps them.
+        pub fn sums(&self) -> Option<&[f64]> {
+            self.bundle().sums.as_deref()
+        }
+
+        /// The same structure with the sums of its terms' signs, which hold more than their majority.
+        /// The vector of a model that bundles by adding is that sum already.
+        pub fn keeping_sums(&self) -> Result<Self> {
+            let parts = bundle::Parts { keeps_sums: true, ..self.bundle().parts()? };
+            parts.bundle().map($rebuilt)
+        }
+
+        /// Whether its terms are at hand, so that no query has to read the vector.
+        pub fn is_read(&self) -> bool {
+            self.bundle().contents.get().is_some()
+        }
+
+        /// Whether all of its terms are vouched for, and nothing but noise is left of the vector.
+        pub fn is_complete(&self) -> Result<bool> {
+            Ok(self.bundle().contents()?.complete)
+        }
+
+        /// Its terms in order. Of a vector that is not read whole, some are only guesses.
+        pub fn terms(&self) -> Result<Vec<Listing>> {
+            self.bundle().listings()
+        }
+    };
+}
 
 macro_rules! structures {
     ($($kind:ident),+) => {
-        /// Any of the structures, as a file holds it.
+        /// Any of the structures, as a file or a record holds it.
         #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
         pub enum Structure<M: Factorable = Hypervector> {
             $(#[doc = concat!("A [`", stringify!($kind), "`].")] $kind($kind<M>)),+
         }
 
         impl<M: Factorable> Structure<M> {
-            /// The vector that holds it all.
-            pub fn vector(&self) -> &M {
-                match self { $(Self::$kind(each) => each.vector()),+ }
-            }
-
-            /// The codebook of its symbols; for a record, of its fillers.
-            pub fn book(&self) -> &CodebookOf<M> {
-                match self { $(Self::$kind(each) => each.book()),+ }
-            }
+            shared!(Self::of);
 
             /// The name of its type.
             pub fn kind(&self) -> &'static str {
                 match self { $(Self::$kind(_) => stringify!($kind)),+ }
             }
+
+            fn bundle(&self) -> &Bundle<M> {
+                match self { $(Self::$kind(each) => each.bundle()),+ }
+            }
+
+            fn of(bundle: Arc<Bundle<M>>) -> Self {
+                match bundle.layout { $(Layout::$kind { .. } => Self::$kind($kind::of(bundle))),+ }
+            }
         }
 
         $(
             impl<M: Factorable> $kind<M> {
-                /// The vector that holds it all.
-                pub fn vector(&self) -> &M {
-                    &self.vector
+                shared!(Self::of);
+
+                fn bundle(&self) -> &Bundle<M> {
+                    &self.bundle
                 }
 
-                /// The codebook of its symbols; for a record, of its fillers.
-                pub fn book(&self) -> &CodebookOf<M> {
-                    &self.book
+                fn of(bundle: impl Into<Arc<Bundle<M>>>) -> Self {
+                    Self { bundle: bundle.into() }
                 }
             }
 
@@ -73,58 +140,35 @@ macro_rules! structures {
         )+
     };
 }
-structures!(Set, Record, Sequence, Ngrams, Tree);
+structures!(Set, Record, Sequence, Ngrams, Tree, Graph, StateMachine);
 
-/// Splits `count` vectors into runs that take little memory.
-fn batches(count: usize, dim: usize) -> impl Iterator<Item = Range<usize>> {
-    let batch = (BATCH_COMPONENTS / dim.max(512)).max(1);
-    (0..count).step_by(batch).map(move |first| first..count.min(first + batch))
-}
-
-/// The bundle of `count` terms, which `terms` makes a run at a time.
-fn bundle_of<M: Judge>(
-    count: usize,
-    dim: usize,
-    terms: impl Fn(Range<usize>) -> Result<M>,
-) -> Result<M> {
-    require!(count > 0, "a structure cannot be empty: no vector stands for nothing");
-    if batches(count, dim).nth(1).is_none() {
-        return terms(0..count)?.bundle();
+impl<M: Factorable> Structure<M> {
+    /// The structure that `vector` holds, if that is of this kind, with these codebooks and settings.
+    pub fn with_vector(&self, vector: impl Into<Total<M>>) -> Result<Self> {
+        let Bundle { layout, books, .. } = self.bundle();
+        Ok(Self::of(Bundle::unread(*layout, books.each_ref(), vector.into())?.into()))
     }
-    M::bundle_all(dim, batches(count, dim).map(|run| checkpoint().and_then(|()| terms(run))))
 }
 
-/// Checks that `vector` can hold a structure over `book`.
-fn check_vector<M: Judge>(book: &CodebookOf<M>, vector: &M) -> Result<()> {
-    require!(vector.len() == 1, "a structure is one vector, not a batch of {}", vector.len());
-    book.items().check_queries(vector)
-}
-
-/// The items that were unbound from a structure as `terms`.
-fn clean_up<M: Judge>(book: &CodebookOf<M>, terms: &M) -> Result<Vec<Cleanup<M::Distance>>> {
-    M::clean_up(book.items(), terms, Queries::Structure)
-}
-
-/// Whether a term that was read with the item `key` of `book` really has that item, and not one that
-/// resembles it. `unbound` gives the structure without the term's other factors.
-fn has_key<M: Judge>(
-    book: &CodebookOf<M>,
-    key: usize,
-    unbound: impl FnOnce() -> Result<M>,
-) -> Result<bool> {
-    if !M::are_alike(book.items())? {
-        return Ok(true);
+impl<M: Factorable> Bundle<M> {
+    fn listings(&self) -> Result<Vec<Listing>> {
+        let listings = self.contents()?.entries.iter().map(|entry| {
+            let (layout::Term { slot, item }, verdict) = (&entry.term, entry.verdict);
+            let is_loop = slot.is_empty() && matches!(self.layout, Layout::Graph { .. });
+            let keys = if is_loop { vec![*item] } else { slot.clone() };
+            Listing {
+                keys,
+                index: *item,
+                count: entry.count,
+                found: verdict.found,
+                ambiguous: verdict.ambiguous,
+            }
+        });
+        Ok(listings.collect())
     }
-    let (unbound, own) = (unbound()?, book.item(key)?);
-    let best = book.item(M::Distance::of(book.nearest(&unbound, 1)?[0][0]).0)?;
-    let cosine = |a: &M, b: &M| a.similarity(b).map(|each| each[0]);
-    // An absent key is only as close as its likeness to the best makes it.
-    Ok(cosine(&own, &unbound)?
-        >= cosine(&best, &unbound)? * cosine(&own, &best)?.midpoint(1.0) - ROUNDING)
 }
 
-/// One vector, rotated back by `shift`.
-fn rotated_back<M: Judge>(vector: &M, shift: usize) -> Result<M> {
-    let rotations = M::rotations(vector.dim());
-    vector.bind_rotated(1, |_| std::iter::once((0, (rotations - shift % rotations) % rotations)))
+/// An item as a message calls it.
+fn label<M: Factorable>(book: &CodebookOf<M>, index: usize) -> String {
+    book.name(index).map_or_else(|| index.to_string(), |name| format!("{name:?}"))
 }

@@ -1,10 +1,11 @@
 //! Sets: the bundle of the members.
 
-use super::{batches, bundle_of, check_vector};
-use crate::model::Distance;
-use crate::runtime::{checkpoint, memory};
-use crate::verdict::Queries;
-use crate::{CodebookOf, Factorable, Hypervector, Result, Symbol};
+use std::sync::Arc;
+
+use super::bundle::{Bundle, Parts};
+use super::layout::{Layout, Term};
+use super::{Total, label};
+use crate::{CodebookOf, Factorable, Hypervector, Kind, Result, Symbol};
 
 /// Some items of a codebook, in no order.
 ///
@@ -14,77 +15,93 @@ use crate::{CodebookOf, Factorable, Hypervector, Result, Symbol};
 /// let foods = Codebook::from_names(["fig", "kale", "pear", "rice"], Growth::default(), 0)?;
 /// let fruit = Set::new(&foods, &["pear", "fig"])?;
 /// assert_eq!(fruit.contains(&["fig", "kale"])?, [true, false]);
-/// assert_eq!(fruit.members()?, [0, 2]);
+/// assert_eq!(Set::from_vector(&foods, fruit.vector().clone())?.members()?, [0, 2]);
 /// # Ok::<(), rule90::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Set<M: Factorable = Hypervector> {
-    pub(super) book: CodebookOf<M>,
-    pub(super) vector: M,
-    /// The greatest distance from the vector at which an item counts as a member.
-    pub(super) reach: M::Distance,
+    pub(super) bundle: Arc<Bundle<M>>,
+}
+
+fn terms<M: Factorable>(book: &CodebookOf<M>, symbols: &[impl Symbol]) -> Result<Vec<Term>> {
+    Ok(book.indices(symbols)?.into_iter().map(|item| Term::new([], item)).collect())
 }
 
 impl<M: Factorable> Set<M> {
-    /// The set of `members`; repeats count once. It is refused if they cannot all be told from
-    /// the other items.
+    /// The set of `members`; repeats count once.
     pub fn new(book: &CodebookOf<M>, members: &[impl Symbol]) -> Result<Self> {
-        let mut members = book.indices(members)?;
-        members.sort_unstable();
-        members.dedup();
-        let vector = bundle_of(members.len(), book.dim(), |run| book.select(&members[run]))?;
-        let mut set = Self::from_vector(book, vector)?;
-        let farthest = set.distances(&members)?.into_iter();
-        let farthest =
-            farthest.reduce(|a, b| if a < b { b } else { a }).expect("there is a member");
-        // Chance could bring another item this close, so a scan has to show that it did not.
-        // So could a likeness among the user's own vectors.
-        if farthest > set.reach || (book.growth().is_none() && set.members()? != members) {
-            set.reach = farthest;
-            require!(
-                set.members()? == members,
-                "{} members are too many to tell from other items at the dimension {}: raise that, \
-                 or use items that are less alike",
-                members.len(),
-                book.dim()
-            );
-        }
-        Ok(set)
+        Parts::new(Layout::Set, [book; 2], terms(book, members)?).bundle().map(Self::of)
     }
 
-    /// The set that `vector` holds, which may be a noisy copy: the items that are closer to it than
-    /// chance allows.
-    pub fn from_vector(book: &CodebookOf<M>, vector: M) -> Result<Self> {
-        check_vector(book, &vector)?;
-        Ok(Self {
-            book: book.clone(),
-            vector,
-            reach: M::limit(book.items(), book.len(), Queries::Anywhere)?,
-        })
+    /// The set that `vector` holds, which may be a noisy copy.
+    pub fn from_vector(book: &CodebookOf<M>, vector: impl Into<Total<M>>) -> Result<Self> {
+        Bundle::unread(Layout::Set, [book; 2], vector.into()).map(Self::of)
     }
 
-    /// Whether each symbol is a member.
+    /// Whether each symbol is vouched for as a member.
     pub fn contains(&self, symbols: &[impl Symbol]) -> Result<Vec<bool>> {
-        let distances = self.distances(&self.book.indices(symbols)?)?;
-        Ok(distances.into_iter().map(|distance| distance <= self.reach).collect())
-    }
-
-    /// The indices of the members, the lowest first.
-    pub fn members(&self) -> Result<Vec<usize>> {
-        let near = self.book.within(&self.vector, self.reach)?;
-        let mut members: Vec<usize> =
-            near[0].iter().map(|&member| M::Distance::of(member).0).collect();
-        members.sort_unstable();
-        Ok(members)
-    }
-
-    fn distances(&self, indices: &[usize]) -> Result<Vec<M::Distance>> {
-        let mut distances = Vec::new();
-        memory::reserve(&mut distances, indices.len())?;
-        for run in batches(indices.len(), self.book.dim()) {
-            distances.extend(self.book.select(&indices[run])?.distances(&self.vector)?);
-            checkpoint()?;
+        let (book, bundle) = (self.book(), &self.bundle);
+        let terms = terms(book, symbols)?;
+        if !self.is_read() {
+            // Among random items, one that stands out is a member whatever the others are.
+            let (limit, is_random) =
+                (bundle.limit(book)?, ![Kind::Stored, Kind::Seeded].contains(&book.kind()));
+            let clear =
+                Vec::from_iter(bundle.distances(&terms)?.into_iter().map(|each| each <= limit));
+            if is_random && !clear.contains(&false) || !bundle.is_within_reach() {
+                return Ok(clear);
+            }
         }
-        Ok(distances)
+        let contents = bundle.contents()?;
+        Ok(terms.iter().map(|term| contents.has(&[], term.item)).collect())
+    }
+
+    /// The indices of the members that are vouched for, the lowest first.
+    pub fn members(&self) -> Result<Vec<usize>> {
+        Ok(self.bundle.contents()?.found().map(|entry| entry.term.item).collect())
+    }
+
+    /// This set and `symbols`.
+    pub fn add(&self, symbols: &[impl Symbol]) -> Result<Self> {
+        let mut parts = self.bundle.parts()?;
+        parts.terms.extend(terms(self.book(), symbols)?.into_iter().map(|term| (term, 1)));
+        parts.bundle().map(Self::of)
+    }
+
+    /// This set without `symbols`, which have to be members.
+    pub fn remove(&self, symbols: &[impl Symbol]) -> Result<Self> {
+        let (mut parts, mut items) = (self.bundle.parts()?, self.book().indices(symbols)?);
+        for (&item, is_member) in items.iter().zip(self.contains(&items)?) {
+            require!(is_member, "{} is not in the set", label(self.book(), item));
+        }
+        items.sort_unstable();
+        parts.remove(|term| items.binary_search(&term.item).is_ok());
+        parts.bundle().map(Self::of)
+    }
+
+    /// The members of either set.
+    pub fn union(&self, other: &Self) -> Result<Self> {
+        self.add(&self.members_of(other)?)
+    }
+
+    /// The members of both.
+    pub fn intersection(&self, other: &Self) -> Result<Self> {
+        self.filtered(other, true)
+    }
+
+    /// The members that `other` lacks.
+    pub fn difference(&self, other: &Self) -> Result<Self> {
+        self.filtered(other, false)
+    }
+
+    fn filtered(&self, other: &Self, keeps_shared: bool) -> Result<Self> {
+        let (others, mut parts) = (self.members_of(other)?, self.bundle.parts()?);
+        parts.remove(|term| others.binary_search(&term.item).is_ok() != keeps_shared);
+        parts.bundle().map(Self::of)
+    }
+
+    fn members_of(&self, other: &Self) -> Result<Vec<usize>> {
+        require!(self.book() == other.book(), "the sets have different codebooks");
+        Ok(other.bundle.parts()?.terms.into_iter().map(|(term, _)| term.item).collect())
     }
 }

@@ -2,19 +2,18 @@
 //!
 //! A path is the product of a left or a right vector for each level, permuted by the level.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rule90_core::seeds;
 
-use super::{bundle_of, check_vector, clean_up, has_key};
+use super::Total;
+use super::bundle::{Bundle, Parts, products};
+use super::contents::best;
+use super::layout::{KEYS, Layout, Term};
 use crate::error::check_range;
-use crate::limits::MAX_TREE_DEPTH;
-use crate::runtime::lazily;
-use crate::verdict::Queries;
-use crate::{
-    Cleanup, CodebookOf, Factorable, Factorizer, Hypervector, Method, Options, Result, Symbol,
-};
+use crate::limits::{MAX_TREE_DEPTH, check_memory};
+use crate::{Cleanup, CodebookOf, Factorable, Hypervector, Method, Options, Result, Symbol};
 
 /// Levels that make one factor of a path. A search does better with a few factors of some size
 /// than with many of two items.
@@ -38,9 +37,7 @@ const PURPOSE: u64 = u64::from_le_bytes(*b"branches");
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree<M: Factorable = Hypervector> {
-    pub(super) book: CodebookOf<M>,
-    pub(super) vector: M,
-    paths: Arc<Paths<M>>,
+    pub(super) bundle: Arc<Bundle<M>>,
 }
 
 /// The answer of [`Tree::find`].
@@ -51,6 +48,8 @@ pub struct FoundPath {
     pub path: Option<String>,
     /// Why none was: the leaf is absent or too faint, or the search of a deep tree gave up.
     pub reason: Option<String>,
+    /// Whether the leaf is at several paths, or the vector fits two readings.
+    pub ambiguous: bool,
 }
 
 impl<M: Factorable> Tree<M> {
@@ -61,133 +60,148 @@ impl<M: Factorable> Tree<M> {
         seed: u64,
     ) -> Result<Self> {
         let turns: usize = leaves.iter().map(|(path, _)| path.as_ref().len()).sum();
-        crate::limits::check_memory(turns + 8 * leaves.len(), 24)?;
-        let mut seen = foldhash::HashSet::default();
-        let mut routes = Vec::new();
-        for (path, _) in leaves {
-            let (path, turns) = (path.as_ref(), parse(path.as_ref())?);
-            require!(seen.insert(turns.clone()), "the path {path:?} is given twice");
-            routes.push(turns);
-        }
-        let paths = Paths::new(book.dim(), routes.iter().map(Vec::len).max().unwrap_or(0), seed)?;
-        let vector = bundle_of(leaves.len(), book.dim(), |run| {
-            let symbols = leaves[run.clone()].iter().map(|(_, symbol)| symbol.index_in(book));
-            let symbols = book.select(&symbols.collect::<Result<Vec<_>>>()?)?;
-            symbols.bind(&paths.vectors(&routes[run], 0)?)
-        })?;
-        Ok(Self { book: book.clone(), vector, paths: Arc::new(paths) })
+        check_memory(turns + 8 * leaves.len(), 24)?;
+        let terms = leaves
+            .iter()
+            .map(|(path, leaf)| Ok(Term::new(parse(path.as_ref())?, leaf.index_in(book)?)));
+        let (layout, branches) = layout(book, 0, seed)?;
+        Self::checked(
+            Parts::new(layout, [book, &branches], terms.collect::<Result<Vec<_>>>()?),
+            seed,
+        )
     }
 
     /// The tree that `vector` holds, which may be a noisy copy. No path is longer than `depth`.
-    pub fn from_vector(book: &CodebookOf<M>, vector: M, depth: usize, seed: u64) -> Result<Self> {
-        check_vector(book, &vector)?;
-        Ok(Self {
-            book: book.clone(),
-            vector,
-            paths: Arc::new(Paths::new(book.dim(), depth, seed)?),
-        })
+    pub fn from_vector(
+        book: &CodebookOf<M>,
+        vector: impl Into<Total<M>>,
+        depth: usize,
+        seed: u64,
+    ) -> Result<Self> {
+        let (layout, branches) = layout(book, depth, seed)?;
+        Bundle::unread(layout, [book, &branches], vector.into()).map(Self::of)
+    }
+
+    fn checked(mut parts: Parts<M>, seed: u64) -> Result<Self> {
+        parts.terms.sort_unstable();
+        for [(a, _), (b, _)] in parts.terms.array_windows() {
+            require!(a.slot != b.slot, "the path {:?} is given twice", spelled(&a.slot));
+        }
+        let depth = parts.terms.iter().map(|(term, _)| term.slot.len()).max().unwrap_or(0);
+        Parts { layout: Layout::Tree { depth, seed }, ..parts }.bundle().map(Self::of)
+    }
+
+    fn settings(&self) -> (usize, u64) {
+        let Layout::Tree { depth, seed } = self.bundle.layout else {
+            unreachable!("this is a tree")
+        };
+        (depth, seed)
     }
 
     /// The length of the longest path.
     pub fn depth(&self) -> usize {
-        self.paths.depth
+        self.settings().0
     }
 
     /// The seed of the left and right vectors.
     pub fn seed(&self) -> u64 {
-        self.paths.seed
+        self.settings().1
     }
 
     /// The left and the right vector.
     pub fn branches(&self) -> &M {
-        &self.paths.branches
+        self.bundle.books[KEYS].items().given().expect("the branches are stored as they were drawn")
+    }
+
+    /// The paths and symbols that are vouched for, from left to right.
+    pub fn leaves(&self) -> Result<Vec<(String, usize)>> {
+        let terms = self.bundle.contents()?.found().map(|entry| &entry.term);
+        Ok(terms.map(|term| (spelled(&term.slot), term.item)).collect())
     }
 
     /// The symbol at the end of `path`.
     pub fn get(&self, path: &str) -> Result<Cleanup<M::Distance>> {
-        let path = self.paths.vectors(&[parse(path)?], 0)?;
-        Ok(clean_up(&self.book, &self.vector.unbind(&path)?)?[0])
+        Ok(self.select(&[path])?[0])
     }
 
-    /// A path to `leaf`. Unbinding the leaf leaves a noisy product of turns, which is factorized.
+    /// The symbol at the end of each of `paths`.
+    pub fn select(&self, paths: &[impl AsRef<str>]) -> Result<Vec<Cleanup<M::Distance>>> {
+        self.bundle.answers(paths.iter().map(|path| parse(path.as_ref())).collect::<Result<_>>()?)
+    }
+
+    /// The leftmost path to `leaf`.
     ///
-    /// `time_limit` is that of [`Options`]: it matters to trees deeper than about 20.
+    /// In the vector of a tree that is too deep to read whole, it is any path: unbinding the leaf leaves
+    /// a noisy product of turns, which is factorized. `time_limit` is that of [`Options`].
     pub fn find(&self, leaf: impl Symbol, time_limit: Option<Duration>) -> Result<FoundPath> {
-        let leaf = leaf.index_in(&self.book)?;
-        let query = self.vector.unbind(&self.book.item(leaf)?)?;
+        let (leaf, mut near) = (leaf.index_in(self.book())?, Vec::new());
         let method =
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
         let options = Options::default().with_method(method).with_time_limit(time_limit);
-        let answer = self.paths.factorizer()?.factorize(&query, &options)?.swap_remove(0);
-        let turns = [Vec::from_iter(answer.indices.iter().flat_map(|&item| stretch(item)))];
-        let at_path = || self.vector.unbind(&self.paths.vectors(&turns, 0)?);
-        if answer.found && (answer.distance > self.reach()? || !has_key(&self.book, leaf, at_path)?)
-        {
-            let reason = Some("another leaf could be that close by chance".into());
-            return Ok(FoundPath { path: None, reason });
+        options.checked_method()?;
+        if !self.bundle.is_within_reach() {
+            let query = self.vector().unbind(&self.book().item(leaf)?)?;
+            let answer = crate::factorize(&query, &self.stretches()?, &options)?.swap_remove(0);
+            if !answer.found {
+                return Ok(FoundPath {
+                    path: None,
+                    reason: answer.reason,
+                    ambiguous: answer.ambiguous,
+                });
+            }
+            near.extend(answer.indices.iter().flat_map(|&item| stretch(item)));
         }
-        let path = answer.found.then(|| turns[0].iter().map(|&turn| ['L', 'R'][turn]).collect());
-        Ok(FoundPath { path, reason: answer.reason })
-    }
-
-    /// The greatest distance at which a leaf is there. An absent one can be close by chance to one
-    /// that is.
-    fn reach(&self) -> Result<M::Distance> {
-        lazily(&self.paths.reach, || {
-            M::limit(self.book.items(), self.book.len().min(1000), Queries::Structure)
-        })
-        .copied()
-    }
-}
-
-/// The vectors of paths.
-struct Paths<M: Factorable> {
-    depth: usize,
-    seed: u64,
-    branches: M,
-    /// What a search for a path works out on first use.
-    factorizer: OnceLock<Factorizer<M>>,
-    reach: OnceLock<M::Distance>,
-}
-
-impl<M: Factorable> Paths<M> {
-    fn new(dim: usize, depth: usize, seed: u64) -> Result<Self> {
-        check_depth(depth)?;
-        let branches = M::random(2, dim, Some(seeds::mix(seed ^ PURPOSE)))?;
-        Ok(Self { depth, seed, branches, factorizer: OnceLock::new(), reach: OnceLock::new() })
-    }
-
-    /// The vector of each of `routes`, which start at the level `first`.
-    fn vectors(&self, routes: &[Vec<usize>], first: usize) -> Result<M> {
-        let rotations = M::rotations(self.branches.dim());
-        self.branches.bind_rotated(routes.len(), |at| {
-            routes[at].iter().enumerate().map(|(level, &turn)| (turn, (first + level) % rotations))
-        })
+        let contents = self.bundle.contents_around(&near)?;
+        let best = best(contents.entries.iter().filter(|entry| entry.term.item == leaf));
+        let path = best.filter(|(_, verdict)| verdict.found).map(|(term, _)| spelled(&term.slot));
+        let ambiguous = best.is_some_and(|(_, verdict)| verdict.ambiguous);
+        let reason = match () {
+            () if contents.complete => "it is not in the tree",
+            () if ambiguous => "the vector fits other leaves as well",
+            () => "it is not in the tree, or it is too faint",
+        };
+        Ok(FoundPath { reason: path.is_none().then(|| reason.into()), path, ambiguous })
     }
 
     /// A codebook for each few levels. It holds every stretch of path there, the empty one too.
-    fn factorizer(&self) -> Result<&Factorizer<M>> {
-        lazily(&self.factorizer, || {
-            let books = (0..self.depth.max(1)).step_by(LEVELS_A_FACTOR).map(|first| {
-                let count = (2 << LEVELS_A_FACTOR.min(self.depth - first)) - 1;
-                let stretches: Vec<_> = (0..count).map(|item| stretch(item).collect()).collect();
-                CodebookOf::from_vectors(self.vectors(&stretches, first)?)
-            });
-            Factorizer::new(&books.collect::<Result<Vec<_>>>()?)
-        })
+    fn stretches(&self) -> Result<Vec<CodebookOf<M>>> {
+        let books = (0..self.depth().max(1)).step_by(LEVELS_A_FACTOR).map(|first| {
+            let count = (2 << LEVELS_A_FACTOR.min(self.depth() - first)) - 1;
+            let turns = |item| stretch(item).zip(first..).map(|(turn, level)| [KEYS, turn, level]);
+            CodebookOf::from_vectors(products(&self.bundle.books, (0..count).map(turns))?)
+        });
+        books.collect()
+    }
+
+    /// This tree with a `leaf` at a `path` that has none.
+    pub fn add(&self, path: &str, leaf: impl Symbol) -> Result<Self> {
+        let mut parts = self.bundle.parts()?;
+        parts.terms.push((Term::new(parse(path)?, leaf.index_in(self.book())?), 1));
+        Self::checked(parts, self.seed())
+    }
+
+    /// This tree without the leaf at `path`, which has to be there.
+    pub fn remove(&self, path: &str) -> Result<Self> {
+        let (turns, mut parts) = (parse(path)?, self.bundle.parts()?);
+        require!(parts.remove(|term| term.slot == turns) > 0, "the tree has no leaf at {path:?}");
+        Self::checked(parts, self.seed())
+    }
+
+    /// This tree with another `leaf` at a `path` that has one.
+    pub fn replace(&self, path: &str, leaf: impl Symbol) -> Result<Self> {
+        self.remove(path)?.add(path, leaf)
     }
 }
 
-impl<M: Factorable> PartialEq for Paths<M> {
-    fn eq(&self, other: &Self) -> bool {
-        (self.depth, self.seed) == (other.depth, other.seed)
-    }
-}
-
-impl<M: Factorable> std::fmt::Debug for Paths<M> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Paths").field("depth", &self.depth).field("seed", &self.seed).finish()
-    }
+/// The layout, and the codebook of the two turns.
+pub(super) fn layout<M: Factorable>(
+    book: &CodebookOf<M>,
+    depth: usize,
+    seed: u64,
+) -> Result<(Layout, CodebookOf<M>)> {
+    check_depth(depth)?;
+    let branches = M::random(2, book.dim(), Some(seeds::mix(seed ^ PURPOSE)))?;
+    Ok((Layout::Tree { depth, seed }, CodebookOf::from_vectors(branches)?))
 }
 
 /// The turns to a node, where nodes are numbered level by level: 0 for left and 1 for right.
@@ -197,6 +211,10 @@ fn stretch(node: usize) -> impl Iterator<Item = usize> {
 
 fn check_depth(depth: usize) -> Result<()> {
     check_range("the depth of a tree", depth, 0..=MAX_TREE_DEPTH)
+}
+
+fn spelled(turns: &[usize]) -> String {
+    turns.iter().map(|&turn| ['L', 'R'][turn]).collect()
 }
 
 fn parse(path: &str) -> Result<Vec<usize>> {

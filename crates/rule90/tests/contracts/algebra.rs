@@ -66,7 +66,7 @@ fn unrelated_vectors_are_as_far_apart_as_chance_says<M: Model>(
     let (a, b) = (M::random(400, dim, Some(seed))?, M::random(400, dim, Some(!seed))?);
     // A product is unrelated to its factors too.
     for distances in [a.distances(&b)?, a.bind(&b)?.distances(&a)?] {
-        let sigmas = distances.into_iter().map(|distance| M::sigmas(distance, dim));
+        let sigmas = distances.into_iter().map(|distance| a.sigmas(distance));
         let variance = sigmas.map(|each| each * each).sum::<f64>() / 400.0;
         assert!((0.7..1.35).contains(&variance), "{variance}");
     }

@@ -5,6 +5,7 @@ mod algebra;
 mod bundle;
 mod convert;
 mod dtype;
+mod linear;
 mod model;
 mod packed;
 mod random;
@@ -19,6 +20,7 @@ pub use algebra::bind;
 pub use convert::Coding;
 pub use dtype::Dtype;
 pub use packed::BitOrder;
+pub(crate) use reals::largest_magnitude;
 pub use reals::{Query, Reals};
 
 use crate::error::{check_indices, check_same_dim};

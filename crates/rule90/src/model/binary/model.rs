@@ -3,7 +3,7 @@
 use bytemuck::cast_slice;
 use rule90_core::{Rows, bits, inlined};
 
-use super::{Accumulator, Hypervector, bind};
+use super::{Hypervector, bind};
 use crate::Result;
 use crate::file::{Opened, Tensor};
 use crate::model::Model;
@@ -40,14 +40,8 @@ impl Model for Hypervector {
         self.hamming(other)
     }
 
-    fn sigmas(distance: u32, dim: usize) -> f64 {
-        (dim as f64 - 2.0 * f64::from(distance)) / (dim as f64).sqrt()
-    }
-
-    fn bundle_all(dim: usize, mut batches: impl Iterator<Item = Result<Self>>) -> Result<Self> {
-        let mut sum = Accumulator::new(dim)?;
-        batches.try_for_each(|batch| sum.add(&batch?))?;
-        sum.bundle()
+    fn sigmas(&self, distance: u32) -> f64 {
+        (self.dim as f64 - 2.0 * f64::from(distance)) / (self.dim as f64).sqrt()
     }
 
     fn rotations(dim: usize) -> usize {

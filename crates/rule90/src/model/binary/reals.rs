@@ -23,7 +23,7 @@ impl Reals {
     pub fn new(values: Vec<f64>, dim: usize) -> Result<Self> {
         limits::check_dim(dim)?;
         let mut signs = Hypervector::zeros(count_rows(values.len(), dim)?, dim)?;
-        if !f64::from_bits(largest_bits(&values)).is_finite() {
+        if !largest_magnitude(&values).is_finite() {
             let at = values.iter().position(|value| !value.is_finite()).unwrap_or_default();
             let (row, column) = (at / dim, at % dim);
             let message =
@@ -61,6 +61,11 @@ impl Reals {
         &self.signs
     }
 
+    /// The values, and their signs.
+    pub(crate) fn into_parts(self) -> (Vec<f64>, Hypervector) {
+        (self.values, self.signs)
+    }
+
     /// The queries at `indices`, which are in range.
     pub(crate) fn select(&self, indices: &[usize]) -> Result<Self> {
         let mut values = memory::with_capacity(indices.len() * self.dim())?;
@@ -75,16 +80,17 @@ impl Reals {
 
     /// The same, times the power of two that brings the largest near one.
     pub(crate) fn scaled(&self, index: usize) -> Vec<f64> {
-        let exponent = libm::frexp(f64::from_bits(largest_bits(self.row(index)))).1;
+        let exponent = libm::frexp(largest_magnitude(self.row(index))).1;
         let scale = libm::ldexp(1.0, -exponent.max(-1000));
         self.row(index).iter().map(|value| value * scale).collect()
     }
 }
 
-/// The bits of the largest magnitude. They have the order of the magnitudes, with NaN above all.
-fn largest_bits(values: &[f64]) -> u64 {
+/// NaN counts as the largest.
+pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
+    // The bits of magnitudes have their order.
     let magnitudes = values.iter().map(|value| value.abs().to_bits() as i64);
-    level().vectorize(inlined!(|| magnitudes.clone().fold(0, i64::max))) as u64
+    f64::from_bits(level().vectorize(inlined!(|| magnitudes.clone().fold(0, i64::max))) as u64)
 }
 
 /// What an array of queries to binary codebooks holds.

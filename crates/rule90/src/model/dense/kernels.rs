@@ -17,15 +17,26 @@ pub fn dot<T: Pod>(a: &[T], b: &[T]) -> f32 {
     floats::dot(level(), cast_slice(a), cast_slice(b))
 }
 
-/// The same in double precision, where nothing is too faint.
-fn wide_dot<T: Pod>(a: &[T], b: &[T]) -> f64 {
-    let floats = cast_slice::<_, f32>(a).iter().zip(cast_slice::<_, f32>(b));
-    floats.map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+/// The dot product in double precision, where nothing is too faint.
+pub fn wide_dot<A: Copy + Into<f64>, B: Copy + Into<f64>>(a: &[A], b: &[B]) -> f64 {
+    let mut sums = [0.0; 32];
+    let mut add = inlined!(|a: &[A], b: &[B]| {
+        sums.iter_mut().zip(a).zip(b).for_each(|((sum, &a), &b)| *sum += a.into() * b.into());
+    });
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    level().vectorize(inlined!(|| {
+        for (a, b) in a.iter().zip(b) {
+            add(a, b);
+        }
+    }));
+    add(a_rest, b_rest);
+    sums.iter().sum()
 }
 
 /// The cosine of the angle between `a` and `b`, or zero if either is zero.
 pub fn cosine<T: Pod>(a: &[T], b: &[T]) -> f32 {
-    let mut sums = floats::dot_and_squares(level(), cast_slice(a), cast_slice(b)).map(f64::from);
+    let [a, b] = [a, b].map(cast_slice::<_, f32>);
+    let mut sums = floats::dot_and_squares(level(), a, b).map(f64::from);
     if sums[1].min(sums[2]) < FAINT.into() {
         sums = [wide_dot(a, b), wide_dot(a, a), wide_dot(b, b)];
     }
@@ -34,7 +45,7 @@ pub fn cosine<T: Pod>(a: &[T], b: &[T]) -> f32 {
 }
 
 pub fn norm<T: Pod>(a: &[T]) -> f32 {
-    let square = dot(a, a);
+    let (square, a) = (dot(a, a), cast_slice::<_, f32>(a));
     if square < FAINT { wide_dot(a, a).sqrt() as f32 } else { square.sqrt() }
 }
 

@@ -1,12 +1,12 @@
 //! Dense vectors as a [`Model`].
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 use safetensors::Dtype;
 
-use super::{Binding, Dense};
+use super::{Binding, Dense, kernels};
 use crate::Result;
 use crate::file::{Opened, Tensor};
-use crate::model::Model;
+use crate::model::{Linear, Model};
 use crate::runtime::{cost, memory, parallel};
 
 impl<B: Binding> Dense<B> {
@@ -40,13 +40,8 @@ impl<B: Binding> Model for Dense<B> {
         Ok(self.similarity(other)?.into_iter().map(|cosine| 1.0 - cosine).collect())
     }
 
-    fn sigmas(distance: f32, dim: usize) -> f64 {
-        (1.0 - f64::from(distance)) * (Self::floats(dim) as f64).sqrt()
-    }
-
-    fn bundle_all(dim: usize, mut batches: impl Iterator<Item = Result<Self>>) -> Result<Self> {
-        let zero = Self::from_slice(&memory::zeros(1, dim)?, dim)?;
-        batches.try_fold(zero, |sum, batch| sum.add(1.0, &batch?.bundle()?))
+    fn sigmas(&self, distance: f32) -> f64 {
+        (1.0 - f64::from(distance)) * (self.width() as f64).sqrt()
     }
 
     fn rotations(dim: usize) -> usize {
@@ -59,7 +54,9 @@ impl<B: Binding> Model for Dense<B> {
     {
         let product = |(): &mut (), at| {
             let rotated = factors(at).map(|(index, shift)| B::rotate(&self.item(index)?, shift));
-            rotated.reduce(|a, b| a?.bind(&b?)).unwrap_or_else(|| Self::identity(self.dim))
+            rotated
+                .reduce(|product, factor| factor?.bind(&product?))
+                .unwrap_or_else(|| Self::identity(self.dim))
         };
         let products = parallel::map(len, cost::STEP * self.dim as f64, || Ok(()), product)?;
         if len == 0 { self.select(&[]) } else { Self::concat(&Vec::from_iter(&products)) }
@@ -75,5 +72,51 @@ impl<B: Binding> Model for Dense<B> {
 
     fn from_tensor(file: &Opened, name: &str, dim: usize) -> Result<Self> {
         Self::from_slice(&file.numbers(name)?, dim)
+    }
+}
+
+impl<B: Binding> Linear for Dense<B> {
+    fn width(&self) -> usize {
+        Self::floats(self.dim)
+    }
+
+    fn dot(&self, index: usize, numbers: &[f32]) -> f32 {
+        kernels::dot(self.row(index), cast_slice(numbers))
+    }
+
+    fn energy(&self, index: usize) -> f32 {
+        kernels::dot(self.row(index), self.row(index))
+    }
+
+    fn add_to(&self, index: usize, weight: f32, sum: &mut [f32]) {
+        kernels::add(cast_slice_mut(sum), weight, self.row(index));
+    }
+
+    fn bind_numbers(&self, index: usize, shift: usize, numbers: &mut [f32]) -> Result<()> {
+        let rotated = B::rotate(&Self::from_slice(cast_slice(numbers), self.dim)?, shift)?;
+        numbers.copy_from_slice(cast_slice(rotated.bind(&self.item(index)?)?.components()));
+        Ok(())
+    }
+
+    fn unbind_numbers(&self, index: usize, shift: usize, numbers: &mut [f32]) -> Result<()> {
+        let unbound =
+            Self::from_slice(cast_slice(numbers), self.dim)?.unbind(&self.item(index)?)?;
+        let turn = B::rotations(self.dim);
+        numbers
+            .copy_from_slice(cast_slice(B::rotate(&unbound, (turn - shift) % turn)?.components()));
+        Ok(())
+    }
+
+    fn bundle_all(
+        &self,
+        batches: &mut dyn Iterator<Item = Result<(Self, Vec<i32>)>>,
+    ) -> Result<(Self, Option<Vec<f64>>)> {
+        let mut sum = Self::from_slice(&memory::zeros(1, self.dim)?, self.dim)?;
+        for batch in batches {
+            let (vectors, counts) = batch?;
+            let weights = Vec::from_iter(counts.into_iter().map(f64::from));
+            sum = sum.add(1.0, &vectors.bundle_weighted(&weights)?)?;
+        }
+        Ok((sum, None))
     }
 }

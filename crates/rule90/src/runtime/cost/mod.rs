@@ -42,6 +42,11 @@ pub(crate) fn weighted_pair(dim: usize) -> f64 {
     5.0 * pair(dim)
 }
 
+/// Readying a query of `width` numbers, and scoring some `items` against it.
+pub(crate) fn scoring(width: usize, items: usize, nanos_each: f64) -> f64 {
+    3.0 * STEP * width as f64 + items as f64 * nanos_each
+}
+
 /// Decoding one real-valued query by belief propagation, until it gives up.
 pub(crate) fn soft_decoding(expansion: Expansion) -> f64 {
     2000.0 * decoding(expansion)

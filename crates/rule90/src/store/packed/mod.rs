@@ -5,6 +5,7 @@ mod cuda;
 mod expanded;
 mod reals;
 mod scan;
+mod scores;
 mod table;
 
 use std::ops::Range;
@@ -37,6 +38,14 @@ impl Store for Hypervector {
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
         items.search(queries.rows(), wanted)
+    }
+
+    fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
+        scores::score(items, queries, scores)
+    }
+
+    fn scoring_nanos(items: &Items<Self>) -> f64 {
+        cost::scoring(items.dim(), items.len(), cost::weighted_pair(items.dim()))
     }
 
     #[cfg(feature = "cuda")]

@@ -19,7 +19,7 @@ const GROUP: usize = 64;
 const GROUP_VALUES: usize = 1 << 22;
 const GROUP_LISTS: usize = 1 << 16;
 /// Up to this many items, scoring all exactly is quicker than sorting a query's weights.
-const FEW_ITEMS: usize = 40;
+pub(super) const FEW_ITEMS: usize = 40;
 /// The errors of rounding add up to about this many standard deviations of an unrelated item's score,
 /// where one item is wanted. Less takes more different weights, and more leaves more to score again.
 const ERROR_SIGMAS: f64 = 1.25;

@@ -1,0 +1,68 @@
+//! The dot product of every item with real numbers.
+
+use rule90_core::scan::{Hits, Weighted, scan_weighted};
+use rule90_core::{BLOCK_BITS, inlined};
+
+use super::reals::FEW_ITEMS;
+use crate::model::Linear;
+use crate::model::dense::kernels::norm;
+use crate::runtime::{checkpoint, level};
+use crate::store::Items;
+use crate::{Hypervector, Result};
+
+/// A query is rounded to so many steps in its root mean square. That adds a 768th to its energy.
+const STEPS: f32 = 8.0;
+/// Items that are scanned between two looks at whether the call was interrupted.
+const SPAN: usize = 64 * BLOCK_BITS;
+
+pub(super) fn score(items: &Items<Hypervector>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
+    let (len, queries) = (items.len(), queries.chunks_exact(items.dim()));
+    if len <= FEW_ITEMS {
+        let all = items.all()?;
+        for (query, scores) in queries.zip(scores.chunks_exact_mut(len)) {
+            scores.iter_mut().zip(0..).for_each(|(score, item)| *score = all.dot(item, query));
+        }
+        return Ok(());
+    }
+    let (weighted, units): (Vec<_>, Vec<_>) = queries.map(rounded).unzip();
+    let mut scratch = Vec::new();
+    for first in (0..len).step_by(SPAN) {
+        let mut every = Every { distances: &mut scores[first..], len };
+        let rows = items.rows(first..len.min(first + SPAN), &mut scratch);
+        scan_weighted(level(), rows, items.expansion(), &weighted, &mut every);
+        checkpoint()?;
+    }
+    for ((scores, query), unit) in scores.chunks_exact_mut(len).zip(&weighted).zip(units) {
+        scores.iter_mut().for_each(|each| *each = unit * (query.total() as f32 - 2.0 * *each));
+    }
+    Ok(())
+}
+
+/// The query in whole multiples of a unit, and that unit.
+fn rounded(query: &[f32]) -> (Weighted, f32) {
+    let unit = (norm(query) / (query.len() as f32).sqrt() / STEPS).max(f32::MIN_POSITIVE);
+    let (mut weights, inverse) = (vec![0; query.len()], unit.recip());
+    level().vectorize(inlined!(|| {
+        for (weight, value) in weights.iter_mut().zip(query) {
+            // Adding this leaves a whole number in the low bits. Unlike a cast, it vectorizes.
+            *weight = (value * inverse + 12_582_912.0).to_bits() as i32 - 0x4b40_0000;
+        }
+    }));
+    (Weighted::new(&weights), unit)
+}
+
+/// Takes down every distance, in a row of `len` for each query.
+struct Every<'a> {
+    distances: &'a mut [f32],
+    len: usize,
+}
+
+impl Hits for Every<'_> {
+    fn bound(&self, _: usize) -> u32 {
+        u32::MAX
+    }
+
+    fn offer(&mut self, query: usize, item: usize, distance: u32) {
+        self.distances[query * self.len + item] = distance as f32;
+    }
+}

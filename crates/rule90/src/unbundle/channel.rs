@@ -1,0 +1,167 @@
+//! How a bundle follows from the sum of its terms, and so how well a sum explains it.
+
+use std::f64::consts::LN_2;
+
+use rule90_core::inlined;
+
+use crate::model::binary::largest_magnitude;
+use crate::model::dense::kernels::wide_dot;
+use crate::runtime::level;
+use crate::{Hypervector, Model, Result};
+
+/// The share of a vector's energy that rounding can leave.
+const ROUNDING: f64 = 1e-5;
+/// Errors that follow the size of the sum by more standard deviations than this are not noise.
+const PATTERN_SIGMAS: f64 = 3.0;
+
+/// The numbers of a bundle. They are the signs of the sum, some of them flipped, or else a multiple
+/// of the sum plus noise. Neither the share of flips, nor the multiple, nor the noise is known.
+pub struct Channel {
+    pub numbers: Vec<f32>,
+    pub is_signs: bool,
+    pub energy: f64,
+    /// The multiple, if the numbers are a sum that nobody has scaled.
+    pub unit: f32,
+}
+
+/// All that matters of a sum. For signs, it is how many it gets right and how many wrong. Else it is
+/// its dot products with the numbers and with itself.
+pub type Totals = [f64; 2];
+
+/// What adding any one term would do to the totals: each is a constant plus a dot product.
+pub struct Step {
+    constants: Totals,
+    pub probes: [Vec<f32>; 2],
+    /// What the term's own energy adds to the second.
+    square: f64,
+}
+
+impl Step {
+    /// The totals with a term of this `energy`, whose dot products with the probes are `dots`.
+    pub fn totals(&self, dots: [f32; 2], energy: f32) -> Totals {
+        let [first, second] = [0, 1].map(|at| self.constants[at] + f64::from(dots[at]));
+        [first, second + self.square * f64::from(energy)]
+    }
+}
+
+impl Channel {
+    pub fn new(mut numbers: Vec<f32>, is_signs: bool) -> Self {
+        let size =
+            (wide_dot(&numbers, &numbers) / numbers.len() as f64).sqrt().max(f64::MIN_POSITIVE);
+        if !is_signs {
+            numbers.iter_mut().for_each(|number| *number = (f64::from(*number) / size) as f32);
+        }
+        Self { energy: wide_dot(&numbers, &numbers), numbers, is_signs, unit: size.recip() as f32 }
+    }
+
+    /// That of real values, unless they say no more than their signs.
+    pub fn of_magnitudes(values: &[f64]) -> Option<Self> {
+        let largest = largest_magnitude(values);
+        values.iter().any(|value| value.abs() != largest).then(|| {
+            let channel =
+                Self::new(values.iter().map(|value| (value / largest) as f32).collect(), false);
+            Self { unit: (f64::from(channel.unit) / largest) as f32, ..channel }
+        })
+    }
+
+    pub fn totals(&self, sum: &[f32]) -> Totals {
+        if !self.is_signs {
+            return [wide_dot(&self.numbers, sum), wide_dot(sum, sum)];
+        }
+        level().vectorize(inlined!(|| {
+            let (mut right, mut wrong) = (0_u32, 0_u32);
+            for (sign, sum) in self.numbers.iter().zip(sum) {
+                right = right.wrapping_add(u32::from(sign * sum > 0.0));
+                wrong = wrong.wrapping_add(u32::from(sign * sum < 0.0));
+            }
+            [right.into(), wrong.into()]
+        }))
+    }
+
+    /// By how many nats a sum makes the numbers likelier than chance does, at the noise that suits it
+    /// best. A tie says nothing of its sign.
+    pub fn evidence(&self, totals @ [right, wrong]: Totals) -> f64 {
+        if !self.is_signs {
+            return -0.5 * self.numbers.len() as f64 * self.unexplained(totals).max(ROUNDING).ln();
+        }
+        let flips = ((wrong + 0.5) / (right + wrong + 1.0)).min(0.5);
+        right * (LN_2 + (-flips).ln_1p()) + wrong * (LN_2 + flips.ln())
+    }
+
+    /// The share of the energy that the best multiple of a sum leaves.
+    fn unexplained(&self, [along, energy]: Totals) -> f64 {
+        if along > 0.0 && energy > 0.0 { 1.0 - along * along / (energy * self.energy) } else { 1.0 }
+    }
+
+    /// Whether `sum` makes the numbers again. Its ties have to fall as they do in a bundle: else they may
+    /// be the votes of other terms.
+    pub fn is_exact(&self, sum: &[f32]) -> Result<bool> {
+        let totals @ [right, wrong] = self.totals(sum);
+        Ok(match self.is_signs {
+            true => {
+                right > 0.0
+                    && wrong == 0.0
+                    && Hypervector::from_sums(sum)?.to_floats()? == self.numbers
+            }
+            false => self.unexplained(totals) <= ROUNDING,
+        })
+    }
+
+    /// The step from `sum` to where it has a term `count` more times.
+    pub fn step(&self, sum: &[f32], count: f32) -> Step {
+        if !self.is_signs {
+            let times = |row: &[f32], by: f32| Vec::from_iter(row.iter().map(|each| by * each));
+            let probes = [times(&self.numbers, count), times(sum, 2.0 * count)];
+            return Step { constants: self.totals(sum), probes, square: (count * count).into() };
+        }
+        // The term is +1 or -1 at each position. A count there is the mean of those two cases, plus
+        // the term times half their difference.
+        let [(right, to_right), (wrong, to_wrong)] = [1.0, -1.0].map(|side: f32| {
+            let mut probe = vec![0.0; sum.len()];
+            let twice = level().vectorize(inlined!(|| {
+                let (mut twice, side, count) = (0_i32, side, count);
+                for (probe, (sign, sum)) in probe.iter_mut().zip(self.numbers.iter().zip(sum)) {
+                    let up = i32::from(side * sign * (sum + count) > 0.0);
+                    let down = i32::from(side * sign * (sum - count) > 0.0);
+                    twice = twice.wrapping_add(up + down);
+                    *probe = 0.5 * (up - down) as f32;
+                }
+                twice
+            }));
+            (f64::from(twice) / 2.0, probe)
+        });
+        Step { constants: [right, wrong], probes: [to_right, to_wrong], square: 0.0 }
+    }
+
+    /// What `sum` leaves of the numbers. For signs, that is only where one more term could tip it.
+    pub fn residual(&self, sum: &[f32]) -> Vec<f32> {
+        let [first, second] = self.totals(sum);
+        let pairs = self.numbers.iter().zip(sum);
+        if self.is_signs {
+            let gain = ((first - second) / (first + second).max(1.0)) as f32;
+            let left = |(number, &sum): (&f32, &f32)| number - gain * sign(sum);
+            return pairs.map(|pair| if pair.1.abs() <= 2.0 { left(pair) } else { 0.0 }).collect();
+        }
+        let gain = (first / second.max(f64::MIN_POSITIVE)) as f32;
+        pairs.map(|(number, sum)| number - gain * sum).collect()
+    }
+
+    /// Whether the errors of `sum` follow its size, which noise does not. Wrong terms put wrong signs
+    /// where the sum is small, and clipped values fall short where it is large.
+    pub fn errors_have_a_pattern(&self, sum: &[f32]) -> bool {
+        let signs = Vec::from_iter(sum.iter().copied().map(sign));
+        let (own, other) = if self.is_signs { (&signs[..], sum) } else { (sum, &signs[..]) };
+        let beyond_own = |a: &[f32], b: &[f32]| {
+            wide_dot(a, b) - wide_dot(a, own) * wide_dot(b, own) / wide_dot(own, own)
+        };
+        let (numbers, decided) = (&self.numbers[..], wide_dot(&signs, &signs));
+        let ties = if self.is_signs { numbers.len() as f64 - decided } else { 0.0 };
+        let noise = (beyond_own(numbers, numbers) - ties) / (numbers.len() as f64 - ties);
+        let spread = (noise * beyond_own(other, other).max(1.0)).sqrt();
+        beyond_own(numbers, other) > PATTERN_SIGMAS * spread
+    }
+}
+
+fn sign(number: f32) -> f32 {
+    f32::from(number > 0.0) - f32::from(number < 0.0)
+}
