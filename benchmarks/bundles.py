@@ -50,7 +50,7 @@ def vouched(structure: Any) -> set[Any]:
 
 
 def trials(make: Maker, kind: str, flips: float, count: int) -> tuple[float, list[float], int]:
-    """The median seconds, each trial's share of terms that are right and found, and the wrong ones."""
+    """The median seconds, each trial's share of right and found terms, and the wrong terms."""
     times, shares, wrong = [], [], 0
     for _ in range(count):
         built = make(kind)

@@ -20,6 +20,7 @@ from typing_extensions import Self, TypeVar, disjoint_base
 from ._results import (
     Cleanup,
     CosineMatches,
+    Decoded,
     Decomposition,
     Factorization,
     FoundPath,
@@ -62,10 +63,23 @@ class Vectors:
     __array_priority__: ClassVar[float]
     @classmethod
     def from_array(
-        cls, array: abc.Sequence[Self] | ArrayLike, coding: _Coding | None = None
+        cls,
+        array: abc.Sequence[Self] | ArrayLike,
+        coding: _Coding | None = None,
+        *,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @classmethod
-    def random(cls, n: int | None = None, dim: int = 10_000, seed: int | None = None) -> Self: ...
+    def random(
+        cls,
+        n: int | None = None,
+        dim: int = 10_000,
+        seed: int | None = None,
+        *,
+        modulus: int | None = None,
+        block_size: int | None = None,
+    ) -> Self: ...
     @property
     def dim(self) -> int: ...
     @property
@@ -106,7 +120,66 @@ class Phasor(Vectors):
     def __pow__(self, exponents: ArrayLike, modulus: None = None, /) -> Phasor: ...
 
 @final
-class HRR(Vectors): ...
+class HRR(Vectors):
+    def __pow__(self, exponents: ArrayLike, modulus: None = None, /) -> HRR: ...
+
+@final
+class MAP(Vectors):
+    def normalize(self) -> MAP: ...
+    def clip(self, limit: float) -> MAP: ...
+
+@final
+class VTB(Vectors): ...
+
+@final
+class Modular(Vectors):
+    @property
+    def modulus(self) -> int: ...
+    def mode(self) -> Modular: ...
+
+@final
+class BlockCode(Vectors):
+    @property
+    def block_size(self) -> int: ...
+
+@final
+class Residues:
+    def __new__(
+        cls, moduli: Iterable[SupportsIndex], dim: int = 10_000, seed: int | None = 0
+    ) -> Residues: ...
+    @property
+    def moduli(self) -> list[int]: ...
+    @property
+    def dim(self) -> int: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def range(self) -> int: ...
+    def encode(self, values: ArrayLike) -> Phasor: ...
+    def decode(self, vectors: _Phasors, time_limit: float | None = None) -> Decoded: ...
+
+@final
+class PointEncoder:
+    def __new__(
+        cls,
+        low: ArrayLike,
+        high: ArrayLike,
+        dim: int = 10_000,
+        seed: int | None = 0,
+        bandwidth: float = 1.0,
+    ) -> PointEncoder: ...
+    @property
+    def low(self) -> list[float]: ...
+    @property
+    def high(self) -> list[float]: ...
+    @property
+    def dim(self) -> int: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def bandwidth(self) -> float: ...
+    def encode(self, points: ArrayLike) -> Phasor: ...
+    def decode(self, vectors: _Phasors, time_limit: float | None = None) -> Decoded: ...
 
 @final
 class Accumulator:
@@ -189,6 +262,8 @@ class BaseCodebook(Generic[_V, _M]):
         steps: _Steps = "consecutive",
         unchecked: bool = False,
         names: Iterable[str] | None = None,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @classmethod
     def procedural(
@@ -200,6 +275,8 @@ class BaseCodebook(Generic[_V, _M]):
         *,
         steps: _Steps = "consecutive",
         unchecked: bool = False,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @classmethod
     def from_names(
@@ -211,6 +288,8 @@ class BaseCodebook(Generic[_V, _M]):
         *,
         steps: _Steps = "consecutive",
         unchecked: bool = False,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @classmethod
     def from_seeds(
@@ -221,10 +300,18 @@ class BaseCodebook(Generic[_V, _M]):
         steps: _Steps = "consecutive",
         unchecked: bool = False,
         names: Iterable[str] | None = None,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @classmethod
     def from_array(
-        cls, vectors: _Of[_V], names: Iterable[str] | None = None, *, coding: _Coding | None = None
+        cls,
+        vectors: _Of[_V],
+        names: Iterable[str] | None = None,
+        *,
+        coding: _Coding | None = None,
+        modulus: int | None = None,
+        block_size: int | None = None,
     ) -> Self: ...
     @property
     def dim(self) -> int: ...
@@ -263,6 +350,22 @@ class PhasorCodebook(BaseCodebook[Phasor, CosineMatches]): ...
 
 @final
 class HRRCodebook(BaseCodebook[HRR, CosineMatches]): ...
+
+@final
+class MAPCodebook(BaseCodebook[MAP, CosineMatches]): ...
+
+@final
+class VTBCodebook(BaseCodebook[VTB, CosineMatches]): ...
+
+@final
+class ModularCodebook(BaseCodebook[Modular, CosineMatches]):
+    @property
+    def modulus(self) -> int: ...
+
+@final
+class BlockCodebook(BaseCodebook[BlockCode, CosineMatches]):
+    @property
+    def block_size(self) -> int: ...
 
 @final
 class Factorizer(Generic[_V]):
@@ -387,6 +490,7 @@ class Sequence(Structure[_V]):
     def insert(self, position: int, symbols: _Symbols) -> Sequence[_V]: ...
     def remove(self, position: int) -> Sequence[_V]: ...
     def replace(self, position: int, symbol: _Symbol) -> Sequence[_V]: ...
+    def __contains__(self, symbol: _Symbol, /) -> bool: ...
     def __add__(self, other: Sequence[_V], /) -> Sequence[_V]: ...
     def __radd__(self, other: Sequence[_V], /) -> Sequence[_V]: ...
     def __len__(self) -> int: ...

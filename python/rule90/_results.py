@@ -151,7 +151,7 @@ class FoundPath:
 
 @dataclass(frozen=True, eq=False)
 class CosineMatches(Portable):
-    """Phasors or HRR vectors similar to each query, the most similar first."""
+    """Items similar to each query, the most similar first, in any model but bits."""
 
     indices: NDArray[np.int64]
     """The items, ``(n, k)``."""
@@ -167,6 +167,18 @@ class CosineMatches(Portable):
 
 
 PhasorMatches = CosineMatches
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded(Portable):
+    """The number or the point that each vector stands for. Each field has shape ``(n,)``."""
+
+    values: Any
+    """The best candidate seen; for points ``(n, axes)``. Only ``found`` vouches for it."""
+    found: Any
+    """Whether the vector is a noisy copy of that value's."""
+    similarities: Any
+    """The cosine between the two."""
 
 
 @dataclass(frozen=True)

@@ -95,17 +95,31 @@ fn bundles<M: PyModel>(
         let work = || weights.map_or_else(|| members.bundle(), |by| members.bundle_weighted(by));
         run_sized(py, members.nbytes(), work)
     };
-    let Batch::Grid(axes) = &vectors.batch else {
-        let weights = weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?;
-        return Ok(Vectors::new(bundle(&vectors.inner, weights.as_deref())?, Batch::Single));
+    let weights = match (weights, &vectors.batch) {
+        (Some(weights), Batch::Grid(axes)) => Some(broadcast(weights, axes)?.values::<f64>()?),
+        (weights, _) => weights.map(|weights| Array::new(weights)?.list("weights")).transpose()?,
     };
-    let weights = weights.map(|weights| broadcast(weights, axes)?.values::<f64>()).transpose()?;
+    by_last_axis(py, vectors, |members, run| {
+        bundle(members, weights.as_ref().map(|all| run.map_or(&all[..], |run| &all[run])))
+    })
+}
+
+/// What `reduce` makes of the vectors along the last batch axis. If there are other axes, it is told
+/// which run of the vectors it has.
+pub fn by_last_axis<M: PyModel>(
+    py: Python,
+    vectors: &Vectors<M>,
+    reduce: impl Fn(&M, Option<std::ops::Range<usize>>) -> PyResult<M>,
+) -> PyResult<Vectors<M>> {
+    let Batch::Grid(axes) = &vectors.batch else {
+        return Ok(Vectors::new(reduce(&vectors.inner, None)?, Batch::Single));
+    };
     let (&each, outer) = axes.split_last().expect("a grid has axes");
     let bundles = collect((0..outer.iter().product()).map(|at: usize| {
         py.check_signals()?;
         let run = at * each..(at + 1) * each;
         let members = vectors.select(py, &Vec::from_iter(run.clone()), Batch::Flat)?;
-        bundle(&members.inner, weights.as_ref().map(|weights| &weights[run]))
+        reduce(&members.inner, Some(run))
     }))?;
     if bundles.is_empty() {
         return vectors.select(py, &[], Batch::of(outer));

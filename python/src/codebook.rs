@@ -14,7 +14,7 @@ use crate::batch::Batch;
 use crate::call::{OrRaise, run, run_sized};
 use crate::matches::{Measure, cleanups, matches, ragged_matches};
 use crate::models::binary::Hypervector;
-use crate::models::{Classes, PyModel, model_of_class};
+use crate::models::{Classes, Form, PyModel, Setting, model_of_class};
 use crate::reals::{self, Asked};
 use crate::shared::Shared;
 use crate::vectors::{Vectors, each_item};
@@ -43,7 +43,8 @@ pub fn of<M: PyModel>(object: &Bound<PyAny>) -> PyResult<CodebookOf<M>> {
 
 /// An item memory: vectors that stand for symbols, by index and optionally by name.
 ///
-/// Make one with ``random``, ``from_names``, ``from_seeds``, ``from_array`` or ``procedural``.
+/// Make one with ``random``, ``from_names``, ``from_seeds``, ``from_array`` or ``procedural``. For a
+/// ``ModularCodebook`` they need ``modulus``, and for a ``BlockCodebook`` they need ``block_size``.
 /// ``book[i]``, ``book["name"]``, ``book[a:b]`` and ``book[indices_or_names]`` give the vectors.
 #[pyclass(module = "rule90", name = "BaseCodebook", frozen, subclass)]
 pub struct Base(pub ModelName);
@@ -91,8 +92,8 @@ impl Base {
     /// repeat within ``dim`` is refused, unless ``unchecked`` is set.
     #[classmethod]
     #[pyo3(
-        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false, names=None),
-        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, names=None)"
+        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false, names=None, modulus=None, block_size=None),
+        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, names=None, modulus=None, block_size=None)"
     )]
     fn random<'py>(
         class: &Bound<'py, PyType>,
@@ -103,9 +104,15 @@ impl Base {
         steps: &str,
         unchecked: bool,
         names: Option<&Bound<PyAny>>,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
-        let (size, growth, seed) =
-            (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
+        let modulus = Setting(modulus, block_size).needed(model_of_class(class)?)?;
+        let (size, growth, seed) = (
+            size.get("size")?,
+            growth(dim, seed_bits, steps, unchecked)?.with_modulus(modulus),
+            optional(seed, "seed")?,
+        );
         with_model!(model_of_class(class)?, M => build::<M>(class.py(), names, || CodebookOf::random(size, growth, seed)))
     }
 
@@ -114,8 +121,8 @@ impl Base {
     /// There can be up to ``2**63 - 1``. Past ``2**32 - 1``, only ``cleanup`` of bits can search them.
     #[classmethod]
     #[pyo3(
-        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false),
-        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False)"
+        signature = (size, dim=Int(10_000), seed=None, seed_bits=Int(107), *, steps="consecutive", unchecked=false, modulus=None, block_size=None),
+        text_signature = "($cls, size, dim=10000, seed=None, seed_bits=107, *, steps='consecutive', unchecked=False, modulus=None, block_size=None)"
     )]
     fn procedural<'py>(
         class: &Bound<'py, PyType>,
@@ -125,9 +132,15 @@ impl Base {
         seed_bits: Int,
         steps: &str,
         unchecked: bool,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
-        let (size, growth, seed) =
-            (size.get("size")?, growth(dim, seed_bits, steps, unchecked)?, optional(seed, "seed")?);
+        let modulus = Setting(modulus, block_size).needed(model_of_class(class)?)?;
+        let (size, growth, seed) = (
+            size.get("size")?,
+            growth(dim, seed_bits, steps, unchecked)?.with_modulus(modulus),
+            optional(seed, "seed")?,
+        );
         with_model!(model_of_class(class)?, M => build::<M>(class.py(), None, || CodebookOf::procedural(size, growth, seed)))
     }
 
@@ -136,8 +149,8 @@ impl Base {
     /// Names are normalized to NFC, keep their case, and must be unique.
     #[classmethod]
     #[pyo3(
-        signature = (names, dim=Int(10_000), seed=Some(Int(0)), seed_bits=Int(107), *, steps="consecutive", unchecked=false),
-        text_signature = "($cls, names, dim=10000, seed=0, seed_bits=107, *, steps='consecutive', unchecked=False)"
+        signature = (names, dim=Int(10_000), seed=Some(Int(0)), seed_bits=Int(107), *, steps="consecutive", unchecked=false, modulus=None, block_size=None),
+        text_signature = "($cls, names, dim=10000, seed=0, seed_bits=107, *, steps='consecutive', unchecked=False, modulus=None, block_size=None)"
     )]
     fn from_names<'py>(
         class: &Bound<'py, PyType>,
@@ -147,10 +160,13 @@ impl Base {
         seed_bits: Int,
         steps: &str,
         unchecked: bool,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
+        let modulus = Setting(modulus, block_size).needed(model_of_class(class)?)?;
         let (names, growth, seed) = (
             arguments::names(names)?,
-            growth(dim, seed_bits, steps, unchecked)?,
+            growth(dim, seed_bits, steps, unchecked)?.with_modulus(modulus),
             arguments::seed_or_fresh(seed)?,
         );
         with_model!(model_of_class(class)?, M => build::<M>(class.py(), None, || CodebookOf::from_names(&names, growth, seed)))
@@ -159,8 +175,8 @@ impl Base {
     /// An item for each row of ``bits``, which has the shape ``(size, seed_bits)``.
     #[classmethod]
     #[pyo3(
-        signature = (bits, dim=Int(10_000), *, steps="consecutive", unchecked=false, names=None),
-        text_signature = "($cls, bits, dim=10000, *, steps='consecutive', unchecked=False, names=None)"
+        signature = (bits, dim=Int(10_000), *, steps="consecutive", unchecked=false, names=None, modulus=None, block_size=None),
+        text_signature = "($cls, bits, dim=10000, *, steps='consecutive', unchecked=False, names=None, modulus=None, block_size=None)"
     )]
     fn from_seeds<'py>(
         class: &Bound<'py, PyType>,
@@ -169,9 +185,14 @@ impl Base {
         steps: &str,
         unchecked: bool,
         names: Option<&Bound<PyAny>>,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
-        let (seeds, growth) =
-            (arguments::vectors(bits, None)?.inner, growth(dim, Int(0), steps, unchecked)?);
+        let modulus = Setting(modulus, block_size).needed(model_of_class(class)?)?;
+        let (seeds, growth) = (
+            arguments::vectors(bits, None)?.inner,
+            growth(dim, Int(0), steps, unchecked)?.with_modulus(modulus),
+        );
         with_model!(model_of_class(class)?, M => build::<M>(class.py(), names, || CodebookOf::from_seeds(&seeds, growth)))
     }
 
@@ -180,16 +201,18 @@ impl Base {
     ///
     /// Along several batch axes, the items are numbered row by row.
     #[classmethod]
-    #[pyo3(signature = (vectors, names=None, *, coding=None))]
+    #[pyo3(signature = (vectors, names=None, *, coding=None, modulus=None, block_size=None))]
     fn from_array<'py>(
         class: &Bound<'py, PyType>,
         vectors: &Bound<PyAny>,
         names: Option<&Bound<PyAny>>,
         coding: Option<&str>,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
-        let coding = coding.map(str::parse).transpose().or_raise()?;
+        let form = Form::new(model_of_class(class)?, coding, Setting(modulus, block_size))?;
         with_model!(model_of_class(class)?, M => {
-            let vectors = Vectors::<M>::coded(vectors, coding)?.inner;
+            let vectors = Vectors::<M>::read(vectors, form)?.inner;
             build::<M>(class.py(), names, || CodebookOf::from_vectors(vectors))
         })
     }
@@ -292,7 +315,8 @@ impl Base {
             Asked::Vectors(vectors) => vectors,
         };
         on!(this, shared: M => {
-            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let book = shared.snapshot();
+            let queries = Vectors::beside(queries, book.modulus())?;
             let bytes = if device == Device::Cpu { scanned_bytes(&book, &queries) } else { usize::MAX };
             let found = run_sized(py, bytes, || book.nearest_on(device, &queries.inner, k))?;
             matches(queries.result_axes(py), &book, &found, k.min(book.len()))
@@ -308,7 +332,8 @@ impl Base {
         distance: &Bound<PyAny>,
     ) -> Object<'py> {
         on!(this, shared: M => {
-            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let book = shared.snapshot();
+            let queries = Vectors::beside(queries, book.modulus())?;
             let (bytes, distance) = (scanned_bytes(&book, &queries), Measure::extract(distance)?);
             let found = run_sized(this.py(), bytes, || book.within(&queries.inner, distance))?;
             ragged_matches(queries.result_axes(this.py()), &book, &found)
@@ -329,7 +354,8 @@ impl Base {
             Asked::Vectors(vectors) => vectors,
         };
         on!(this, shared: M => {
-            let (book, queries) = (shared.snapshot(), Vectors::from_array(queries)?);
+            let book = shared.snapshot();
+            let queries = Vectors::beside(queries, book.modulus())?;
             let bytes = scanned_bytes(&book, &queries);
             let answers = run_sized(this.py(), bytes, || book.cleanup(&queries.inner))?;
             cleanups(queries.result_axes(this.py()), &book, &answers)
@@ -393,7 +419,7 @@ fn extend<M: PyModel>(
     };
     match book.peek(|book| book.kind()) {
         Kind::Stored => {
-            let vectors = Vectors::<M>::from_array(items)?.inner;
+            let vectors = Vectors::<M>::beside(items, book.peek(|book| book.modulus()))?.inner;
             change(&|book| book.extend(&vectors, checked_names()?))
         }
         Kind::Seeded => {

@@ -209,7 +209,7 @@ pub fn factorize<'py>(
         Asked::Vectors(vectors) => vectors,
     };
     let fields = on_erased!(factorizer, inner: rule90::Factorizer<M> => {
-        let queries = Vectors::<M>::from_array(queries)?;
+        let queries = Vectors::<M>::beside(queries, inner.books()[0].modulus())?;
         let answers = run(py, || inner.factorize(&queries.inner, &options))?;
         fields(&queries.result_axes(py), inner.books(), &answers, trace)?
     });
@@ -245,7 +245,7 @@ pub fn factorize_sum<'py>(
         (Factorizer::of(books, Some(total))?, optional(max_terms, "max_terms")?);
     let options =
         options(py, method, max_iterations, time_limit, seed, device)?.with_min_weight(min_weight);
-    let (each, batch) = on_erased!(factorizer, inner: rule90::Factorizer<M> => M::each_sum(total, |total| {
+    let (each, batch) = on_erased!(factorizer, inner: rule90::Factorizer<M> => M::each_sum(total, inner.books()[0].modulus(), |total| {
         decomposition(py, inner.books(), run(py, || inner.factorize_sum(total, max_terms, &options))?)
     })?);
     Axes { py, batch }.objects(each)

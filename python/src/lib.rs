@@ -18,6 +18,7 @@ mod factorize;
 mod files;
 mod matches;
 mod models;
+mod numbers;
 mod process;
 mod reals;
 mod results;
@@ -54,9 +55,19 @@ mod _native {
     #[pymodule_export]
     use models::binary::{BinaryBook, BinaryClass};
     #[pymodule_export]
+    use models::block::{BlockBook, BlockClass};
+    #[pymodule_export]
     use models::hrr::{HrrBook, HrrClass};
     #[pymodule_export]
+    use models::map::{MapBook, MapClass};
+    #[pymodule_export]
+    use models::modular::{ModularBook, ModularClass};
+    #[pymodule_export]
     use models::phasor::{PhasorBook, PhasorClass};
+    #[pymodule_export]
+    use models::vtb::{VtbBook, VtbClass};
+    #[pymodule_export]
+    use numbers::{PointEncoder, Residues};
     #[pymodule_export]
     use process::{get_threads, run_command, set_threads, simd_level};
     #[pymodule_export]

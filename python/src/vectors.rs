@@ -11,13 +11,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyIterator, PyTuple, PyType};
 use rule90::any::ModelName;
 use rule90::io::{Save, Shaped};
-use rule90::{Coding, Model, with_model};
+use rule90::{Model, with_model};
 
 use crate::arguments::{self, Int, optional};
 use crate::batch::{Batch, broadcast, paired};
-use crate::call::{OrRaise, room_for, run, run_sized};
+use crate::call::{room_for, run, run_sized};
 use crate::files;
-use crate::models::{Classes, PyModel, check_model, model_of, model_of_class};
+use crate::models::{Classes, Form, PyModel, Setting, check_model, model_of, model_of_class};
 use crate::results::Axes;
 
 /// A batch of the library's vectors, which is flat, and its arrangement in Python.
@@ -39,17 +39,22 @@ impl<M: PyModel> Vectors<M> {
 
     /// Vectors of this model, or an array of them.
     pub fn from_array(object: &Bound<PyAny>) -> PyResult<Self> {
-        Self::coded(object, None)
+        Self::read(object, Form::default())
     }
 
-    pub fn coded(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Self> {
+    /// The same, where a codebook says which `modulus` an array has.
+    pub fn beside(object: &Bound<PyAny>, modulus: usize) -> PyResult<Self> {
+        Self::read(object, Form { coding: None, modulus })
+    }
+
+    pub fn read(object: &Bound<PyAny>, form: Form) -> PyResult<Self> {
         match M::vectors_in(object) {
-            Some(vectors) => Ok(vectors.clone()),
-            // Another model's vectors must not pass for an array. A NumPy array's type is checked anyway.
-            None if object.is_exact_instance_of::<PyUntypedArray>() => {
-                M::from_array(object, coding)
+            Some(vectors) if [0, vectors.inner.modulus()].contains(&form.modulus) => {
+                Ok(vectors.clone())
             }
-            None => check_model::<M>(object).and_then(|()| M::from_array(object, coding)),
+            // Another model's vectors must not pass for an array. A NumPy array's type is checked anyway.
+            None if object.is_exact_instance_of::<PyUntypedArray>() => M::from_array(object, form),
+            _ => check_model::<M>(object).and_then(|()| M::from_array(object, form)),
         }
     }
 
@@ -66,13 +71,13 @@ impl<M: PyModel> Vectors<M> {
                 "expected a vector, not the single value {object}: {advice}"
             )));
         }
-        let vectors = Self::from_array(object)?;
-        if model_of(object).unwrap_or_default() != M::MODEL {
+        check_model::<M>(object)?;
+        if model_of(object).unwrap_or_default() != M::MODEL && M::MODEL != ModelName::Phasor {
             let (what, class) = (M::DESCRIPTION, M::VECTORS);
             let advice = format!("{what} and plain arrays do not mix: use {class}.from_array");
             return Err(PyTypeError::new_err(advice));
         }
-        Ok(Cow::Owned(vectors))
+        Self::from_array(object).map(Cow::Owned)
     }
 
     pub fn axes(&self) -> Vec<usize> {
@@ -187,32 +192,41 @@ impl Base {
     ///
     /// Floats are kept in single precision. For a ``Hypervector``, booleans and values of 0 and 1 are
     /// bits, and values of +1 and -1 are signs. A signed array of nothing but ones could be either:
-    /// set ``coding`` to "bits" or "signs".
+    /// set ``coding`` to "bits" or "signs". A ``Modular`` needs its ``modulus``, and a ``BlockCode`` its
+    /// ``block_size``, unless the array is a tensor of torchhd that has it.
     #[classmethod]
-    #[pyo3(signature = (array, coding=None))]
+    #[pyo3(signature = (array, coding=None, *, modulus=None, block_size=None))]
     fn from_array<'py>(
         class: &Bound<'py, PyType>,
         array: &Bound<PyAny>,
         coding: Option<&str>,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
-        let coding = coding.map(str::parse).transpose().or_raise()?;
-        with_model!(model_of_class(class)?, M => Vectors::<M>::coded(array, coding)?.into_pyobject(class.py()))
+        let model = model_of_class(class)?;
+        let form = Form::new(model, coding, Setting(modulus, block_size))?;
+        with_model!(model, M => Vectors::<M>::read(array, form)?.into_pyobject(class.py()))
     }
 
     /// A batch of ``n`` independent vectors, or one vector if ``n`` is ``None``.
+    ///
+    /// A ``Modular`` needs its ``modulus``, and a ``BlockCode`` its ``block_size``.
     #[classmethod]
-    #[pyo3(signature = (n=None, dim=Int(10_000), seed=None), text_signature = "($cls, n=None, dim=10000, seed=None)")]
+    #[pyo3(signature = (n=None, dim=Int(10_000), seed=None, *, modulus=None, block_size=None), text_signature = "($cls, n=None, dim=10000, seed=None, *, modulus=None, block_size=None)")]
     fn random<'py>(
         class: &Bound<'py, PyType>,
         n: Option<Int>,
         dim: Int,
         seed: Option<Int>,
+        modulus: Option<Int>,
+        block_size: Option<Int>,
     ) -> Object<'py> {
+        let modulus = Setting(modulus, block_size).needed(model_of_class(class)?)?;
         let (len, dim): (usize, usize) = (optional(n, "n")?.unwrap_or(1), dim.get("dim")?);
         let (py, seed) = (class.py(), optional(seed, "seed")?);
         let batch = if n.is_some() { Batch::Flat } else { Batch::Single };
         with_model!(model_of_class(class)?, M => {
-            let inner = run_sized(py, len.saturating_mul(dim), || M::random(len, dim, seed))?;
+            let inner = run_sized(py, len.saturating_mul(dim), || M::random_in(len, dim, modulus, seed))?;
             Vectors::new(inner, batch).into_pyobject(py)
         })
     }
@@ -235,7 +249,8 @@ impl Base {
         on!(this, vectors: M => vectors.inner.nbytes())
     }
 
-    /// A copy of the components: ``complex64`` for phasors, ``float32`` for HRR, and signs for bits.
+    /// A copy of the components: signs for bits, ``complex64`` for phasors, ``int64`` for residues and
+    /// block indices, and else ``float32``.
     fn to_array<'py>(this: &Bound<'py, Self>) -> Object<'py> {
         on!(this, vectors: M => M::to_array(this.py(), vectors))
     }

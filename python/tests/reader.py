@@ -284,6 +284,128 @@ def rotated_hrr(vector, shift):
     return np.fft.irfft(spectrum, len(vector))
 
 
+def random_bits(seed, count, dim):
+    blocks = range(dim // 512 + 1)
+    rows = [[chacha8((seed, 0, 0, 0), stream, at) for at in blocks] for stream in range(count)]
+    return np.reshape(rows, (count, -1))[:, :dim]
+
+
+def reflected(numbers):
+    side = math.isqrt(len(numbers))
+    rows, matrix = numbers.astype("i2").reshape(side, side) + 0.5, np.zeros((side, side))
+    for k in reversed(range(side)):
+        u, sign = rows[k, k:].copy(), np.sign(rows[k, k])
+        u[0] += sign * np.linalg.norm(u)
+        matrix[k, k] = -sign / math.sqrt(side)
+        matrix[k:, k:] -= 2 * np.outer(u, u @ matrix[k:, k:]) / (u @ u)
+    return matrix.ravel()
+
+
+class Model:
+    """MAP, VTB, modular vectors or block codes: whichever a file of vectors or a codebook holds."""
+
+    def __init__(self, file):
+        self.name = file.object.split("_")[0].removesuffix("s")
+        self.modulus = getattr(file, "modulus", None)
+
+    def stored(self, tensor):
+        if self.modulus is None:
+            return tensor
+        return tensor.view("<u2" if self.modulus > 256 else "u1").astype(int)
+
+    def grown(self, bits):
+        mixed = 40503 * (bits.reshape(len(bits), -1, 16) @ 2 ** np.arange(16)) % 65536
+        if self.name == "vtb":
+            return np.array([reflected(row) for row in mixed])
+        return signs(mixed >= 32768) if self.name == "map" else mixed * self.modulus // 65536
+
+    def vectors(self, file):
+        tensor = "components" if self.modulus is None else "residues"
+        if tensor in file:
+            return self.stored(file[tensor]).reshape(-1, file.dim)
+        return self.grown(items(file))
+
+    def roll(self, vector, shift):
+        if self.name != "vtb":
+            return np.roll(vector, shift)
+        matrix = np.roll(vector.reshape(math.isqrt(len(vector)), -1), shift, 0)
+        matrix[:, :-1] = np.roll(matrix[:, :-1], shift, 1)
+        return matrix.ravel()
+
+    def bind(self, a, b):
+        if self.name == "vtb":
+            side = math.isqrt(len(a))
+            return math.sqrt(side) * (a.reshape(side, side) @ b.reshape(side, side).T).ravel()
+        return a * b if self.name == "map" else (a + b) % self.modulus
+
+    def bundle(self, terms):
+        if self.modulus is None:
+            return terms.sum(0)
+        if self.name == "block":
+            return np.array([commonest(column, at) for at, column in enumerate(terms.T)])
+        sums = (2**24 * np.exp(2j * np.pi * terms / self.modulus)).round().sum(0)
+        angles = np.angle(sums) / (2 * np.pi) * self.modulus
+        cancel = np.maximum(abs(sums.real), abs(sums.imag)) <= 2 * len(terms)
+        nearest = (1024 * np.where(cancel, terms.mean(0), angles)).round() / 1024
+        return nearest.round().astype(int) % self.modulus
+
+
+def commonest(residues, block):
+    values, counts = np.unique(residues, return_counts=True)
+    tied = values[counts == counts.max()].tolist()
+    key = (block + sum(plain.stream(0, each) for each in tied)) % 2**64
+    return max(tied, key=lambda each: plain.stream(key, each))
+
+
+def structure_vectors(file):
+    """For a structure of a `Model`: the vector that it holds, and the bundle of its terms."""
+    model = Model(File(file["codebook"].tobytes()))
+    names = [name for name in ["codebook", "roles", "tokens"] if name in file]
+    books = {name: model.vectors(File(file[name].tobytes())) for name in names}
+    book, numbers, terms, start = books["codebook"], file["terms"].tolist(), [], 0
+    while numbers:
+        count, item, length = numbers[:3]
+        keys, numbers = numbers[3 : 3 + length], numbers[3 + length :]
+        match file.kind, keys:
+            case "record", [role]:
+                factors = [(books["roles"][role], 0), (book[item], 1)]
+            case "sequence", [position]:
+                factors = [(book[item], file.length - 1 - position)]
+            case "ngrams", _:
+                factors = [(book[each], length - at) for at, each in enumerate([*keys, item])]
+            case "tree", _:
+                seed = plain.mix(file.seed ^ 0x736568636E617262)
+                turns = model.grown(random_bits(seed, 2, 16 * book.shape[1]))
+                factors = [*((turns[turn], at) for at, turn in enumerate(keys)), (book[item], 0)]
+            case "graph", [node]:
+                factors = [(book[node], 0), (book[item], int(file.directed))]
+            case "state_machine", [state, token]:
+                factors = [(book[state], 0), (books["tokens"][token], 2), (book[item], 1)]
+            case _, []:
+                factors = [(book[item], 0)]
+        term, *rest = (model.roll(*factor) for factor in factors)
+        for factor in rest:
+            term = model.bind(factor, term)
+        terms += [term] * count
+    for role, size in file["child_roles"].reshape(-1, 2).tolist() if "children" in file else []:
+        child, start = File(file["children"][start : start + size].tobytes()), start + size
+        terms.append(model.bind(model.roll(model.stored(child["vector"]), 2), books["roles"][role]))
+    return model.stored(file["vector"]), model.bundle(np.array(terms))
+
+
+def integer_phasor(value, moduli, dim, seed):
+    turns = np.zeros(dim)
+    for q in moduli:
+        turns += [value * plain.stream(plain.stream(seed, q), at) % q / q for at in range(dim)]
+    return np.exp(2j * np.pi * turns)
+
+
+def point_phasor(point, dim, seed, bandwidth):
+    numbers = random_bits(seed, len(point), 16 * dim).reshape(-1, dim, 16) @ 2 ** np.arange(16)
+    turns = (40503 * numbers % 65536).astype("i2") / 65536
+    return np.exp(2j * np.pi * (point @ turns) / bandwidth)
+
+
 def templates(model):
     ends = np.cumsum([height * width for height, width in model.template_sizes])
     parts = np.split(model["templates"], ends[:-1])

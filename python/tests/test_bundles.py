@@ -1,4 +1,4 @@
-"""Reading a structure from its vector alone: how much that holds, and that nothing wrong is found."""
+"""Reading a structure from its vector alone: how much it holds, and that no ghost is found."""
 
 import itertools
 import json
@@ -175,6 +175,32 @@ def test_no_false_ngram_is_found(size):
     assert found > (130 if size == 4 else 11)
 
 
+def test_no_false_ngram_is_found_in_a_long_text():
+    words = ["the", "then", "there", "other", "and", "hand", "that", "than", "in", "thin", "on"]
+    text = [ord(each) % 32 for each in " ".join(np.random.default_rng(0).choice(words, 300))]
+    book, contexts = make_book("seeded", 32, 10_000), list(itertools.product(range(32), repeat=2))
+    answers = read(r9.Ngrams(book, text)).after(contexts)
+    grams = {(*contexts[at], answers.indices[at]) for at in np.flatnonzero(answers.found)}
+    assert grams and grams <= set(zip(text, text[1:], text[2:], strict=False))
+
+
+def test_no_false_member_is_found_among_levels():
+    book = r9.Codebook.from_array(r9.LevelEncoder(0, 49, dim=4000).encode(np.arange(50)))
+    for members in np.random.default_rng(0).integers(50, size=(20, 4)):
+        assert set(read(r9.Set(book, members)).members()) <= set(members)
+
+
+def test_a_reading_that_leaves_a_rest_is_not_complete():
+    book = make_book("seeded", 50, 4000)
+    vector = r9.Sequence(book, range(7)).vector
+    assert r9.Sequence.from_vector(book, vector, 7).complete
+    for other, length in [(vector, 5), (r9.flip(vector, 0.05, seed=1), 7)]:
+        copy = r9.Sequence.from_vector(book, other, length)
+        assert copy[-1].found and not copy.complete
+        with pytest.raises(ValueError, match="make the vector again"):
+            copy.append(1)
+
+
 def test_a_duplicate_item_is_ambiguous():
     vectors = r9.Hypervector.random(50, 2000, seed=1)
     book = r9.Codebook.from_array(vectors[[*range(50), 3]])
@@ -263,4 +289,4 @@ def test_the_command_reads_entries_and_names_a_faulty_line(tmp_path):
         assert message in rule90(*arguments, status=2).stderr
 
     np.save(tmp_path / "noise.npy", r9.Hypervector.random(1, seed=1).to_bits())
-    assert "not read whole" in rule90("unbundle", tmp_path / "noise.npy", names, status=1).stdout
+    assert "a rest" in rule90("unbundle", tmp_path / "noise.npy", names, status=1).stdout

@@ -38,6 +38,11 @@ def read(structure):
     return structure.with_vector(structure.vector)
 
 
+def tree(codebook, dim, **setting):
+    book = codebook.from_names(WORDS, dim, seed=3, **setting)
+    return r9.Tree(book, {"LL": "ant", "LRR": "bee", "R": "cat"}, seed=4)
+
+
 def accumulator():
     stream = r9.Accumulator(70)
     stream.add(r9.Hypervector.random(3, 70, seed=1), [1, -2, 4])
@@ -94,6 +99,22 @@ EXACT = {
         words(), r9.Codebook.random(2, 2000, seed=1), [(0, 1, 4), (4, 0, 2)]
     ),
     "phasor-codebook-grown": lambda: r9.PhasorCodebook.from_names(WORDS[:2], 9, seed=1),
+    "maps": lambda: r9.MAP.random(2, 5, seed=1) + r9.MAP.random(None, 5, seed=2),
+    "map-codebook-grown": lambda: r9.MAPCodebook.from_names(WORDS[:2], 20, seed=1),
+    "map-codebook-stored": lambda: r9.MAPCodebook.from_array([[1, -2, 0.5], [0, 3, 3]]),
+    "map-tree": lambda: tree(r9.MAPCodebook, 400),
+    "vtb-codebook-grown": lambda: r9.VTBCodebook.from_names(WORDS[:2], 9, seed=1),
+    "vtb-codebook-stored": lambda: r9.VTBCodebook.from_array([[1, -2, 0.5, 3]], WORDS[:1]),
+    "modular-vectors": lambda: r9.Modular.random(2, 5, seed=1, modulus=7),
+    "modular-vectors-wide": lambda: r9.Modular.random(None, 5, seed=1, modulus=65536),
+    "modular-codebook-grown": lambda: r9.ModularCodebook.from_names(WORDS[:2], 9, modulus=1000),
+    "modular-codebook-stored": lambda: r9.ModularCodebook.from_array(
+        [[0, 256, 3], [255, 1, 7]], WORDS[:2], modulus=257
+    ),
+    "block-vectors": lambda: r9.BlockCode.random(2, 5, seed=1, block_size=256),
+    "block-codebook-grown": lambda: r9.BlockCodebook.random(2, 9, seed=1, block_size=12),
+    "block-codebook-stored": lambda: r9.BlockCodebook.from_array([[0, 4, 3]], block_size=5),
+    "block-tree": lambda: tree(r9.BlockCodebook, 200, block_size=32),
 }
 REAL = {
     "set": lambda: r9.Set(words(), ["bee", "doe"]),
@@ -126,6 +147,9 @@ REAL = {
     "hrr-codebook-grown": lambda: r9.HRRCodebook.from_names(WORDS[:2], 10, seed=1),
     "hrr-codebook-stored": lambda: r9.HRRCodebook.from_array(r9.HRR.random(2, 5, seed=1)),
     "hrr-sequence": lambda: r9.Sequence(r9.HRRCodebook.from_names(WORDS, 300), [2, 0]),
+    "vtbs": lambda: r9.VTB.random(2, 9, seed=1),
+    "vtb-tree": lambda: tree(r9.VTBCodebook, 400),
+    "modular-tree": lambda: tree(r9.ModularCodebook, 400, modulus=16),
     "scene-model": lambda: r9.SceneModel(
         [np.eye(3), [[1, 0.5, 1, 1], [1, 0, 0, 0]]], [[1, 0, 0], [0, 0.5, 1]], size=(8, 9)
     ),
@@ -139,6 +163,8 @@ PICKLED = {
     "bandwidth": lambda: r9.ProjectionEncoder(3, 70, seed=1, bandwidth=2.0),
     "factorizer": lambda: r9.Factorizer([words(), r9.Codebook.random(4, 2000, seed=1)]),
     "estimator": REAL["text-one-bit"],
+    "residues": lambda: r9.Residues([5, 7, 9], 6, seed=1),
+    "points": lambda: r9.PointEncoder([0, -5], [10, 5], 6, seed=1, bandwidth=2.0),
 }
 FILES = {f"{name}.r9": make for name, make in (EXACT | REAL).items()}
 FILES |= {f"{name}.pickle": make for name, make in PICKLED.items()}
@@ -190,6 +216,18 @@ def results(thing):
             return [thing.to_array()]
         case r9.PhasorCodebook() | r9.HRRCodebook():
             return [thing.names, thing.seed, *results(thing[:])]
+        case r9.MAP() | r9.VTB():
+            return [thing.to_array()]
+        case r9.Modular():
+            return [thing.modulus, thing.to_array()]
+        case r9.BlockCode():
+            return [thing.block_size, thing.to_array()]
+        case r9.MAPCodebook() | r9.VTBCodebook() | r9.ModularCodebook() | r9.BlockCodebook():
+            return [thing.names, thing.seed, *results(thing[:])]
+        case r9.Residues():
+            return [thing.moduli, *results(thing.encode([1, 200]))]
+        case r9.PointEncoder():
+            return [thing.low, thing.high, *results(thing.encode([[1, -2], [7.5, 0.25]]))]
         case r9.SceneModel():
             image = thing.render([(1, 0, 4, 2)])
             places = [

@@ -8,6 +8,7 @@ import pytest
 import reader
 import rule90 as r9
 from numpy.testing import assert_allclose, assert_array_equal
+from test_files import forge
 from test_fixtures import EXACT, FIXTURES, REAL, ROOT, ROWS, TEXTS
 
 FILES = {name: reader.File((FIXTURES / f"{name}.r9").read_bytes()) for name in EXACT | REAL}
@@ -139,6 +140,121 @@ def test_structures_of_floats(file, thing):
         items, vector, rotated = reader.phasors(items), file["vector"].view(np.complex64), np.roll
     assert (file.kind, file.length, thing[:].indices.tolist()) == ("sequence", 2, [2, 0])
     assert_allclose(rotated(items[2], 1) + items[0], vector, atol=1e-5)
+
+
+@each("maps", "vtbs", "modular_vectors", "block_vectors")
+def test_vectors_of_other_models(file, thing):
+    vectors = reader.Model(file).vectors(file)
+    assert_array_equal(vectors[0] if file.single else vectors, thing.to_array(), strict=True)
+
+
+@each("map_codebook", "vtb_codebook", "modular_codebook", "block_codebook")
+def test_codebooks_of_other_models(file, thing):
+    assert_allclose(reader.Model(file).vectors(file), thing[:].to_array(), atol=1e-6)
+    assert file.names() == thing.names
+
+
+@each("map_structure", "vtb_structure", "modular_structure", "block_structure")
+def test_structures_of_other_models(file, thing):
+    vector, bundle = reader.structure_vectors(file)
+    assert_array_equal(vector, thing.vector.to_array())
+    assert_allclose(vector, bundle, atol=1e-5)
+
+
+MODULI = [2, 7, 256, 257, 65536]
+each_model = pytest.mark.parametrize(
+    ("vectors", "codebook", "setting"),
+    [
+        (r9.MAP, r9.MAPCodebook, {}),
+        (r9.VTB, r9.VTBCodebook, {}),
+        *((r9.Modular, r9.ModularCodebook, {"modulus": each}) for each in MODULI),
+        *((r9.BlockCode, r9.BlockCodebook, {"block_size": each}) for each in MODULI),
+    ],
+    ids=lambda value: getattr(value, "__name__", str(value)),
+)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Saves an object, checks that rule90 loads it again, and opens it with the reader."""
+
+    def save(thing):
+        thing.save(tmp_path / "thing.r9")
+        assert r9.load(tmp_path / "thing.r9") == thing
+        return reader.File((tmp_path / "thing.r9").read_bytes())
+
+    return save
+
+
+@each_model
+def test_every_kind_of_codebook_grows_as_the_page_says(vectors, codebook, setting, saved):
+    random, seeds = vectors.random(3, 49, seed=1, **setting), r9.Hypervector.random(3, 61, seed=1)
+    model = reader.Model(saved(random))
+    assert_allclose(model.grown(reader.random_bits(1, 3, 16 * 49)), random.to_array(), atol=1e-6)
+    named, stored = codebook.from_names(["a"], 49, **setting), codebook.from_array(random)
+    named.extend(["b"])
+    stored.extend(named[:])
+    for book in [
+        named,
+        stored,
+        codebook.random(3, 49, seed=1, steps="powers_of_two", **setting),
+        codebook.procedural(3, 49, seed=1, **setting),
+        codebook.from_seeds(seeds, 49, **setting),
+    ]:
+        assert_allclose(model.vectors(saved(book)), book[:].to_array(), atol=1e-6)
+
+
+@each_model
+def test_every_kind_of_structure_is_the_bundle_that_the_page_says(
+    vectors, codebook, setting, saved
+):
+    book, keys = (codebook.random(5, 49, seed=seed, **setting) for seed in [1, 2])
+    sequence = r9.Sequence(book, [2, 0, 2, 1, 4, 3, 3, 0, 1])
+    for structure in [
+        sequence,
+        r9.Set(book, [1, 3]),
+        r9.Record(keys, book, {0: 4, 1: sequence, 3: 2}),
+        r9.Ngrams(book, [0, 1, 2, 0, 1, 2, 4], n=3),
+        r9.Tree(book, {"LL": 0, "LRR": 1, "R": 2}, seed=4),
+        r9.Graph(book, [(0, 3), (3, 1), (2, 2)]),
+        r9.Graph(book, [(0, 3), (3, 1), (2, 2)], directed=True),
+        r9.StateMachine(book, keys, [(0, 1, 4), (4, 0, 2)]),
+    ]:
+        assert_allclose(*reader.structure_vectors(saved(structure)), atol=1e-5)
+
+
+def test_encoders_of_numbers():
+    integers = r9.Residues([5, 7, 1009], 40, seed=1)
+    expected = reader.integer_phasor(-1234, [5, 7, 1009], 40, seed=1)
+    assert_allclose(integers.encode(-1234).to_array(), expected, atol=1e-5)
+    points = r9.PointEncoder([0, -5], [10, 5], 40, seed=1, bandwidth=2.0)
+    expected = reader.point_phasor([7.5, -0.3], 40, seed=1, bandwidth=2.0)
+    assert_allclose(points.encode([7.5, -0.3]).to_array(), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("fixture", "changes", "message"),
+    [
+        ("modular-vectors", {"residues": np.full(10, 7, "u1")}, "below the modulus 7"),
+        ("modular-vectors", {"modulus": 0}, "modulus must be from 2"),
+        ("modular-vectors", {"modulus": 65537}, "modulus must be from 2"),
+        ("modular-vectors", {"dim": 3}, "do not make rows of 3"),
+        ("modular-vectors-wide", {"residues": np.zeros(9, "u1")}, "not whole"),
+        ("modular-codebook-grown", {"modulus": 0}, "modulus must be from 2"),
+        ("modular-codebook-stored", {"modulus": 7}, "below the modulus 7"),
+        ("block-codebook-grown", {"modulus": 1}, "block size"),
+        ("block-codebook-stored", {"len": 2}, "1 vectors for 2 items"),
+        ("block-tree", {"vector": np.full(200, 32, "u1")}, "below the block size 32"),
+        ("map-codebook-grown", {"modulus": 7}, "no modulus"),
+        ("vtbs", {"dim": 6}, "must be a square"),
+        ("vtb-codebook-grown", {"dim": 16 * 8}, "must be a square"),
+        ("vtb-codebook-stored", {"dim": 2}, "must be a square"),
+    ],
+)
+def test_a_file_that_breaks_its_models_rules_is_refused(fixture, changes, message, tmp_path):
+    (tmp_path / "forged.r9").write_bytes(forge(fixture, changes))
+    with pytest.raises(OSError, match=rf"forged\.r9: .*{message}"):
+        r9.load(tmp_path / "forged.r9")
 
 
 @each("scene_model")

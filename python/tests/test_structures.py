@@ -309,7 +309,7 @@ def test_a_structure_survives_saving(tmp_path, structure):
         (lambda: r9.Set(BOOK, ["fig"]), KeyError, "fig"),
         (lambda: r9.Set(BOOK, [1]).remove([1, 2]), ValueError, "2 is not in the set"),
         (lambda: r9.Set(BOOK, [1]) | r9.Set(STORED, [1]), ValueError, "different codebooks"),
-        (lambda: r9.Set.from_vector(BOOK, STORED[0]).add(1), ValueError, "read whole"),
+        (lambda: r9.Set.from_vector(BOOK, STORED[0]).add(1), ValueError, "make the vector again"),
         (lambda: r9.Set.from_vector(BOOK, np.full(10_000, np.nan)), ValueError, "NaN"),
         (lambda: r9.Set.from_vector(BOOK, np.arange(10_000)), ValueError, "no value is negative"),
         (lambda: r9.Record(ROLES, BOOK, {0: 1}).add(0, 2), ValueError, "0 has a filler"),

@@ -1,5 +1,6 @@
 //! Reading vectors and codebooks from the files that users have.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,9 +15,15 @@ use crate::models::Model;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Reading files")]
 pub struct Reader {
-    /// The vector model: binary, phasor or hrr [default: that of a saved file or a complex array, or binary]
+    /// The vector model: binary, phasor, hrr, map, vtb, modular or block [default: that of a saved file or a complex array, or binary]
     #[arg(long)]
     model: Option<ModelName>,
+    /// The values that a residue can have, or the size of a block [default: that of a saved file]
+    #[arg(long, visible_alias = "block-size", value_name = "N")]
+    modulus: Option<usize>,
+    /// That of the saved file that set the model.
+    #[arg(skip)]
+    saved_modulus: Cell<usize>,
     /// Components in a vector [default: that of the other files, or 10000]
     #[arg(long, value_name = "N")]
     pub dim: Option<usize>,
@@ -88,13 +95,26 @@ impl<M: Model> Source<M> {
 }
 
 impl Reader {
+    /// The modulus of the model `M`, or zero if it has none.
+    pub fn modulus<M: Model>(&self) -> Result<usize> {
+        match (M::SETTING, self.modulus.unwrap_or(self.saved_modulus.get())) {
+            (None, _) if self.modulus.is_some() => {
+                bail!("--modulus needs --model modular or block")
+            }
+            (None, _) => Ok(0),
+            (Some(setting), 0) => bail!("give the {setting} with --{}", setting.replace(' ', "-")),
+            (_, modulus) => Ok(modulus),
+        }
+    }
+
     /// The growth to `--dim` components, or else to `dim`.
-    pub fn growth(&self, dim: Option<usize>) -> Growth {
+    pub fn growth<M: Model>(&self, dim: Option<usize>) -> Result<Growth> {
         let dim = self.dim.or(dim).unwrap_or(Growth::default().dim);
-        Growth::to(dim)
+        Ok(Growth::to(dim)
+            .with_modulus(self.modulus::<M>()?)
             .with_seed_bits(self.seed_bits)
             .with_steps(self.steps)
-            .with_unchecked(self.unchecked)
+            .with_unchecked(self.unchecked))
     }
 
     /// What the files of codebooks hold. `queries` are to be compared with them.
@@ -119,11 +139,14 @@ impl Reader {
     /// The model of `--model`, or else that of the first of `inputs` that tells.
     pub fn model<'a>(&self, inputs: impl IntoIterator<Item = &'a Input>) -> ModelName {
         let told = |input: &Input| match input {
-            Input::Saved(object) => Some(object.model()),
+            Input::Saved(object) => {
+                self.saved_modulus.set(object.modulus());
+                Some(object.model())
+            }
             Input::Array(array) if array.is_complex() => Some(ModelName::Phasor),
             _ => None,
         };
-        self.model.or_else(|| inputs.into_iter().find_map(told)).unwrap_or_default()
+        self.model.or(inputs.into_iter().find_map(told)).unwrap_or_default()
     }
 
     /// What a file of vectors holds, even if other texts hold names.
@@ -180,10 +203,10 @@ impl Reader {
     /// exported ones grow as their heading says.
     pub fn seeded_book<M: Model>(&self, path: &Path) -> Result<CodebookOf<M>> {
         let of_seeds = Self { dim: Some(self.seed_bits), ..self.clone() };
-        let (input, mut growth) = (of_seeds.open_vectors(path)?, self.growth(None));
+        let (input, mut growth) = (of_seeds.open_vectors(path)?, self.growth::<M>(None)?);
         if let Input::Rows(_, Some(stated)) = input {
             let steps = if self.steps == Steps::default() { stated.steps } else { self.steps };
-            growth = self.growth(Some(stated.dim)).with_steps(steps);
+            growth = self.growth::<M>(Some(stated.dim))?.with_steps(steps);
         }
         let with_ids = match &input {
             Input::Saved(Object::Codebook(book)) => Some(book.clone()),
@@ -208,7 +231,7 @@ impl Reader {
         let unit = if M::MODEL == ModelName::Binary { "bits" } else { "components" };
         let sources = inputs.into_iter().zip(paths).map(|(input, path)| self.source(input, path));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let growth = self.growth(dim.or_else(|| sources.iter().find_map(Source::dim)));
+        let growth = self.growth::<M>(dim.or_else(|| sources.iter().find_map(Source::dim)))?;
         if let Some(dim) = dim {
             ensure!(
                 dim == growth.dim,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rule90::any::Listed;
 use rule90::io::{Array, Input, Object};
 use rule90::structure::Total;
-use rule90::{Binding, Dense, Hypervector, Reals};
+use rule90::{Binding, Cyclic, Dense, Geometry, Hypervector, Reals};
 
 use crate::inputs::Reader;
 
@@ -15,7 +15,10 @@ pub trait Model: Listed<Distance: FromStr> {
     fn from_array(reader: &Reader, array: &Array) -> Result<Self>;
     fn save_npy(&self, path: &Path) -> rule90::Result<()>;
     /// The vectors with a share of their bits flipped.
-    fn flipped(self, rate: f64, seed: Option<u64>) -> Result<Self>;
+    fn flipped(self, rate: f64, _seed: Option<u64>) -> Result<Self> {
+        ensure!(rate == 0.0, "--flip is for binary vectors");
+        Ok(self)
+    }
     /// The sums of products in a file, and their dimension.
     fn sums(reader: &Reader, input: Input, path: &Path) -> Result<(Vec<Box<Self::Sum>>, usize)>;
     /// The bundles in a file.
@@ -77,10 +80,7 @@ where
     Self: Listed<Distance = f32, Sum = Self>,
 {
     fn from_array(reader: &Reader, array: &Array) -> Result<Self> {
-        ensure!(
-            !reader.packed && reader.coding.is_none(),
-            "--packed and --coding are for binary vectors"
-        );
+        check_plain(reader)?;
         Ok(array.dense()?)
     }
 
@@ -88,14 +88,38 @@ where
         rule90::io::save_dense_npy(self, path)
     }
 
-    fn flipped(self, rate: f64, _: Option<u64>) -> Result<Self> {
-        ensure!(rate == 0.0, "--flip is for binary vectors");
-        Ok(self)
+    fn sums(reader: &Reader, input: Input, path: &Path) -> Result<(Vec<Box<Self>>, usize)> {
+        each_vector(reader.vectors_in(input, path)?)
+    }
+}
+
+impl<G: Geometry> Model for Cyclic<G>
+where
+    Self: Listed<Distance = f32, Sum = Self>,
+{
+    fn from_array(reader: &Reader, array: &Array) -> Result<Self> {
+        check_plain(reader)?;
+        Ok(array.residues(reader.modulus::<Self>()?)?)
+    }
+
+    fn save_npy(&self, path: &Path) -> rule90::Result<()> {
+        rule90::io::save_integers_npy(self.residues().map(i64::from), self.dim(), path)
     }
 
     fn sums(reader: &Reader, input: Input, path: &Path) -> Result<(Vec<Box<Self>>, usize)> {
-        let all: Self = reader.vectors_in(input, path)?;
-        let each = (0..all.len()).map(|at| Ok(Box::new(all.item(at)?)));
-        Ok((each.collect::<Result<_>>()?, all.dim()))
+        each_vector(reader.vectors_in(input, path)?)
     }
+}
+
+fn check_plain(reader: &Reader) -> Result<()> {
+    ensure!(
+        !reader.packed && reader.coding.is_none(),
+        "--packed and --coding are for binary vectors"
+    );
+    Ok(())
+}
+
+fn each_vector<M: Model>(all: M) -> Result<(Vec<Box<M>>, usize)> {
+    let each = (0..all.len()).map(|at| Ok(Box::new(all.select(&[at])?)));
+    Ok((each.collect::<Result<_>>()?, all.dim()))
 }

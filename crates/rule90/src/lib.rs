@@ -3,7 +3,8 @@
 //! A [`Hypervector`] is a batch of packed binary vectors. A [`Codebook`] is an item memory: it keeps
 //! a short seed for each item and regrows the vector with cellular automaton rule 90, or keeps the
 //! vectors that you give it. [`factorize()`] finds the items that a product was bound from.
-//! [`Phasor`] and [`Hrr`] are other vector [`Model`]s, with the same codebooks and searches.
+//! [`Phasor`], [`Hrr`], [`Map`], [`Vtb`], [`Modular`] and [`BlockCode`] are other vector [`Model`]s, with
+//! the same codebooks and searches.
 //!
 //! ```
 //! use rule90::{Codebook, Growth, Options, bind, factorize};
@@ -53,6 +54,8 @@ mod codebook;
 
 mod factorize;
 
+mod number;
+
 mod unbundle;
 
 #[cfg(feature = "learn")]
@@ -67,7 +70,8 @@ pub mod io;
 
 pub use automaton::{Growth, Steps};
 pub use codebook::{
-    Codebook, CodebookOf, HrrCodebook, IntoNames, Kind, Names, PhasorCodebook, Symbol,
+    BlockCodebook, Codebook, CodebookOf, HrrCodebook, IntoNames, Kind, MapCodebook,
+    ModularCodebook, Names, PhasorCodebook, Symbol, VtbCodebook,
 };
 pub use error::{Error, Misfit, Result, Setting};
 pub use factorize::{
@@ -75,10 +79,16 @@ pub use factorize::{
     factorize,
 };
 pub use model::binary::{Accumulator, BitOrder, Coding, Dtype, Hypervector, Query, Reals, bind};
+pub use model::block::{BlockCode, Blocks};
+pub use model::cyclic::{Cyclic, Geometry};
 pub use model::dense::{Binding, Dense};
 pub use model::hrr::{Convolution, Hrr};
-pub use model::phasor::{AddsPhases, Multiplication, Phasor};
+pub use model::map::{Elementwise, Map};
+pub use model::modular::{Circle, Modular};
+pub use model::phasor::{Multiplication, Phasor};
+pub use model::vtb::{Transformation, Vtb};
 pub use model::{Distance, Model, Similar};
+pub use number::{Decoded, PointEncoder, Residues};
 pub use rule90_core::Match;
 pub use runtime::{Device, Progress, set_threads, simd_level, threads, watch};
 // For the studies and the bindings.

@@ -6,6 +6,8 @@ use crate::{Error, Result};
 
 /// The most bits in a vector.
 pub const MAX_DIM: usize = 1 << 24;
+/// The largest modulus, and the largest block of a block code.
+pub const MAX_MODULUS: usize = 1 << 16;
 /// The most cells in a seed.
 pub const MAX_SEED_BITS: usize = 1 << 16;
 /// The most items that a codebook can hold, and that a procedural one can be scanned at.

@@ -16,6 +16,7 @@ use rule90::{Coding, Device, Growth};
 pub use self::array::Array;
 pub use self::indices::{indices, lone_index, pick};
 use crate::call::{OrRaise, collect};
+use crate::models::Form;
 use crate::models::binary::Hypervector;
 
 /// Any Python integer, so that one out of range can be refused by name with a `ValueError`.
@@ -129,5 +130,5 @@ pub fn numbers(object: &Bound<PyAny>, what: &str) -> PyResult<Vec<usize>> {
 
 /// Binary vectors, or an array of them.
 pub fn vectors(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hypervector> {
-    Hypervector::coded(object, coding)
+    Hypervector::read(object, Form { coding, modulus: 0 })
 }

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use rule90::structure::Total;
 use rule90::{Coding, Dtype, Model, Query};
 
-use super::{Classes, PyModel, is_list};
+use super::{Classes, Form, PyModel, is_list};
 use crate::accumulator::Accumulator;
 use crate::arguments::{Array, Int, optional};
 use crate::batch::Batch;
@@ -36,18 +36,16 @@ impl PyModel for rule90::Hypervector {
     const DESCRIPTION: &'static str = "binary vectors";
 
     /// A list of `Hypervector`s is joined along the first axis.
-    fn from_array(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Hypervector> {
+    fn from_array(object: &Bound<PyAny>, form: Form) -> PyResult<Hypervector> {
         if is_list(object)
             && object.get_item(0).is_ok_and(|first| Self::vectors_in(&first).is_some())
         {
-            return joined(&collect(
-                object.try_iter()?.map(|part| Vectors::coded(&part?, coding)),
-            )?);
+            return joined(&collect(object.try_iter()?.map(|part| Vectors::read(&part?, form)))?);
         }
         let array = Array::new(object)?;
         let (dtype, (batch, dim)) = (array.dtype()?, array.rows()?);
         array.with_bytes(|bytes| {
-            let read = || Self::from_array(bytes, dtype, dim, coding);
+            let read = || Self::from_array(bytes, dtype, dim, form.coding);
             Ok(Vectors::new(run_sized(object.py(), bytes.len(), read)?, batch))
         })
     }
@@ -65,9 +63,9 @@ impl PyModel for rule90::Hypervector {
         vectors.to_bits(py)
     }
 
-    fn total(vector: &Bound<PyAny>) -> PyResult<Total> {
+    fn total(vector: &Bound<PyAny>, book: &rule90::Codebook) -> PyResult<Total> {
         if vector.is_exact_instance_of::<Accumulator>() {
-            return Self::total(&vector.getattr("sums")?);
+            return Self::total(&vector.getattr("sums")?, book);
         } else if super::model_of(vector).is_some() {
             return super::copied(&Hypervector::from_array(vector)?.inner);
         }
@@ -83,6 +81,7 @@ impl PyModel for rule90::Hypervector {
 
     fn each_sum<T>(
         totals: &Bound<PyAny>,
+        _: usize,
         work: impl Fn(&[f64]) -> PyResult<T>,
     ) -> PyResult<(Vec<T>, Batch)> {
         super::check_model::<Self>(totals)?;

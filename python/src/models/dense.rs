@@ -1,18 +1,22 @@
 //! What the models of floats share: their arrays.
 
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use rule90::{AddsPhases, Coding, Dense};
+use rule90::{Binding, Dense};
 
-use super::{Classes, PyModel, check_model, is_list};
+use super::{Classes, Form, PyModel, check_model, each_vector, is_list};
 use crate::arguments::Array;
-use crate::batch::Batch;
-use crate::call::{OrRaise, collect, run_sized};
+use crate::batch::{self, Batch};
+use crate::call::{run, run_sized};
 use crate::vectors::Vectors;
 
+/// The kinds of NumPy type that real vectors are made from, and what to say of any other.
+pub const REAL_KINDS: &str = "fiu";
+pub const REAL_ADVICE: &str = "they are real numbers";
+
 /// A binding that has classes.
-pub trait PyBinding: AddsPhases<Component: Element> {
+pub trait PyBinding: Binding<Component: Element> {
     /// What messages call the vectors.
     const DESCRIPTION: &'static str;
     /// The kinds of NumPy type that they are made from, and what to say of any other.
@@ -26,10 +30,9 @@ where
 {
     const DESCRIPTION: &'static str = B::DESCRIPTION;
 
-    fn from_array(object: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Vectors<Self>> {
-        if coding.is_some() {
-            return Err(PyValueError::new_err("a coding is for binary vectors"));
-        } else if is_list(object) {
+    fn from_array(object: &Bound<PyAny>, form: Form) -> PyResult<Vectors<Self>> {
+        form.check_uncoded()?;
+        if is_list(object) {
             object.try_iter()?.try_for_each(|part| check_model::<Self>(&part?))?;
         }
         let array = components::<B>(object)?;
@@ -59,12 +62,30 @@ where
 
     fn each_sum<T>(
         totals: &Bound<PyAny>,
+        _: usize,
         work: impl Fn(&Self) -> PyResult<T>,
     ) -> PyResult<(Vec<T>, Batch)> {
-        let Vectors { inner, batch } = Vectors::<Self>::from_array(totals)?;
-        let batch = if inner.len() == 1 && batch == Batch::Flat { Batch::Single } else { batch };
-        Ok((collect((0..inner.len()).map(|at| work(&inner.item(at).or_raise()?)))?, batch))
+        each_vector(Vectors::from_array(totals)?, work)
     }
+}
+
+/// `bases ** exponents`, with their batch axes broadcast.
+pub fn power<M: PyModel>(
+    bases: &Vectors<M>,
+    exponents: &Bound<PyAny>,
+    modulus: Option<&Bound<PyAny>>,
+    raise: fn(&M, &[f64]) -> rule90::Result<M>,
+) -> PyResult<Vectors<M>> {
+    if modulus.is_some() {
+        return Err(PyTypeError::new_err("a power of vectors takes no modulus"));
+    }
+    let (py, array) = (exponents.py(), Array::new(exponents)?);
+    let axes = batch::common_axes(&bases.axes(), array.shape())?;
+    let (bases, exponents) = match axes.len() {
+        0 | 1 => (bases.clone(), array.values()?),
+        _ => (bases.spread_over(py, &axes)?, batch::broadcast(exponents, &axes)?.values()?),
+    };
+    Ok(Vectors::new(run(py, || raise(&bases.inner, &exponents))?, Batch::of(&axes)))
 }
 
 /// `object` as an aligned array of single precision in C order.

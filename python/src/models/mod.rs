@@ -48,12 +48,17 @@ macro_rules! classes {
 }
 
 pub mod binary;
+pub mod block;
+mod cyclic;
 mod dense;
 pub mod hrr;
+pub mod map;
+pub mod modular;
 pub mod phasor;
+pub mod vtb;
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyList, PyTuple, PyType};
@@ -61,8 +66,9 @@ use rule90::any::{Listed, ModelName};
 use rule90::structure::Total;
 use rule90::{CodebookOf, Coding, with_model};
 
+use crate::arguments::Int;
 use crate::batch::Batch;
-use crate::call::OrRaise;
+use crate::call::{OrRaise, collect};
 use crate::matches::Measure;
 use crate::shared::Shared;
 use crate::vectors::Vectors;
@@ -85,13 +91,75 @@ pub trait Classes: Listed<Distance: Measure> {
     fn new_book(py: Python<'_>, book: CodebookOf<Self>) -> PyResult<Bound<'_, PyAny>>;
 }
 
+/// How the numbers in an array are meant.
+#[derive(Clone, Copy, Default)]
+pub struct Form {
+    pub coding: Option<Coding>,
+    /// Zero, unless they are residues of a known modulus.
+    pub modulus: usize,
+}
+
+impl Form {
+    pub fn new(model: ModelName, coding: Option<&str>, setting: Setting) -> PyResult<Self> {
+        Ok(Self {
+            coding: coding.map(str::parse).transpose().or_raise()?,
+            modulus: setting.given(model)?,
+        })
+    }
+
+    fn check_uncoded(self) -> PyResult<()> {
+        self.coding.map_or(Ok(()), |_| Err(PyValueError::new_err("a coding is for binary vectors")))
+    }
+}
+
+/// The arguments `modulus` and `block_size`, of which a model takes one at most.
+#[derive(Clone, Copy)]
+pub struct Setting(pub Option<Int>, pub Option<Int>);
+
+impl Setting {
+    /// The modulus, or zero if none was given.
+    fn given(self, model: ModelName) -> PyResult<usize> {
+        let (own, what) = with_model!(model, M => (M::KEYWORD, M::DESCRIPTION));
+        let mut modulus = 0;
+        for (keyword, value) in [("modulus", self.0), ("block_size", self.1)] {
+            modulus = match value {
+                None => modulus,
+                Some(_) if own != Some(keyword) => {
+                    return Err(PyTypeError::new_err(format!("{what} take no {keyword}")));
+                }
+                Some(Int(0)) => {
+                    return Err(PyValueError::new_err(format!(
+                        "{keyword} must be 2 or more, not 0"
+                    )));
+                }
+                Some(value) => value.get(keyword)?,
+            };
+        }
+        Ok(modulus)
+    }
+
+    /// The modulus, which a model of residues needs.
+    pub fn needed(self, model: ModelName) -> PyResult<usize> {
+        match (self.given(model)?, with_model!(model, M => M::KEYWORD)) {
+            (0, Some(keyword)) => Err(missing_setting(keyword)),
+            (modulus, _) => Ok(modulus),
+        }
+    }
+}
+
+fn missing_setting(keyword: &str) -> PyErr {
+    PyTypeError::new_err(format!("give {keyword}=, the number of values that a component can have"))
+}
+
 /// Between a model's vectors and arrays.
 pub trait PyModel: Classes {
     /// What messages call the vectors.
     const DESCRIPTION: &'static str;
+    /// The argument that gives their modulus, if they have one.
+    const KEYWORD: Option<&'static str> = None;
 
     /// The vectors in an array, a tensor or a list.
-    fn from_array(array: &Bound<PyAny>, coding: Option<Coding>) -> PyResult<Vectors<Self>>;
+    fn from_array(array: &Bound<PyAny>, form: Form) -> PyResult<Vectors<Self>>;
     fn to_array<'py>(py: Python<'py>, vectors: &Vectors<Self>) -> PyResult<Bound<'py, PyAny>>;
     /// What `np.asarray` gives.
     fn as_array<'py>(py: Python<'py>, vectors: &Vectors<Self>) -> PyResult<Bound<'py, PyAny>> {
@@ -107,14 +175,24 @@ pub trait PyModel: Classes {
         Err(PyTypeError::new_err(format!("{} have no sum: use bundle", Self::DESCRIPTION)))
     }
     /// A copy of the vector that holds a structure.
-    fn total(vector: &Bound<PyAny>) -> PyResult<Total<Self>> {
-        copied(&Vectors::<Self>::from_array(vector)?.inner)
+    fn total(vector: &Bound<PyAny>, book: &CodebookOf<Self>) -> PyResult<Total<Self>> {
+        copied(&Vectors::<Self>::beside(vector, book.modulus())?.inner)
     }
     /// What `work` makes of each sum in `totals`, and how they are arranged.
     fn each_sum<T>(
         totals: &Bound<PyAny>,
+        modulus: usize,
         work: impl Fn(&Self::Sum) -> PyResult<T>,
     ) -> PyResult<(Vec<T>, Batch)>;
+}
+
+/// What `work` makes of each of `vectors`. A batch of one counts as one vector.
+fn each_vector<M: PyModel, T>(
+    Vectors { inner, batch }: Vectors<M>,
+    work: impl Fn(&M) -> PyResult<T>,
+) -> PyResult<(Vec<T>, Batch)> {
+    let batch = if inner.len() == 1 && batch == Batch::Flat { Batch::Single } else { batch };
+    Ok((collect((0..inner.len()).map(|at| work(&inner.select(&[at]).or_raise()?)))?, batch))
 }
 
 fn copied<M: PyModel>(vector: &M) -> PyResult<Total<M>> {

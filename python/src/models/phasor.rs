@@ -1,12 +1,8 @@
 //! The classes `Phasor` and `PhasorCodebook`.
 
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::dense::PyBinding;
-use crate::arguments::Array;
-use crate::batch::{self, Batch};
-use crate::call::run;
+use super::dense::{PyBinding, power};
 use crate::vectors::Vectors;
 
 pub type Phasor = Vectors<rule90::Phasor>;
@@ -46,15 +42,6 @@ impl PhasorClass {
         exponents: &Bound<PyAny>,
         modulus: Option<&Bound<PyAny>>,
     ) -> PyResult<Phasor> {
-        if modulus.is_some() {
-            return Err(PyTypeError::new_err("a power of a Phasor takes no modulus"));
-        }
-        let (py, array) = (exponents.py(), Array::new(exponents)?);
-        let axes = batch::common_axes(&self.0.axes(), array.shape())?;
-        let (bases, exponents) = match axes.len() {
-            0 | 1 => (self.0.clone(), array.values()?),
-            _ => (self.0.spread_over(py, &axes)?, batch::broadcast(exponents, &axes)?.values()?),
-        };
-        Ok(Phasor::new(run(py, || bases.inner.power(&exponents))?, Batch::of(&axes)))
+        power(&self.0, exponents, modulus, rule90::Phasor::power)
     }
 }

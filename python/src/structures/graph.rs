@@ -65,7 +65,7 @@ impl Graph {
     ) -> Object {
         with_model!(model_among([nodes, vector]), M => {
             let nodes = codebook::of::<M>(nodes)?;
-            wrap(py, structure::Graph::from_vector(&nodes, M::total(vector)?, directed).or_raise()?)
+            wrap(py, structure::Graph::from_vector(&nodes, M::total(vector, &nodes)?, directed).or_raise()?)
         })
     }
 

@@ -61,7 +61,7 @@ impl StateMachine {
     ) -> Object {
         with_model!(model_among([states, tokens, vector]), M => {
             let (states, tokens) = (codebook::of::<M>(states)?, codebook::of::<M>(tokens)?);
-            wrap(py, structure::StateMachine::from_vector(&states, &tokens, M::total(vector)?).or_raise()?)
+            wrap(py, structure::StateMachine::from_vector(&states, &tokens, M::total(vector, &states)?).or_raise()?)
         })
     }
 

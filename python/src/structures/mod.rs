@@ -62,7 +62,8 @@ impl Structure {
         on_erased!(self.0, inner: structure::Structure<M> => Book(inner.book().clone()).into_py_any(py))
     }
 
-    /// Whether all of its terms are vouched for, and nothing but noise is left of the vector.
+    /// Whether its terms are all known: they were given, or they are vouched for and make its vector
+    /// again exactly.
     #[getter]
     fn complete(&self, py: Python) -> PyResult<bool> {
         on_erased!(self.0, inner: structure::Structure<M> => run(py, || inner.is_complete()))
@@ -79,7 +80,7 @@ impl Structure {
     /// The structure that ``vector`` holds, if that is of this kind, with these codebooks and settings.
     fn with_vector(&self, py: Python, vector: &Bound<PyAny>) -> Object {
         on_erased!(self.0, inner: structure::Structure<M> => {
-            wrap(py, inner.with_vector(M::total(vector)?).or_raise()?)
+            wrap(py, inner.with_vector(M::total(vector, inner.book())?).or_raise()?)
         })
     }
 

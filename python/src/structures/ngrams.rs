@@ -65,7 +65,7 @@ impl Ngrams {
     ) -> Object {
         with_model!(model_among([book, vector]), M => {
             let (book, n) = (codebook::of::<M>(book)?, n.get("n")?);
-            wrap(py, structure::Ngrams::from_vector(&book, M::total(vector)?, n).or_raise()?)
+            wrap(py, structure::Ngrams::from_vector(&book, M::total(vector, &book)?, n).or_raise()?)
         })
     }
 

@@ -80,7 +80,7 @@ impl Record {
     ) -> Object {
         with_model!(model_among([roles, fillers, vector]), M => {
             let (roles, fillers) = (codebook::of::<M>(roles)?, codebook::of::<M>(fillers)?);
-            wrap(py, structure::Record::from_vector(&roles, &fillers, M::total(vector)?).or_raise()?)
+            wrap(py, structure::Record::from_vector(&roles, &fillers, M::total(vector, &fillers)?).or_raise()?)
         })
     }
 

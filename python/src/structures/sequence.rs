@@ -5,7 +5,7 @@ use rule90::{structure, with_model};
 
 use super::{Object, Structure, answers, built, edited, effort, same_model, wrap};
 use crate::arguments::{self, Int};
-use crate::call::OrRaise;
+use crate::call::{OrRaise, run};
 use crate::codebook;
 use crate::erased::{Erased, on_erased};
 use crate::models::{PyModel, model_among};
@@ -55,7 +55,7 @@ impl Sequence {
     ) -> Object {
         with_model!(model_among([book, vector]), M => {
             let (book, length) = (codebook::of::<M>(book)?, length.get("the length")?);
-            wrap(py, structure::Sequence::from_vector(&book, M::total(vector)?, length).or_raise()?)
+            wrap(py, structure::Sequence::from_vector(&book, M::total(vector, &book)?, length).or_raise()?)
         })
     }
 
@@ -90,6 +90,13 @@ impl Sequence {
         on_erased!(self.0, sequence: structure::Sequence<M> => {
             same_model(&other.0).and_then(|other| edited(py, || sequence.concat(other)))
         })
+    }
+
+    fn __contains__(&self, py: Python, symbol: &Bound<PyAny>) -> PyResult<bool> {
+        let (item, terms) = on_erased!(self.0, sequence: structure::Sequence<M> => {
+            (symbols::one(sequence.book(), symbol)?, run(py, || sequence.terms())?)
+        });
+        Ok(terms.iter().any(|term| term.found && term.index == item))
     }
 
     fn __len__(&self) -> usize {

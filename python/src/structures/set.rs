@@ -44,7 +44,8 @@ impl Set {
         vector: &Bound<'py, PyAny>,
     ) -> Object {
         with_model!(model_among([book, vector]), M => {
-            wrap(py, structure::Set::from_vector(&codebook::of::<M>(book)?, M::total(vector)?).or_raise()?)
+            let book = codebook::of::<M>(book)?;
+            wrap(py, structure::Set::from_vector(&book, M::total(vector, &book)?).or_raise()?)
         })
     }
 

@@ -57,7 +57,7 @@ impl Tree {
         let (depth, seed) = (depth.get("the depth")?, seed.get("seed")?);
         with_model!(model_among([book, vector]), M => {
             let book = codebook::of::<M>(book)?;
-            wrap(py, structure::Tree::from_vector(&book, M::total(vector)?, depth, seed).or_raise()?)
+            wrap(py, structure::Tree::from_vector(&book, M::total(vector, &book)?, depth, seed).or_raise()?)
         })
     }
 

@@ -61,7 +61,9 @@ impl Arguments {
             let structure = self.bundle(&self.reader.books::<M>(inputs, &paths, None)?, &entries)?;
             let structure = if self.sum { structure.keeping_sums()? } else { structure };
             match (is_npy(&self.output), structure.sums()) {
-                (true, Some(sums)) => rule90::io::save_sums_npy(sums, &self.output)?,
+                (true, Some(sums)) => {
+                    rule90::io::save_integers_npy(sums.iter().map(|&sum| sum as i64), sums.len(), &self.output)?
+                }
                 (true, None) => structure.vector().save_npy(&self.output)?,
                 (false, _) => structure.save(&self.output)?,
             }

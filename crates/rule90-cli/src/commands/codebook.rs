@@ -67,7 +67,7 @@ impl Arguments {
     }
 
     fn make<M: Model>(&self, inputs: Vec<Input>, report: &mut Report) -> Result<()> {
-        let growth = self.reader.growth(None);
+        let growth = self.reader.growth::<M>(None)?;
         let mut book = match (&self.book, &self.seeds, self.random, self.procedural) {
             (Some(_), ..) => self.reader.books::<M>(inputs, self.book.as_slice(), None)?.remove(0),
             (_, Some(path), ..) => self.reader.seeded_book(path)?,

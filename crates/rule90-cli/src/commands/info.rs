@@ -54,10 +54,12 @@ fn describe(path: &Path, reading: &Reading) -> Result<Value> {
         Input::Array(array) => {
             json!({ "file": file, "holds": "array", "shape": array.shape() })
         }
-        Input::Saved(object) => with_model!(object.model(), M => match M::held(object) {
-            Ok(held) => describe_held(path, &held),
-            Err(other) => describe_other(path, *other),
-        }),
+        Input::Saved(object) => {
+            with_model!(object.model(), M => match (object.modulus(), M::held(object)) {
+                (modulus, Ok(held)) => with_setting::<M>(describe_held(path, &held), modulus),
+                (_, Err(other)) => describe_other(path, *other),
+            })
+        }
         _ => json!({ "file": file }),
     })
 }
@@ -78,6 +80,12 @@ fn describe_held<M: Listed>(path: &Path, held: &Held<M>) -> Value {
             json!({ "file": file, "holds": of_model::<M>(structure.kind()), "dim": structure.vector().dim() })
         }
     }
+}
+
+/// The `facts`, and the modulus if the model has one.
+fn with_setting<M: Listed>(mut facts: Value, modulus: usize) -> Value {
+    M::SETTING.into_iter().for_each(|setting| facts[setting.replace(' ', "_")] = modulus.into());
+    facts
 }
 
 /// The name of a `kind` of thing, after that of its model unless that is binary.

@@ -20,7 +20,8 @@ use crate::structures::{Kind, Shape};
 /// Read the symbols of a bundle back
 #[derive(Args)]
 #[command(after_help = "\
-The exit status is 1 unless every bundle is read whole.
+The exit status is 1 if a term is not found, or a bundle shows none. A bundle is complete if its terms
+make its vector again. Else there is a rest: noise, or other terms.
 
 Examples:
   rule90 unbundle set.r9
@@ -102,7 +103,8 @@ fn list<M: Model>(
     report: &mut Report,
 ) -> Result<()> {
     let (terms, complete, book) = (structure.terms()?, structure.is_complete()?, structure.book());
-    report.missed |= !complete;
+    let least = if let Structure::Sequence(sequence) = structure { sequence.length() } else { 1 };
+    report.missed |= !complete && (terms.len() < least || terms.iter().any(|term| !term.found));
     let object = || {
         let terms = terms.iter().map(|term @ Listing { keys, index, count, found, ambiguous, .. }| {
             let name = book.name(*index).filter(|_| *found);
@@ -120,7 +122,8 @@ fn list<M: Model>(
             };
             [place, label(book, term.index), term.count.to_string(), verdict]
         });
-        let rest = (!complete).then(|| [within, "-", "-", "not read whole"].map(String::from));
+        let rest = (!complete)
+            .then(|| [within, "-", "-", "a rest: noise, or other terms"].map(String::from));
         rows.chain(rest).map(|cells| [number.to_string()].into_iter().chain(cells).collect())
     };
     report.result(object, rows)?;

@@ -17,6 +17,10 @@ macro_rules! list_models {
             [
                 Phasor: Phasor, Phasors, PhasorCodebook, PhasorStructure;
                 Hrr: Hrr, Hrrs, HrrCodebook, HrrStructure;
+                Map: Map, Maps, MapCodebook, MapStructure;
+                Vtb: Vtb, Vtbs, VtbCodebook, VtbStructure;
+                Modular: Modular, ModularVectors, ModularCodebook, ModularStructure;
+                Block: BlockCode, BlockCodes, BlockCodebook, BlockStructure;
             ]
             $($($rest)*)?
         }
@@ -60,7 +64,7 @@ pub enum Held<M: Factorable> {
     Vectors(M),
     /// A codebook.
     Codebook(CodebookOf<M>),
-    /// A set, record, sequence, tree or the n-grams of a stream.
+    /// One of the structures.
     Structure(Structure<M>),
 }
 

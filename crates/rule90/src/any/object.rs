@@ -26,7 +26,7 @@ macro_rules! define_object {
             Vector(Hypervector),
             /// A binary codebook.
             Codebook(Codebook),
-            /// A set, record, sequence, tree or the n-grams of a stream, in a binary vector.
+            /// A structure in a binary vector.
             Structure(Structure),
             $(
                 /// Vectors of this model, and whether they are one that was saved without a batch axis.
@@ -56,6 +56,18 @@ macro_rules! define_object {
                 match self {
                     $(Self::$vectors(..) | Self::$book(_) | Self::$structure(_) => ModelName::$name,)+
                     _ => ModelName::Binary,
+                }
+            }
+
+            /// The modulus of its vectors, codebook or structure, if their model has one, and else zero.
+            pub fn modulus(&self) -> usize {
+                match self {
+                    $(
+                        Self::$vectors(vectors, _) => crate::Model::modulus(vectors),
+                        Self::$book(book) => book.modulus(),
+                        Self::$structure(structure) => structure.book().modulus(),
+                    )+
+                    _ => 0,
                 }
             }
 

@@ -31,6 +31,8 @@ pub struct Growth {
     pub steps: Steps,
     /// Allows a seed length whose bits repeat or die within `dim`, for experiments.
     pub unchecked: bool,
+    /// For a model of residues, the modulus or the size of a block. Zero takes the model's usual one.
+    pub modulus: usize,
 }
 
 setters!(Growth {
@@ -38,6 +40,7 @@ setters!(Growth {
     with_seed_bits: seed_bits = usize,
     with_steps: steps = Steps,
     with_unchecked: unchecked = bool,
+    with_modulus: modulus = usize,
 });
 
 impl Default for Growth {
@@ -49,7 +52,7 @@ impl Default for Growth {
 impl Growth {
     /// The default growth to `dim` bits.
     pub const fn to(dim: usize) -> Self {
-        Self { dim, seed_bits: 107, steps: Steps::Consecutive, unchecked: false }
+        Self { dim, seed_bits: 107, steps: Steps::Consecutive, unchecked: false, modulus: 0 }
     }
 
     pub(crate) fn expansion(self) -> Expansion {

@@ -154,7 +154,8 @@ impl<M: Judge> CodebookOf<M> {
 
     fn empty(growth: Growth, origin: Origin) -> Result<Self> {
         check_range("the dimension", growth.dim, 1..=MAX_DIM / M::GROWN_BITS)?;
-        let in_bits = Growth { dim: growth.dim * M::GROWN_BITS, ..growth };
+        let modulus = M::checked_modulus(growth.dim, growth.modulus)?;
+        let in_bits = Growth { dim: growth.dim * M::GROWN_BITS, modulus, ..growth };
         Ok(Self::of(Source::Seeded(Seeds::new(in_bits, origin, 0, Vec::new())?)))
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{CodebookOf, Kind, Names};
 use crate::error::check_count;
 use crate::file::{Contents, Opened, Parcel, Save, Tensor};
-use crate::model::file::object_name;
+use crate::model::file::{is_zero, object_name};
 use crate::runtime::memory;
 use crate::store::{Items, Origin, Seeds, Source};
 use crate::verdict::Judge;
@@ -19,6 +19,8 @@ struct Settings {
     dim: usize,
     growth: Option<GrowthSettings>,
     seed: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    modulus: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +57,11 @@ impl<M: Judge> Save for CodebookOf<M> {
             return Parcel::new(&object, DenseSettings { dim }, tensors);
         }
         let (kind, len, seed) = (self.kind().name().into(), self.len(), self.seed());
-        Parcel::new(&object, Settings { kind, len, dim, growth, seed }, tensors)
+        Parcel::new(
+            &object,
+            Settings { kind, len, dim, growth, seed, modulus: self.modulus() },
+            tensors,
+        )
     }
 }
 
@@ -78,13 +84,13 @@ impl<M: Judge> CodebookOf<M> {
 fn open_items<M: Judge>(file: &Opened) -> Result<Items<M>> {
     if file.has(DENSE) {
         let DenseSettings { dim } = file.settings()?;
-        return M::from_tensor(file, DENSE, dim).map(Items::of_vectors);
+        return M::from_tensor(file, DENSE, dim, 0).map(Items::of_vectors);
     }
-    let Settings { kind, len, dim, growth, seed } = file.settings()?;
+    let Settings { kind, len, dim, growth, seed, modulus } = file.settings()?;
     let (GrowthSettings { seed_bits, steps, unchecked }, origin) =
         match (kind.parse()?, growth, seed) {
             (Kind::Stored, ..) => {
-                let vectors = M::from_tensor(file, M::TENSOR, dim)?;
+                let vectors = M::from_tensor(file, M::TENSOR, dim, modulus)?;
                 check_count((vectors.len(), "vectors"), (len, "items"))?;
                 return Ok(Items::of_vectors(vectors));
             }
@@ -95,7 +101,8 @@ fn open_items<M: Judge>(file: &Opened) -> Result<Items<M>> {
             _ => return Err(damaged!("its settings do not fit a {kind} codebook")),
         };
     verify!(dim.is_multiple_of(M::GROWN_BITS), "{dim} bits are no whole components");
-    let growth = Growth { dim, seed_bits, steps: steps.parse()?, unchecked };
+    let modulus = M::checked_modulus(dim / M::GROWN_BITS, modulus)?;
+    let growth = Growth { dim, seed_bits, steps: steps.parse()?, unchecked, modulus };
     growth.check()?;
     let words = match origin {
         Origin::Procedural(_) => Vec::new(),

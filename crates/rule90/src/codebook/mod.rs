@@ -39,6 +39,14 @@ pub type Codebook = CodebookOf<Hypervector>;
 pub type PhasorCodebook = CodebookOf<Phasor>;
 /// A codebook of holographic reduced representations.
 pub type HrrCodebook = CodebookOf<Hrr>;
+/// A codebook of real vectors that bind by multiplication.
+pub type MapCodebook = CodebookOf<crate::Map>;
+/// A codebook of square matrices.
+pub type VtbCodebook = CodebookOf<crate::Vtb>;
+/// A codebook of vectors of residues.
+pub type ModularCodebook = CodebookOf<crate::Modular>;
+/// A codebook of sparse block codes.
+pub type BlockCodebook = CodebookOf<crate::BlockCode>;
 
 /// For each query, some items, the nearest first.
 type Matches<M> = Vec<Vec<<<M as crate::Model>::Distance as Distance>::Match>>;
@@ -74,6 +82,11 @@ impl<M: Judge> CodebookOf<M> {
     /// Components in each vector.
     pub fn dim(&self) -> usize {
         self.items.dim()
+    }
+
+    /// The modulus or the size of a block, for a model of residues, and else zero.
+    pub fn modulus(&self) -> usize {
+        self.items.modulus()
     }
 
     /// Where the vectors come from.

@@ -1,8 +1,40 @@
 //! Factorization: from a product back to one item of each codebook.
 //!
 //! A `Solver` lists the `Stage`s to try. Each proposes answers for the queries that are still open,
-//! and the solver binds them again and has them judged. `bits` is the solver for binary vectors, and
-//! `phasors` the one for every model whose binding adds phases.
+//! and the solver binds them again and has them judged. `bits` is the solver for binary vectors,
+//! `phasors` the one for every model whose binding adds phases, and `vtb` the one for matrices.
+
+/// The part of [`Factorable`] that is the same for every model whose sums are vectors.
+macro_rules! sums_of_vectors {
+    () => {
+        type Sum = Self;
+
+        fn numbers(sum: &Self, book: &CodebookOf<Self>) -> Result<Vec<f64>> {
+            require!(sum.len() == 1, "a sum is one vector, not a batch of {}", sum.len());
+            book.items().check_queries(sum)?;
+            crate::runtime::memory::collect(sum.to_floats()?.into_iter().map(f64::from))
+        }
+
+        fn from_numbers(numbers: &[f64], dim: usize, modulus: usize) -> Result<Self> {
+            let floats =
+                crate::runtime::memory::collect(numbers.iter().map(|&number| number as f32))?;
+            <Self as crate::model::Angular>::nearest_to(&floats, dim, modulus)
+        }
+
+        fn next_term(
+            factorizer: &super::Factorizer<Self>,
+            fit: &super::Fit<Self>,
+            options: &Options,
+            deadline: super::Deadline,
+        ) -> Result<super::Lead<Self>> {
+            let book = &factorizer.books[0];
+            let rest = Self::from_numbers(&fit.residual, book.dim(), book.modulus())?;
+            Ok(super::Lead::Answer(
+                factorizer.factorize_by(deadline, &rest, options)?.swap_remove(0),
+            ))
+        }
+    };
+}
 
 mod bits;
 pub(crate) mod circuit;
@@ -14,6 +46,7 @@ mod phasors;
 mod ranking;
 mod stage;
 mod sum;
+mod vtb;
 
 use std::borrow::Cow;
 
@@ -26,6 +59,7 @@ use self::stage::{Batch, Solver};
 use self::sum::Lead;
 use crate::error::{Misfit, check_range};
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
+use crate::model::check_same_modulus;
 use crate::verdict::Judge;
 use crate::{CodebookOf, Hypervector, Model, Result};
 
@@ -43,12 +77,12 @@ pub trait Factorable: Judge {
     fn for_solver(&self, solver: &Self::Solver)
     -> Result<Cow<'_, <Self::Solver as Solver>::Model>>;
 
-    /// The numbers in a sum of vectors of `dim` components, laid out as by [`Model::to_floats`].
+    /// The numbers in a sum of vectors like those of `book`, laid out as by [`Model::to_floats`].
     #[doc(hidden)]
-    fn numbers(sum: &Self::Sum, dim: usize) -> Result<Vec<f64>>;
+    fn numbers(sum: &Self::Sum, book: &CodebookOf<Self>) -> Result<Vec<f64>>;
     /// The vector that stands for such numbers.
     #[doc(hidden)]
-    fn from_numbers(numbers: &[f64], dim: usize) -> Result<Self>;
+    fn from_numbers(numbers: &[f64], dim: usize, modulus: usize) -> Result<Self>;
     /// Looks for one more product in what a fit leaves of its sum.
     #[doc(hidden)]
     fn next_term(
@@ -123,6 +157,7 @@ impl<M: Factorable> Factorizer<M> {
         check_range("the number of codebooks", books.len(), 1..=MAX_FACTORS)?;
         for (at, (len, dim)) in books.iter().map(|book| (book.len(), book.dim())).enumerate() {
             Misfit::Codebook(at).check(books[0].dim(), dim)?;
+            check_same_modulus::<M>(books[0].modulus(), books[at].modulus())?;
             require!(len > 0, "codebook {at} is empty");
             require!(
                 len <= MAX_FACTOR_ITEMS,

@@ -66,7 +66,7 @@ impl<M: Factorable> Factorizer<M> {
         check_memory(self.books[0].dim(), 6 * size_of::<f64>())?;
         let (deadline, most) =
             (Deadline::after(options.time_limit), max_terms.unwrap_or(usize::MAX));
-        let mut fit = Fit::<M>::new(M::numbers(total, self.books[0].dim())?);
+        let mut fit = Fit::<M>::new(M::numbers(total, &self.books[0])?);
         // Rounding must not drop a term that weighs just `min_weight`.
         let least = options.min_weight.map(|weight| weight / fit.scale * (1.0 - 1e-6));
         let (mut reason, cut) = self.take_terms(&mut fit, (most, least), options, deadline)?;
@@ -181,7 +181,7 @@ impl<M: Factorable> Factorizer<M> {
             } else if !answer.found {
                 let mut own = fit.residual.clone();
                 column.add_to(&mut own, column.weight);
-                let own = M::from_numbers(&own, self.books[0].dim())?;
+                let own = M::from_numbers(&own, self.books[0].dim(), self.books[0].modulus())?;
                 let claim = Attempt::new(0, self.solver.limit());
                 let claim = Attempt { indices: answer.indices.clone(), ..claim };
                 let judged = self

@@ -7,7 +7,10 @@ use crate::file::Source;
 use crate::file::{Contents, room};
 use crate::limits::MAX_DIM;
 use crate::runtime::memory::{self, Words};
-use crate::{Binding, BitOrder, Coding, Dense, Dtype, Error, Hypervector, Query, Result, limits};
+use crate::{
+    Binding, BitOrder, Coding, Cyclic, Dense, Dtype, Error, Geometry, Hypervector, Query, Result,
+    limits,
+};
 
 /// How a file lays out an array.
 #[derive(Debug)]
@@ -142,6 +145,12 @@ impl Array {
         let floats = memory::collect(values.into_iter().map(|value| value as f32))?;
         let vectors = Dense::from_slice(bytemuck::cast_slice(&floats), self.row_length()?);
         vectors.map_err(|error| error.in_file(&self.path))
+    }
+
+    /// The rows as vectors of residues, from zero to below `modulus`.
+    pub fn residues<G: Geometry>(&self, modulus: usize) -> Result<Cyclic<G>> {
+        Cyclic::from_floats(&self.values()?, self.row_length()?, modulus)
+            .map_err(|error| error.in_file(&self.path))
     }
 
     fn check_real(&self) -> Result<()> {

@@ -14,7 +14,7 @@ use std::path::Path;
 
 pub use array::Array;
 pub use export::{Format, Image};
-pub use npy::{save_dense_npy, save_npy, save_sums_npy};
+pub use npy::{save_dense_npy, save_integers_npy, save_npy};
 pub use reading::{BitZero, Lines, Reading};
 
 pub use crate::any::Object;

@@ -119,11 +119,17 @@ pub fn save_dense_npy<B: Binding>(vectors: &Dense<B>, path: impl AsRef<Path>) ->
     })
 }
 
-/// Saves the whole sums of a bundle as a `.npy` array of type `int64` and shape `(1, dim)`.
-pub fn save_sums_npy(sums: &[f64], path: impl AsRef<Path>) -> Result<()> {
+/// Saves residues or sums as a `.npy` array of type `int64` and shape `(n, dim)`.
+pub fn save_integers_npy(
+    values: impl ExactSizeIterator<Item = i64>,
+    dim: usize,
+    path: impl AsRef<Path>,
+) -> Result<()> {
+    let values = crate::runtime::memory::collect(values)?;
+    let len = crate::error::count_rows(values.len(), dim.max(1))?;
     write_atomically(path.as_ref(), |out| {
-        write_typed_header("<i8", [1, sums.len()], out)?;
-        out.write_all(&Vec::from_iter(sums.iter().flat_map(|&sum| (sum as i64).to_le_bytes())))
+        write_typed_header("<i8", [len, dim], out)?;
+        out.write_all(bytemuck::cast_slice(&values))
     })
 }
 

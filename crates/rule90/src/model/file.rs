@@ -10,6 +10,7 @@ use crate::file::{Opened, Parcel, Save};
 pub(crate) fn object_name<M: Model>(kind: &str) -> String {
     match (M::NAME, kind) {
         ("binary", _) => kind.into(),
+        ("modular" | "block", "vectors") => format!("{}_vectors", M::NAME),
         (model, "vectors") => format!("{model}s"),
         (model, _) => format!("{model}_{kind}"),
     }
@@ -23,6 +24,13 @@ struct Settings {
     /// The lengths of the batch axes, if there are several.
     #[serde(skip_serializing_if = "Option::is_none")]
     axes: Option<Vec<usize>>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    modulus: usize,
+}
+
+/// Only models of residues state a modulus.
+pub(crate) fn is_zero(modulus: &usize) -> bool {
+    *modulus == 0
 }
 
 /// Vectors to save, with the lengths of the batch axes that Python gives them.
@@ -31,7 +39,12 @@ pub struct Shaped<'a, M>(pub &'a M, pub &'a [usize]);
 
 pub(crate) fn parcel<'a, M: Model>(vectors: &'a M, axes: &[usize]) -> Result<Parcel<'a>> {
     let (dim, single) = (vectors.dim(), axes.is_empty() && vectors.len() == 1);
-    let settings = Settings { dim, single, axes: (axes.len() > 1).then(|| axes.into()) };
+    let settings = Settings {
+        dim,
+        single,
+        axes: (axes.len() > 1).then(|| axes.into()),
+        modulus: vectors.modulus(),
+    };
     let tensor = M::tensor(M::TENSOR, vectors.units(), dim);
     Parcel::new(&object_name::<M>("vectors"), settings, vec![tensor])
 }
@@ -50,8 +63,8 @@ impl<M: Model> Save for Shaped<'_, M> {
 
 /// The vectors in a file, and the lengths of their batch axes.
 pub(crate) fn open<M: Model>(file: &Opened) -> Result<(M, Vec<usize>)> {
-    let Settings { dim, single, axes } = file.settings()?;
-    let vectors = M::from_tensor(file, M::TENSOR, dim)?;
+    let Settings { dim, single, axes, modulus } = file.settings()?;
+    let vectors = M::from_tensor(file, M::TENSOR, dim, modulus)?;
     let len = vectors.len();
     let axes = axes.unwrap_or(if single && len == 1 { vec![] } else { vec![len] });
     let places = axes.iter().try_fold(1, |places, &length| length.checked_mul(places));

@@ -3,18 +3,32 @@
 use super::Model;
 use crate::Result;
 
+/// What a bundle keeps of the sum of its vectors.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bundling {
+    Sum,
+    /// Its signs.
+    Majority,
+    /// The vector that is nearest to it.
+    Nearest,
+}
+
 /// Arithmetic between the vector at an `index` of a batch, and numbers that are laid out as by
 /// [`Model::to_floats`]. Reading a bundle back takes nothing else of a model's algebra.
 #[doc(hidden)]
 pub trait Linear: Model {
-    /// Whether a bundle is the signs of its sum.
-    const IS_MAJORITY: bool = false;
+    const BUNDLING: Bundling;
 
     /// The numbers in one vector.
     fn width(&self) -> usize;
     fn dot(&self, index: usize, numbers: &[f32]) -> f32;
-    /// The sum of its squares.
-    fn energy(&self, index: usize) -> f32;
+    /// The root of the sum of its squares.
+    fn length(&self, index: usize) -> f32;
+    /// That sum.
+    fn energy(&self, index: usize) -> f32 {
+        self.length(index).powi(2)
+    }
     /// `sum += weight * vector`.
     fn add_to(&self, index: usize, weight: f32, sum: &mut [f32]);
     /// Rotates `numbers` by `shift`, and then binds them to the vector.
@@ -22,10 +36,20 @@ pub trait Linear: Model {
     /// Undoes that.
     fn unbind_numbers(&self, index: usize, shift: usize, numbers: &mut [f32]) -> Result<()>;
 
-    /// The bundle of vectors that each come a number of times, and their sum if that differs. Only
-    /// one of the `batches` is held at a time. The vectors are like this one.
+    /// A sum without its magnitudes, where a bundle may lose those.
+    fn flattened(&self, sum: Vec<f32>) -> Vec<f32> {
+        sum.into_iter().map(sign).collect()
+    }
+
+    /// The bundle of vectors that each come a number of times, and their sum if it is a
+    /// majority. The vectors are like this one.
     fn bundle_all(
         &self,
         batches: &mut dyn Iterator<Item = Result<(Self, Vec<i32>)>>,
     ) -> Result<(Self, Option<Vec<f64>>)>;
+}
+
+/// Zero has the sign zero.
+pub(crate) fn sign(number: f32) -> f32 {
+    f32::from(number > 0.0) - f32::from(number < 0.0)
 }

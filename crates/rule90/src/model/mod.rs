@@ -1,6 +1,7 @@
 //! Vector models: how a batch of vectors is held, bound, bundled and compared.
 //!
-//! [`binary`] packs bits. [`dense`] holds floats, and leaves binding to [`phasor`] or [`hrr`].
+//! [`binary`] packs bits. [`dense`] holds floats, and leaves binding to [`phasor`], [`hrr`], [`map`] or
+//! [`vtb`]. [`cyclic`] holds residues, and leaves their similarity to [`modular`] or [`block`].
 
 /// The methods of [`Model`] that a type also has as its own, for use without the trait.
 macro_rules! delegate {
@@ -26,17 +27,25 @@ macro_rules! delegate {
     )+};
 }
 
+mod angular;
 pub(crate) mod binary;
+pub(crate) mod block;
+pub(crate) mod cyclic;
 pub(crate) mod dense;
 mod distance;
 pub(crate) mod file;
 pub(crate) mod hrr;
 mod linear;
+pub(crate) mod map;
+pub(crate) mod modular;
 pub(crate) mod phasor;
+pub(crate) mod vtb;
 
+pub use angular::{Angular, Commutes};
 pub use distance::{Distance, Similar};
 pub(crate) use distance::{ROUNDING, reversed};
-pub use linear::Linear;
+pub(crate) use linear::sign;
+pub use linear::{Bundling, Linear};
 
 use crate::file::{Opened, Tensor};
 use crate::{Error, Result};
@@ -59,11 +68,27 @@ use crate::{Error, Result};
 pub trait Model: Clone + PartialEq + std::fmt::Debug + Send + Sync + 'static {
     /// The model's name in files and in the command.
     const NAME: &'static str;
+    /// What it calls its modulus, if its components are residues.
+    const SETTING: Option<&'static str> = None;
     /// A count of bits, or one minus a cosine.
     type Distance: Distance;
 
     /// `len` independent vectors. Without a seed, a fresh one is drawn.
     fn random(len: usize, dim: usize, seed: Option<u64>) -> Result<Self>;
+    /// The same with a `modulus`, which only models of residues take notice of.
+    fn random_in(len: usize, dim: usize, _modulus: usize, seed: Option<u64>) -> Result<Self> {
+        Self::random(len, dim, seed)
+    }
+    /// The modulus that vectors of this shape get, if the model allows it. Zero asks for the usual one.
+    #[doc(hidden)]
+    fn checked_modulus(_dim: usize, modulus: usize) -> Result<usize> {
+        require!(modulus == 0, "{} vectors have no modulus", Self::NAME);
+        Ok(0)
+    }
+    /// How many values a component can have if it is a residue, and else zero.
+    fn modulus(&self) -> usize {
+        0
+    }
     /// Vectors in the batch.
     fn len(&self) -> usize;
     /// Whether the batch holds no vectors.
@@ -78,7 +103,8 @@ pub trait Model: Clone + PartialEq + std::fmt::Debug + Send + Sync + 'static {
     fn select(&self, indices: &[usize]) -> Result<Self>;
     /// The vectors of all `batches`, in one.
     fn concat(batches: &[&Self]) -> Result<Self>;
-    /// The vectors as real numbers, end to end: signs for bits, and two for a complex component.
+    /// The vectors as real numbers, end to end: signs for bits, two for a complex component or a
+    /// residue's point on the circle, and one for each cell of a block.
     fn to_floats(&self) -> Result<Vec<f32>>;
 
     /// The product of each pair, which is unlike both of its factors.
@@ -119,7 +145,7 @@ pub trait Model: Clone + PartialEq + std::fmt::Debug + Send + Sync + 'static {
     #[doc(hidden)]
     fn tensor<'a>(name: &'static str, units: &'a [Self::Unit], dim: usize) -> Tensor<'a>;
     #[doc(hidden)]
-    fn from_tensor(file: &Opened, name: &str, dim: usize) -> Result<Self>;
+    fn from_tensor(file: &Opened, name: &str, dim: usize, modulus: usize) -> Result<Self>;
 }
 
 /// How many pairs two batches make. One vector pairs with every vector of a batch.
@@ -130,4 +156,21 @@ pub(crate) fn paired_len(a: usize, b: usize) -> Result<usize> {
         _ if a == b => Ok(a),
         _ => Err(Error::Batches(a, b)),
     }
+}
+
+#[inline]
+pub(crate) fn check_same_modulus<M: Model>(expected: usize, found: usize) -> Result<()> {
+    let setting = M::SETTING.unwrap_or_default();
+    require!(
+        expected == found,
+        "vectors with the {setting} {expected} and the {setting} {found} do not mix"
+    );
+    Ok(())
+}
+
+/// Each 16 bits of `words`, times the golden ratio's share of 2^16. That mixes them, which hides the
+/// automaton's linear checks, and leaves similarities the tails of independent components.
+#[inline(always)]
+fn mixed(words: &[u64]) -> impl Iterator<Item = u16> {
+    bytemuck::cast_slice::<_, u16>(words).iter().map(|bits| bits.wrapping_mul(40_503))
 }

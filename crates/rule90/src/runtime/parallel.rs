@@ -72,7 +72,29 @@ pub(crate) fn fold<T, S: Send>(
         let mut state = start()?;
         return tasks.try_for_each(|task| run(&mut state, task)).map(|()| vec![state]);
     }
-    let (total, (in_parallel, in_reported)) = (tasks.len(), NESTED.get());
+    let (total, queue, states) = (tasks.len(), Mutex::new(Some(tasks)), Mutex::new(Vec::new()));
+    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let next = || queue().as_mut().and_then(Iterator::next);
+    share(total, nanos, &|after_each| {
+        let outcome = start().and_then(|mut state| {
+            while let Some(task) = next() {
+                run(&mut state, task).and_then(|()| after_each())?;
+            }
+            states.lock().unwrap_or_else(PoisonError::into_inner).push(state);
+            Ok(())
+        });
+        outcome.inspect_err(|_| *queue() = None)
+    })?;
+    Ok(states.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// What a thread does: it takes tasks until none is left, and reports each that it has done.
+type Work<'a> = dyn Fn(&dyn Fn() -> Result<()>) -> Result<()> + Sync + 'a;
+
+/// Runs `work` on as many threads as its `total` of tasks is worth. This is not generic, so that it is
+/// compiled once.
+fn share(total: usize, nanos: f64, work: &Work) -> Result<()> {
+    let (in_parallel, in_reported) = NESTED.get();
     let threads = if in_parallel { 1 } else { threads() };
     let workers = threads.min(total).min((nanos / WORTH_A_THREAD) as usize).max(1);
     let job = watch::job();
@@ -82,24 +104,17 @@ pub(crate) fn fold<T, S: Send>(
         job.total.store(total, Relaxed);
     }
 
-    let queue = Mutex::new(Some(tasks));
-    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = || queue().as_mut().and_then(Iterator::next);
     let work = || {
         let outer = NESTED.replace((in_parallel || workers > 1, true));
-        let outcome = start().and_then(|mut state| {
-            while let Some(task) = next() {
-                run(&mut state, task)?;
-                reported.map(|job| job.done.fetch_add(1, Relaxed));
-                watch::checkpoint()?;
-            }
-            Ok(state)
+        let outcome = work(&|| {
+            reported.map(|job| job.done.fetch_add(1, Relaxed));
+            watch::checkpoint()
         });
         NESTED.set(outer);
-        outcome.inspect_err(|_| *queue() = None)
+        outcome
     };
     let pool = if workers > 1 { idle_pool(threads - 1)? } else { None };
-    let Some(pool) = pool else { return Ok(vec![work()?]) };
+    let Some(pool) = pool else { return work() };
 
     pool.in_place_scope(|scope| {
         let (sender, receiver) = channel();

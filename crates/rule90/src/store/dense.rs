@@ -1,7 +1,6 @@
 //! Codebooks of floats.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use bytemuck::cast_slice;
@@ -57,9 +56,7 @@ impl<B: Binding> Store for Dense<B> {
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
         let (len, dim, width) = (items.len(), items.dim(), Self::floats(items.dim()));
-        // Each thread keeps a list for each query.
-        let kept = if wanted.count < usize::MAX { wanted.count } else { 0 };
-        limits::check_memory(queries.len(), 64 * (kept + 2) * threads().min(len))?;
+        limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(len)))?;
         let (floats, query_norms) = scaled_up(queries);
         let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
         let rows = (block / width).clamp(1, BLOCK_ROWS);
@@ -74,7 +71,7 @@ impl<B: Binding> Store for Dense<B> {
             let norms = if items.are_stored() { &norms[first..end] } else { norms };
             let mut ranks = Vec::new();
             for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
-                let dots = dots(block.floats(), batch, width);
+                let dots = dots(cast_slice(block.units()), batch, width);
                 for (column, query) in (start..start + dots.ncols()).enumerate() {
                     // Adding zero takes the sign off a zero, so that all zeros tie.
                     let similarity =
@@ -97,13 +94,9 @@ impl<B: Binding> Store for Dense<B> {
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
         let (len, width) = (items.len(), Self::floats(items.dim()));
-        let rows = (LARGE_BLOCK / width).clamp(1, BLOCK_ROWS);
-        for first in (0..len).step_by(rows) {
-            let dots = dots(items.block(first..len.min(first + rows))?.floats(), queries, width);
-            for (scores, column) in scores.chunks_exact_mut(len).zip(0..) {
-                scores[first..][..dots.nrows()].copy_from_slice(dots.col_as_slice(column));
-            }
-            checkpoint()?;
+        for first in (0..len).step_by(block_rows(width)) {
+            let block = items.block(first..len.min(first + block_rows(width)))?;
+            score_block(cast_slice(block.units()), queries, width, &mut scores[first..], len)?;
         }
         Ok(())
     }
@@ -115,54 +108,35 @@ impl<B: Binding> Store for Dense<B> {
 }
 
 impl<B: Binding> Items<Dense<B>> {
-    /// The stored vectors, end to end. There are none if they are grown.
-    #[inline]
-    pub(crate) fn components(&self) -> &[B::Component] {
-        match &self.source {
-            Source::Stored(vectors) => vectors.units(),
-            Source::Seeded(_) => &[],
-        }
-    }
-
-    /// A run of the vectors, end to end.
-    fn block(&self, run: Range<usize>) -> Result<Block<'_, B>> {
-        Ok(match &self.source {
-            Source::Stored(all) => {
-                Block::Stored(&all.units()[run.start * self.dim()..run.end * self.dim()])
-            }
-            Source::Seeded(_) => Block::Grown(Dense::fetch(self, run.len(), |at| run.start + at)?),
-        })
-    }
-
-    /// The stored vector at `index`.
-    #[inline]
-    pub(crate) fn row(&self, index: usize) -> &[B::Component] {
-        &self.components()[index * self.dim()..][..self.dim()]
-    }
-
     /// The length of each stored vector.
     pub(crate) fn norms(&self) -> Result<&[f32]> {
-        let measure = || memory::collect(self.components().chunks(self.dim()).map(kernels::norm));
+        let measure = || memory::collect(self.units().chunks(self.dim()).map(kernels::norm));
         lazily(&self.cache, measure).map(Vec::as_slice)
     }
 }
 
-enum Block<'a, B: Binding> {
-    Stored(&'a [B::Component]),
-    Grown(Dense<B>),
+/// The items of so many floats that are scored at a time.
+pub(super) fn block_rows(width: usize) -> usize {
+    (LARGE_BLOCK / width).clamp(1, BLOCK_ROWS)
 }
 
-impl<B: Binding> Block<'_, B> {
-    fn floats(&self) -> &[f32] {
-        match self {
-            Self::Stored(components) => cast_slice(components),
-            Self::Grown(vectors) => cast_slice(vectors.components()),
-        }
+/// Writes the dot products of a `block` of items to the start of each query's row of `len` scores.
+pub(super) fn score_block(
+    block: &[f32],
+    queries: &[f32],
+    width: usize,
+    scores: &mut [f32],
+    len: usize,
+) -> Result<()> {
+    let dots = dots(block, queries, width);
+    for (scores, column) in scores.chunks_mut(len).zip(0..) {
+        scores[..dots.nrows()].copy_from_slice(dots.col_as_slice(column));
     }
+    checkpoint()
 }
 
 /// The dot products, with a row for each item and a column for each query.
-fn dots(items: &[f32], queries: &[f32], width: usize) -> Mat<f32> {
+pub(crate) fn dots(items: &[f32], queries: &[f32], width: usize) -> Mat<f32> {
     let mut dots = Mat::zeros(items.len() / width, queries.len() / width);
     if dots.ncols() <= FEW {
         for (row, item) in items.chunks_exact(width).enumerate() {

@@ -1,14 +1,17 @@
 //! Where a codebook's items live, and the exact scan over them.
 //!
 //! Items are `stored` whole or grown from `seeded` rule 90, whatever the model. How they are fetched
-//! and scanned is up to a [`Store`]: `packed` for bits, and `dense` for floats.
+//! and scanned is up to a [`Store`]: `packed` for bits, `dense` for floats, and `cyclic` for
+//! residues.
 
+mod cyclic;
 pub(crate) mod dense;
 pub(crate) mod packed;
 mod seeded;
 mod shortlist;
 mod stored;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rule90_core::Match;
@@ -17,7 +20,7 @@ pub(crate) use self::seeded::{Origin, Seeds};
 pub(crate) use self::shortlist::{Shortlist, Wanted};
 pub(crate) use self::stored::Stored;
 use crate::limits::MAX_ITEMS;
-use crate::model::{Linear, Model};
+use crate::model::{Linear, Model, check_same_modulus};
 use crate::{Device, Growth, Misfit, Result};
 
 /// A model that has codebooks: it can fetch items and scan them.
@@ -68,6 +71,20 @@ pub struct Items<M: Store> {
 pub(crate) enum Source<M: Model> {
     Stored(Stored<M>),
     Seeded(Seeds),
+}
+
+enum Block<'a, M: Model> {
+    Stored(&'a [M::Unit]),
+    Grown(M),
+}
+
+impl<M: Model> Block<'_, M> {
+    fn units(&self) -> &[M::Unit] {
+        match self {
+            Self::Stored(units) => units,
+            Self::Grown(vectors) => vectors.units(),
+        }
+    }
 }
 
 impl<M: Store> Clone for Items<M> {
@@ -122,6 +139,44 @@ impl<M: Store> Items<M> {
         }
     }
 
+    #[inline]
+    pub(crate) fn modulus(&self) -> usize {
+        match &self.source {
+            Source::Stored(vectors) => vectors.modulus(),
+            Source::Seeded(seeds) => seeds.growth().modulus,
+        }
+    }
+
+    /// The units of the stored vectors, end to end. There are none if they are grown.
+    #[inline]
+    pub(crate) fn units(&self) -> &[M::Unit] {
+        match &self.source {
+            Source::Stored(vectors) => vectors.units(),
+            Source::Seeded(_) => &[],
+        }
+    }
+
+    /// Those of the stored vectors in a `run`.
+    #[inline]
+    fn run(&self, run: Range<usize>) -> &[M::Unit] {
+        let each = self.units().len() / self.len();
+        &self.units()[run.start * each..run.end * each]
+    }
+
+    /// Those of the stored vector at `index`.
+    #[inline]
+    pub(crate) fn row(&self, index: usize) -> &[M::Unit] {
+        self.run(index..index + 1)
+    }
+
+    /// A run of the vectors, which are grown if they have to be.
+    fn block(&self, run: Range<usize>) -> Result<Block<'_, M>> {
+        Ok(match self.are_stored() {
+            true => Block::Stored(self.run(run)),
+            false => Block::Grown(M::fetch(self, run.len(), |at| run.start + at)?),
+        })
+    }
+
     pub(crate) fn growth(&self) -> Option<Growth> {
         self.seeds().map(|seeds| Growth { dim: self.dim(), ..seeds.growth() })
     }
@@ -153,6 +208,7 @@ impl<M: Store> Items<M> {
 
     pub(crate) fn check_queries(&self, queries: &M) -> Result<()> {
         Misfit::Queries.check(self.dim(), queries.dim())?;
+        check_same_modulus::<M>(self.modulus(), queries.modulus())?;
         require!(self.len() > 0, "the codebook is empty");
         Ok(())
     }

@@ -22,6 +22,11 @@ impl Wanted {
     pub fn nearest(count: usize) -> Self {
         Self { count, radius: u32::MAX, slack: u32::MAX, margin: 0 }
     }
+
+    /// What the lists of one query take, where each of some `threads` keeps its own.
+    pub fn bytes_a_query(self, threads: usize) -> usize {
+        64 * (if self.count < usize::MAX { self.count } else { 0 } + 2) * threads
+    }
 }
 
 /// Matches pile up in any order, and are cut down to the best now and then. That costs far less

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::error::check_same_dim;
-use crate::model::Model;
+use crate::model::{Model, check_same_modulus};
 use crate::runtime::memory::AppendOnly;
 
 #[derive(Clone)]
@@ -12,7 +12,7 @@ pub(crate) enum Stored<M: Model> {
     /// Shared with whoever gave them.
     Given(Arc<M>),
     /// Shared with the codebook's earlier and later states.
-    Extended { units: AppendOnly<M::Unit>, len: usize, dim: usize },
+    Extended { units: AppendOnly<M::Unit>, len: usize, dim: usize, modulus: usize },
 }
 
 impl<M: Model> Stored<M> {
@@ -20,6 +20,13 @@ impl<M: Model> Stored<M> {
         match self {
             Self::Given(vectors) => vectors.dim(),
             Self::Extended { dim, .. } => *dim,
+        }
+    }
+
+    pub fn modulus(&self) -> usize {
+        match self {
+            Self::Given(vectors) => vectors.modulus(),
+            Self::Extended { modulus, .. } => *modulus,
         }
     }
 
@@ -49,17 +56,24 @@ impl<M: Model> Stored<M> {
     /// These vectors and then `more`.
     pub fn followed_by(&self, more: &M) -> Result<Self> {
         check_same_dim(self.dim(), more.dim())?;
+        check_same_modulus::<M>(self.modulus(), more.modulus())?;
         let units = match self.clone() {
             Self::Given(vectors) => AppendOnly::joined(vectors.units(), more.units())?,
             Self::Extended { mut units, .. } => units.append(more.units()).map(|()| units)?,
         };
-        Ok(Self::Extended { units, len: self.len() + more.len(), dim: self.dim() })
+        Ok(Self::Extended {
+            units,
+            len: self.len() + more.len(),
+            dim: self.dim(),
+            modulus: self.modulus(),
+        })
     }
 }
 
 impl<M: Model> PartialEq for Stored<M> {
     fn eq(&self, other: &Self) -> bool {
         let (own, others) = (self.units(), other.units());
-        self.dim() == other.dim() && (std::ptr::eq(own, others) || own == others)
+        (self.dim(), self.modulus()) == (other.dim(), other.modulus())
+            && (std::ptr::eq(own, others) || own == others)
     }
 }

@@ -8,6 +8,7 @@ use super::contents::Contents;
 use super::layout::{CHILD_SHIFT, Factor, ITEMS, KEYS, Layout, Term};
 use super::{Structure, Total};
 use crate::error::check_same_dim;
+use crate::model::check_same_modulus;
 use crate::runtime::checkpoint;
 use crate::unbundle::Prior;
 use crate::{CodebookOf, Factorable, Result};
@@ -66,6 +67,7 @@ impl<M: Factorable> Parts<M> {
     pub fn bundle(self) -> Result<Arc<Bundle<M>>> {
         let Self { layout, books, terms, children, keeps_sums } = self;
         check_same_dim(books[ITEMS].dim(), books[KEYS].dim())?;
+        check_same_modulus::<M>(books[ITEMS].modulus(), books[KEYS].modulus())?;
         let contents =
             Contents::given(terms, if layout.prior() == Prior::Repeated { 1 << 30 } else { 1 });
         let entries = &contents.entries;
@@ -125,8 +127,9 @@ impl<M: Factorable> Bundle<M> {
         let contents = self.contents()?;
         require!(
             contents.complete,
-            "the vector is too full or too noisy to be read whole, so a structure made from it would \
-             lose some of its contents"
+            "the terms that were read do not make the vector again, so an edit could lose others: it may \
+             be noisy or too full, hold structures or n-grams in a majority, or have other settings. To go \
+             on with the terms that were read, build a new structure from them"
         );
         Ok(Parts {
             layout: self.layout,

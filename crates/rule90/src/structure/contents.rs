@@ -17,7 +17,7 @@ pub(super) struct Entry {
 pub(super) struct Contents {
     /// In the order of their terms, each once.
     pub entries: Vec<Entry>,
-    /// Whether all are vouched for, and there are no others.
+    /// Whether they were given, or are all vouched for and make the vector again exactly.
     pub complete: bool,
 }
 

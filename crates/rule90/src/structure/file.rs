@@ -99,7 +99,7 @@ impl<M: Factorable> Structure<M> {
             Layout::Tree { depth, seed } => keys = Some(tree::layout(book, depth, seed)?.1),
             _ => {}
         }
-        let vector = M::from_tensor(file, "vector", book.dim())?;
+        let vector = M::from_tensor(file, "vector", book.dim(), book.modulus())?;
         let sums = file.has("sums").then(|| file.list::<f64>("sums")).transpose()?;
         let fit =
             |sums: &Vec<f64>| sums.len() == vector.width() && largest_magnitude(sums).is_finite();

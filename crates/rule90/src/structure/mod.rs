@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use self::bundle::Bundle;
 use self::layout::Layout;
+use crate::model::Bundling;
 use crate::{CodebookOf, Factorable, Hypervector, Result};
 
 pub use graph::Graph;
@@ -72,6 +73,11 @@ macro_rules! shared {
         /// The same structure with the sums of its terms' signs, which hold more than their majority.
         /// The vector of a model that bundles by adding is that sum already.
         pub fn keeping_sums(&self) -> Result<Self> {
+            require!(
+                M::BUNDLING != Bundling::Nearest,
+                "{} vectors cannot keep their sums",
+                M::NAME
+            );
             let parts = bundle::Parts { keeps_sums: true, ..self.bundle().parts()? };
             parts.bundle().map($rebuilt)
         }
@@ -81,9 +87,10 @@ macro_rules! shared {
             self.bundle().contents.get().is_some()
         }
 
-        /// Whether all of its terms are vouched for, and nothing but noise is left of the vector.
+        /// Whether its terms are all known: they were given, or they are vouched for and make its
+        /// vector again exactly.
         pub fn is_complete(&self) -> Result<bool> {
-            Ok(self.bundle().contents()?.complete)
+            self.bundle().is_complete()
         }
 
         /// Its terms in order. Of a vector that is not read whole, some are only guesses.

@@ -10,9 +10,9 @@ use std::iter::once;
 use super::bundle::{Bundle, back, batches, products, rotated};
 use super::contents::{Contents, Entry, SURE, best};
 use super::layout::{ITEMS, Layout, Term};
-use crate::model::Distance;
+use crate::model::{Bundling, Distance};
 use crate::runtime::{cost, lazily};
-use crate::unbundle::{self, Sharing, Slots};
+use crate::unbundle::{self, Slots};
 use crate::verdict::{Cleanup, Queries, Verdict};
 use crate::{CodebookOf, Factorable, Result};
 
@@ -22,6 +22,8 @@ const LISTING_NANOS: f64 = cost::BUDGET / 3.0;
 /// The most slots around a term that are read, and the most leads that are followed from each.
 const MOST_SLOTS: usize = 512;
 const LEADS: usize = 8;
+/// Items that are more similar than this are close neighbours.
+const CLOSE: f32 = 0.45;
 /// The levels of a tree above and below the end of a path that count as around it.
 const LEVELS_AROUND: usize = 3;
 
@@ -34,6 +36,14 @@ impl<M: Factorable> Bundle<M> {
     pub fn is_within_reach(&self) -> bool {
         let needs_all = matches!(self.layout, Layout::Graph { .. } | Layout::StateMachine);
         self.contents.get().is_some() || needs_all || self.pass_nanos() <= LOOKUP_NANOS
+    }
+
+    /// Whether the terms are all known. A vector that is too slow to read does not tell.
+    pub fn is_complete(&self) -> Result<bool> {
+        let can_tell = self.contents.get().is_some()
+            || self.layout == Layout::Set
+            || self.pass_nanos() <= LISTING_NANOS;
+        Ok(can_tell && self.contents()?.complete)
     }
 
     /// All terms.
@@ -69,7 +79,8 @@ impl<M: Factorable> Bundle<M> {
         let near = self.book().within(&self.vector, self.limit(self.book())?)?.swap_remove(0);
         let members = Vec::from_iter(near.into_iter().map(|each| M::Distance::of(each).0));
         let mut complete = false;
-        if self.sums.is_none() && batches(members.len(), self.vector.dim()).len() == 1 {
+        let is_plain = self.reach.is_some() || !M::are_alike(self.book().items())?;
+        if is_plain && self.sums.is_none() && batches(members.len(), self.vector.dim()).len() == 1 {
             let items = self.book().select(&members)?;
             complete = items.bundle()? == self.vector
                 && (self.reach.is_some()
@@ -96,32 +107,45 @@ impl<M: Factorable> Bundle<M> {
         let space = Slots::new(self.book().items(), keys, places.collect(), layout.prior())?;
 
         // N-grams hang together, so a reading that has left some out has missed their ghosts too.
-        let needs_all = only_some && M::IS_MAJORITY && matches!(layout, Layout::Ngrams { .. });
-        let is_tree = matches!(layout, Layout::Tree { .. });
-        let books = &self.books[..if is_tree { 1 } else { 2 }];
-        let are_alike = books.iter().try_fold(false, |any, book| {
-            Ok::<_, crate::Error>(any || M::are_alike(book.items())?)
-        })?;
-        let factors = |(slot, item): (usize, usize)| layout.factors(&slots[slot], item).collect();
-        let sharing = Sharing { factors: &factors, is_unknown: needs_all || are_alike };
-        let reading = unbundle::read(&space, &self.vector, self.sums.as_deref(), &sharing)?;
+        let is_lossy = M::BUNDLING != Bundling::Sum && self.sums.is_none();
+        let is_ngrams = matches!(layout, Layout::Ngrams { .. });
+        let sees_all = !(only_some && is_ngrams && is_lossy);
+        let reading = unbundle::read(&space, &self.vector, self.sums.as_deref(), sees_all)?;
 
         // One or two terms fit any bundle that they are in, if the rest is taken for flips. So do a few
         // products of items that resemble each other.
         let binds_items =
-            matches!(layout, Layout::Ngrams { .. } | Layout::Graph { .. } | Layout::StateMachine);
-        let is_vague = binds_items && are_alike && M::IS_MAJORITY && self.sums.is_none();
-        let is_unsure = !reading.is_exact && (is_vague || needs_all && reading.terms.len() < 3);
-        let entries = reading.terms.into_iter().map(|((slot, item), count, verdict)| Entry {
-            term: Term::new(&*slots[slot], item),
-            count,
-            verdict: if is_unsure && verdict.found {
-                Verdict { found: false, ambiguous: true }
-            } else {
-                verdict
-            },
-        });
-        Ok(Contents { entries: entries.collect(), complete: reading.complete && !is_unsure })
+            is_ngrams || matches!(layout, Layout::Graph { .. } | Layout::StateMachine);
+        let is_vague = binds_items && is_lossy && M::are_alike(self.book().items())?;
+        let is_unsure = !reading.is_exact && (is_vague || !sees_all && reading.terms.len() < 3);
+        let mut entries = Vec::new();
+        for ((slot, item), count, mut verdict) in reading.terms {
+            let term = Term::new(&*slots[slot], item);
+            let may_blend = binds_items || layout == Layout::Set && is_lossy;
+            if verdict.found && (is_unsure || may_blend && self.has_close_neighbour(&term)?) {
+                verdict = Verdict { found: false, ambiguous: true };
+            }
+            entries.push(Entry { term, count, verdict });
+        }
+        // A majority hides rare n-grams behind common ones.
+        let is_sure = entries.iter().all(|entry| entry.verdict.found) && !(is_ngrams && is_lossy);
+        Ok(Contents { entries, complete: reading.is_whole && reading.is_exact && is_sure })
+    }
+
+    /// Whether an item of `term` is so like another that sums and majorities of its neighbours can stand
+    /// in for it, as among level vectors.
+    fn has_close_neighbour(&self, term: &Term) -> Result<bool> {
+        for [book, item, _] in self.layout.factors(&term.slot, term.item) {
+            let book = &self.books[book];
+            if book.items().are_stored() && book.len() > 1 && M::are_alike(book.items())? {
+                let item = book.item(item)?;
+                let next = M::Distance::of(book.nearest(&item, 2)?[0][1]).0;
+                if book.item(next)?.similarity(&item)?[0] > CLOSE {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// All terms, or at least those in `slot`.

@@ -200,7 +200,7 @@ pub(super) fn layout<M: Factorable>(
     seed: u64,
 ) -> Result<(Layout, CodebookOf<M>)> {
     check_depth(depth)?;
-    let branches = M::random(2, book.dim(), Some(seeds::mix(seed ^ PURPOSE)))?;
+    let branches = M::random_in(2, book.dim(), book.modulus(), Some(seeds::mix(seed ^ PURPOSE)))?;
     Ok((Layout::Tree { depth, seed }, CodebookOf::from_vectors(branches)?))
 }
 

@@ -8,6 +8,8 @@ use rule90_core::greatest;
 /// Bins to a standard deviation, and the bin of zero.
 const BINS: f32 = 8.0;
 const ZERO: f32 = 256.0;
+/// Scores that fit some terms no better than this beyond none hold too little to read.
+const LEAST_NATS: f64 = 3.0;
 const REFITS: usize = 40;
 
 /// A histogram, in standard deviations.
@@ -35,8 +37,9 @@ impl Census {
     }
 
     /// The likeliest number of terms, unless that is `known`, and the share of the bundle that is not
-    /// noise. The squares of the terms' means add up to that share of `energy`.
-    pub fn estimate(&self, energy: f32, known: Option<f32>) -> (f32, f32) {
+    /// noise. The squares of the terms' means add up to that share of `energy`. There is no estimate if
+    /// chance explains the scores as well.
+    pub fn estimate(&self, energy: f32, known: Option<f32>) -> Option<(f32, f32)> {
         let total = self.total();
         let likelihood = |&(terms, share): &(f32, f32)| {
             let mean = f64::from(energy * share / terms).sqrt();
@@ -50,7 +53,8 @@ impl Census {
         let all = known.map_or_else(|| all.collect(), |terms| vec![terms]);
         let grid = all.iter().flat_map(|&terms| (0..12).map(move |at| (terms, 0.7_f32.powi(at))));
         let grid = Vec::from_iter(grid);
-        grid[greatest(grid.iter().map(likelihood))]
+        let best = grid[greatest(grid.iter().map(likelihood))];
+        (likelihood(&best) - 2.0 * f64::from(best.1).ln() > LEAST_NATS).then_some(best)
     }
 
     /// A better number of `terms`, whose scores were expected around `mean`. The mean is fitted too. A

@@ -6,6 +6,7 @@ use rule90_core::inlined;
 
 use crate::model::binary::largest_magnitude;
 use crate::model::dense::kernels::wide_dot;
+use crate::model::sign;
 use crate::runtime::level;
 use crate::{Hypervector, Model, Result};
 
@@ -54,10 +55,10 @@ impl Channel {
         Self { energy: wide_dot(&numbers, &numbers), numbers, is_signs, unit: size.recip() as f32 }
     }
 
-    /// That of real values, unless they say no more than their signs.
+    /// That of real values, unless they are signs, or all zero.
     pub fn of_magnitudes(values: &[f64]) -> Option<Self> {
         let largest = largest_magnitude(values);
-        values.iter().any(|value| value.abs() != largest).then(|| {
+        values.iter().any(|value| value.abs() != 1.0 && largest > 0.0).then(|| {
             let channel =
                 Self::new(values.iter().map(|value| (value / largest) as f32).collect(), false);
             Self { unit: (f64::from(channel.unit) / largest) as f32, ..channel }
@@ -105,6 +106,12 @@ impl Channel {
             }
             false => self.unexplained(totals) <= ROUNDING,
         })
+    }
+
+    /// How many times `sum` the numbers were, before they were scaled here.
+    pub fn multiple(&self, sum: &[f32]) -> Option<f64> {
+        let [along, energy] = self.totals(sum);
+        (!self.is_signs && along > 0.0).then(|| along / energy / f64::from(self.unit))
     }
 
     /// The step from `sum` to where it has a term `count` more times.
@@ -160,8 +167,4 @@ impl Channel {
         let spread = (noise * beyond_own(other, other).max(1.0)).sqrt();
         beyond_own(numbers, other) > PATTERN_SIGMAS * spread
     }
-}
-
-fn sign(number: f32) -> f32 {
-    f32::from(number > 0.0) - f32::from(number < 0.0)
 }

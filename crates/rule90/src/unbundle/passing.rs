@@ -47,8 +47,12 @@ pub struct Belief {
     pub peak: f32,
 }
 
-/// Beliefs in the terms of a bundle, in the order of the terms, unless there are too many to hold.
+/// Beliefs in the terms of a bundle, in the order of the terms, unless there is no hope.
 pub(super) fn read<M: Judge>(slots: &Slots<M>, channel: &Channel) -> Result<Option<Vec<Belief>>> {
+    let bits = slots.len() as f32 * (slots.book.len() as f32).log2();
+    if channel.is_signs && slots.prior == Prior::OneEach && bits > channel.numbers.len() as f32 {
+        return Ok(None);
+    }
     read_weighted(slots, channel, &vec![1.0; slots.len()])
 }
 
@@ -69,7 +73,7 @@ fn read_weighted<M: Judge>(
     if !(1..=MOST_TERMS).contains(&slots.space()) || channel.energy == 0.0 {
         return Ok(None);
     }
-    Passing::new(slots, channel, weights)?.run().map(Some)
+    Passing::new(slots, channel, weights)?.run()
 }
 
 struct Passing<'a, M: Judge> {
@@ -119,10 +123,12 @@ impl<'a, M: Judge> Passing<'a, M> {
         })
     }
 
-    fn run(mut self) -> Result<Vec<Belief>> {
+    fn run(mut self) -> Result<Option<Vec<Belief>>> {
         // The first message is a multiple of the numbers, so their scores serve for the first pass.
         let mut scores = self.slots.score(&self.channel.numbers, |_, scores| scores.to_vec())?;
-        self.estimate(&scores);
+        if self.estimate(&scores).is_none() {
+            return Ok(None);
+        }
         self.send(&vec![0.0; self.message.len()], 1.0);
         let multiple =
             (wide_dot(&self.message, &self.channel.numbers) / self.channel.energy) as f32;
@@ -158,11 +164,11 @@ impl<'a, M: Judge> Passing<'a, M> {
                 break;
             }
         }
-        Ok(self.beliefs.concat())
+        Ok(Some(self.beliefs.concat()))
     }
 
     /// The first guesses at the number of terms and at the noise, from the `scores` of the numbers.
-    fn estimate(&mut self, scores: &[Vec<f32>]) {
+    fn estimate(&mut self, scores: &[Vec<f32>]) -> Option<()> {
         let (mut census, width) = (Census::default(), self.message.len() as f32);
         for ((scores, scale), weight) in scores.iter().zip(&self.scales).zip(self.weights) {
             let unit = scale / weight / width.sqrt();
@@ -171,9 +177,10 @@ impl<'a, M: Judge> Passing<'a, M> {
         let slots = self.weights.iter().map(|weight| weight * weight).sum();
         let energy = width * if self.channel.is_signs { FRAC_2_PI } else { 1.0 };
         let (terms, share) =
-            census.estimate(energy, (self.slots.prior == Prior::OneEach).then_some(slots));
+            census.estimate(energy, (self.slots.prior == Prior::OneEach).then_some(slots))?;
         (self.terms, self.variance, self.spread) = (terms, terms, terms.sqrt());
         (self.flips, self.gain) = (((1.0 - share.sqrt()) / 2.0).max(0.003), (share / terms).sqrt());
+        Some(())
     }
 
     /// How much a term of weight one adds to its own score against the message.

@@ -4,8 +4,8 @@ use super::channel::{Channel, Step};
 use super::passing::Belief;
 use super::slots::{Pair, Prior, Slots, luck};
 use crate::Result;
-use crate::model::Distance;
 use crate::model::dense::kernels::norm;
+use crate::model::{Bundling, Distance};
 use crate::runtime::{checkpoint, memory};
 use crate::store::{Items, Wanted};
 use crate::verdict::Judge;
@@ -164,7 +164,13 @@ impl<'a, M: Judge> Search<'a, M> {
     }
 
     pub fn is_exact(&self) -> Result<bool> {
-        self.channel.is_exact(&self.guess.sum)
+        let members = self.guess.members();
+        if M::BUNDLING != Bundling::Nearest || members.is_empty() {
+            return self.channel.is_exact(&self.guess.sum);
+        }
+        let counts = Vec::from_iter(members.iter().map(|&at| f64::from(self.guess.counts[at])));
+        self.channel
+            .is_exact(&self.vectors.select(&members)?.bundle_weighted(&counts)?.to_floats()?)
     }
 
     /// The evidence, less the nats that it takes to name the terms. Any vector can be fitted by enough

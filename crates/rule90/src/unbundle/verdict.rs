@@ -2,42 +2,40 @@
 //!
 //! 1. The reading explains more than it takes to name its terms, by more than chance allows.
 //! 2. It does far worse without the term, and with any rival in the term's place.
-//! 3. If other terms could have made a ghost of it, the reading leaves nothing but noise.
+//! 3. The term is no ghost.
 //!
 //! A majority also resembles the product of any five of its terms. Where terms share factors, that
-//! product can be a possible term itself: a *ghost*.
+//! product can be a possible term itself: a *ghost*. So a term that the majority of the others resembles
+//! has to be far stronger than that, or else be in the only reading that leaves nothing but noise.
 
 use rule90_core::greatest;
 
 use super::search::{Contest, Guess, Search};
 use super::slots::{Pair, Prior, luck};
 use crate::Result;
+use crate::model::dense::kernels::norm;
 use crate::verdict::{FALSE_RATE, Judge, Queries, Verdict, surprise_needed};
 
 /// The most looks at all possible terms, for those that the reading lacks.
 const MOST_LOOKS: usize = 8;
 /// Up to this many terms, another reading that differs in several of them is a real chance.
 const FEW_TERMS: usize = 24;
-/// Up to this many possible terms, all are candidates for a noisy vector.
+/// Up to this many possible terms, all are candidates, unless the vector is clean and has more than
+/// this many numbers.
 const FEW_CANDIDATES: usize = 64;
-/// A term that leans to the bundle by so many standard deviations may be in it.
-const VISIBLE_SIGMAS: f32 = 4.0;
+const FEW_NUMBERS: usize = 4096;
+/// Two vectors that lean to each other by so many standard deviations are related.
+const RELATED_SIGMAS: f64 = 4.0;
+/// A ghost may be this many times as strong as the terms in sight make it.
+const GHOST_MARGIN: f64 = 3.0;
 
 const IN_DOUBT: Verdict = Verdict { found: false, ambiguous: true };
-
-/// What the terms have in common.
-pub struct Sharing<'a> {
-    /// The factors of a term. Equal numbers stand for equal vectors.
-    pub factors: &'a dyn Fn(Pair) -> Vec<[usize; 3]>,
-    /// Whether any term may be a ghost, as where items resemble each other.
-    pub is_unknown: bool,
-}
 
 pub struct Reading {
     /// The terms, each with its count. One that is only the rival of an ambiguous term has none.
     pub terms: Vec<(Pair, u32, Verdict)>,
-    /// Whether every term is vouched for, and what they leave is noise.
-    pub complete: bool,
+    /// Whether every term is vouched for, and what they leave looks like noise.
+    pub is_whole: bool,
     /// Whether they leave nothing.
     pub is_exact: bool,
 }
@@ -48,32 +46,43 @@ impl Reading {
     }
 }
 
+/// How far a term leans to the bundle, and to the majority of the other terms, in standard deviations.
+#[derive(Clone, Copy)]
+struct Leaning {
+    own: f64,
+    ghostly: f64,
+}
+
 impl<M: Judge> Search<'_, M> {
-    /// The first test. Seeded and alike items come closer by chance than independent ones, so it takes
-    /// the evidence that one item needs.
-    pub(super) fn is_significant(&self) -> Result<bool> {
-        let space = self.slots.space().max(1);
-        let sigmas = self.vectors.sigmas(M::limit(self.slots.book, space, Queries::Structure)?);
-        Ok(self.surplus() + (space as f64).ln() >= sigmas * sigmas / 2.0)
+    /// The standard deviations that vouch for one of `count` terms by themselves. Seeded and alike items
+    /// need more than independent ones.
+    fn sigmas_needed(&self, count: usize) -> Result<f64> {
+        Ok(self.vectors.sigmas(M::limit(self.slots.book, count.max(1), Queries::Structure)?))
     }
 
-    /// Finishes the search, and judges its terms.
-    pub(super) fn conclude(&mut self, sharing: &Sharing) -> Result<Reading> {
+    /// The first test.
+    pub(super) fn is_significant(&self) -> Result<bool> {
+        let space = self.slots.space().max(1);
+        Ok(self.surplus() + (space as f64).ln() >= self.sigmas_needed(space)?.powi(2) / 2.0)
+    }
+
+    /// Finishes the search, and judges its terms. `sees_all` says that no terms outside the slots can
+    /// have made a ghost.
+    pub(super) fn conclude(&mut self, sees_all: bool) -> Result<Reading> {
         // A few wrong terms cost a full bundle much of its evidence, so there is hope below zero.
         let is_hopeful = self.surplus() > -0.25 * self.evidence_of(&self.guess);
         let leaves_noise = is_hopeful && self.finish()?;
-        let members = self.guess.members();
+        let (members, is_exact) = (self.guess.members(), self.is_exact()?);
         let mut verdicts = vec![None; self.candidates.len()];
         members.iter().for_each(|&at| verdicts[at] = Some(Verdict::default()));
         if is_hopeful && self.is_significant()? {
-            self.judge(&members, leaves_noise, sharing, &mut verdicts)?;
+            self.judge(&members, leaves_noise, sees_all, &mut verdicts)?;
         }
 
-        let judged = self.candidates.iter().zip(&self.guess.counts).zip(verdicts);
-        let terms = judged.filter_map(|((&term, &count), verdict)| Some((term, count, verdict?)));
+        let judged = self.candidates.iter().zip(self.counts()).zip(verdicts);
+        let terms = judged.filter_map(|((&term, count), verdict)| Some((term, count, verdict?)));
         let mut terms = Vec::from_iter(terms);
         terms.sort_unstable_by_key(|&(term, ..)| term);
-        let is_whole = self.slots.prior != Prior::OneEach || terms.len() == self.slots.len();
         if [Prior::OneEach, Prior::OneAtMost].contains(&self.slots.prior) {
             let slots = terms.chunk_by_mut(|a, b| a.0.0 == b.0.0);
             for crowded in slots.filter(|slot| slot.len() > 1) {
@@ -81,20 +90,34 @@ impl<M: Judge> Search<'_, M> {
                 vouched.for_each(|(.., verdict)| *verdict = IN_DOUBT);
             }
         }
+        let is_full = self.slots.prior != Prior::OneEach || terms.len() == self.slots.len();
         let is_sure = !terms.is_empty() && terms.iter().all(|(.., verdict)| verdict.found);
-        Ok(Reading {
-            terms,
-            complete: leaves_noise && is_whole && is_sure,
-            is_exact: self.is_exact()?,
-        })
+        Ok(Reading { terms, is_whole: leaves_noise && is_full && is_sure, is_exact })
+    }
+
+    /// The counts of the candidates. Any multiple of them fits as well, so they are those of an unscaled
+    /// sum if that fits, and else the smallest.
+    fn counts(&self) -> Vec<u32> {
+        let counts = &self.guess.counts;
+        let times = |factor: f64| counts.iter().map(move |&count| f64::from(count) * factor);
+        let are_whole = |&factor: &f64| {
+            times(factor).all(|each| (each - each.round()).abs() < 1e-3 * each.max(1e-9))
+        };
+        let unscaled =
+            self.channel.multiple(&self.guess.sum).filter(|_| self.slots.prior == Prior::Repeated);
+        let least = counts.iter().copied().filter(|&count| count > 0).min().unwrap_or(1);
+        let factors = unscaled
+            .into_iter()
+            .chain((1..=least.min(100)).rev().map(|each| f64::from(each).recip()));
+        times({ factors }.find(are_whole).unwrap_or(1.0)).map(|each| each.round() as u32).collect()
     }
 
     /// Looks for what the reading lacks until no look helps. Says whether it then leaves only noise.
     fn finish(&mut self) -> Result<bool> {
-        if self.slots.space() <= FEW_CANDIDATES && !self.is_exact()? {
-            let all = (0..self.slots.len())
-                .flat_map(|slot| self.slots.items_in(slot).map(move |item| (slot, item)));
-            self.admit(Vec::from_iter(all).into_iter())?;
+        let is_clear = self.channel.numbers.len() > FEW_NUMBERS && self.is_exact()?;
+        if self.slots.space() <= FEW_CANDIDATES && !is_clear {
+            let terms = |slot| self.slots.items_in(slot).map(move |item| (slot, item));
+            self.admit(Vec::from_iter((0..self.slots.len()).flat_map(terms)).into_iter())?;
         }
         for _ in 0..MOST_LOOKS {
             self.polish()?;
@@ -123,40 +146,77 @@ impl<M: Judge> Search<'_, M> {
         &self,
         members: &[usize],
         leaves_noise: bool,
-        sharing: &Sharing,
+        sees_all: bool,
         verdicts: &mut [Option<Verdict>],
     ) -> Result<()> {
-        // The terms were chosen to fit, which flatters each. Only the surplus's share of a lead counts.
-        let trust = (self.surplus() / self.evidence_of(&self.guess)).clamp(0.0, 1.0);
-        let (needed, rivals) =
-            (surprise_needed(self.slots.book.len() as f64), self.rivals(&self.guess, None));
+        // The terms were chosen to fit, which flatters each. So only a share of a lead counts: that of
+        // the evidence which is surplus, or of the noise which the choice has not taken out.
+        let (evidence, surplus) = (self.evidence_of(&self.guess), self.surplus());
+        let chosen = libm::exp(2.0 * (surplus - evidence) / self.channel.numbers.len() as f64);
+        let trust = (surplus / evidence).min(chosen).clamp(0.0, 1.0);
         let is_close = |lead: f64| trust * lead < -FALSE_RATE.ln();
-        let entangled = self.entangled(sharing);
-        // Many counts make nearly the same signs, so those take more than a fit within the noise.
-        let has_free_counts =
-            self.channel.is_signs && self.guess.counts.iter().any(|&count| count > 1);
-        let is_exact = self.is_exact()?;
-        let is_settled = if has_free_counts { is_exact } else { leaves_noise };
-        for &at in members {
+        let (book, rivals) = (self.slots.book.len(), self.rivals(&self.guess, None));
+        let (needed, clear, is_exact) =
+            (surprise_needed(book as f64), self.sigmas_needed(book)?, self.is_exact()?);
+        // Many counts make nearly the same signs, and a heavy term's evidence covers up light false ones.
+        let has_counts = self.guess.counts.iter().any(|&count| count > 1);
+        let is_settled = if has_counts && self.channel.is_signs { is_exact } else { leaves_noise };
+
+        for (&at, Leaning { own, ghostly }) in members.iter().zip(self.leanings(members)) {
             let Contest { with, without, rivals } = self.contest(&self.guess, at, &rivals, None)?;
-            let mut verdict =
-                Verdict { found: trust * (with - without) >= needed, ambiguous: false };
             let close = rivals.iter().filter(|rival| is_close(with - rival.1)).map(|rival| rival.0);
-            let mut close = Vec::from_iter(close);
-            let mut is_doubtful = !close.is_empty() || entangled[at] && !is_settled;
-            if verdict.found && !is_doubtful && entangled[at] && members.len() <= FEW_TERMS {
+            let (mut close, mut found) =
+                (Vec::from_iter(close), trust * (with - without) >= needed);
+            let is_entangled =
+                ghostly > RELATED_SIGMAS || !self.lookalikes[at].is_empty() || !sees_all;
+            let mut is_doubtful = !close.is_empty();
+            if !is_settled {
+                let stands_alone = sees_all
+                    && self.lookalikes[at].is_empty()
+                    && own - GHOST_MARGIN * (ghostly - 2.0).max(0.0) >= clear;
+                is_doubtful |= is_entangled && !stands_alone;
+                found &= stands_alone || is_entangled || !has_counts;
+            } else if found
+                && !is_doubtful
+                && members.len() <= FEW_TERMS
+                && (is_entangled || self.slots.space() <= FEW_CANDIDATES)
+            {
                 let other = self.best_without(at, if is_exact { &[] } else { &rivals })?;
                 is_doubtful = is_close(with - self.evidence_of(&other));
                 let new = other.members().into_iter().filter(|&at| self.guess.counts[at] == 0);
                 close.extend(new.filter(|_| is_doubtful));
             }
-            if verdict.found && is_doubtful {
-                verdict = IN_DOUBT;
-                close.into_iter().for_each(|rival| verdicts[rival] = Some(verdict));
+            verdicts[at] = Some(Verdict { found, ambiguous: false });
+            if found && is_doubtful {
+                close.into_iter().chain([at]).for_each(|each| verdicts[each] = Some(IN_DOUBT));
             }
-            verdicts[at] = Some(verdict);
         }
         Ok(())
+    }
+
+    /// The others are the `members` and all candidates in sight, each by its weight in the bundle.
+    fn leanings(&self, members: &[usize]) -> Vec<Leaning> {
+        let sigmas = |at: usize, numbers: &[f32]| {
+            let spread = self.vectors.length(at) * norm(numbers) / (numbers.len() as f32).sqrt();
+            f64::from(self.vectors.dot(at, numbers) / spread.max(f32::MIN_POSITIVE))
+        };
+        let own =
+            Vec::from_iter((0..self.candidates.len()).map(|at| sigmas(at, &self.channel.numbers)));
+        let weight = |at: usize| own[at].max(1.0) as f32 / self.vectors.length(at);
+        let mut all = vec![0.0; self.channel.numbers.len()];
+        let in_sight =
+            (0..own.len()).filter(|&at| self.guess.counts[at] > 0 || own[at] > RELATED_SIGMAS);
+        in_sight.for_each(|at| self.vectors.add_to(at, weight(at), &mut all));
+        let leaning = |&at: &usize| {
+            let mut others = all.clone();
+            self.vectors.add_to(at, -weight(at), &mut others);
+            // What rounding leaves of the term must not count as a sign.
+            let least = 1e-4 * own[at].abs() as f32 / (others.len() as f32).sqrt();
+            others.iter_mut().for_each(|each| *each = if each.abs() > least { *each } else { 0.0 });
+            let majority = self.vectors.flattened(others);
+            Leaning { own: own[at], ghostly: sigmas(at, &majority).abs() }
+        };
+        members.iter().map(leaning).collect()
     }
 
     /// The best reading that is found without the term `banned`: afresh, from this one at several
@@ -166,11 +226,8 @@ impl<M: Judge> Search<'_, M> {
         for scale in [1.0, 0.66, 0.5, 0.33] {
             let mut guess = self.guess.clone();
             for (at, &count) in self.guess.counts.iter().enumerate() {
-                self.set(
-                    &mut guess,
-                    at,
-                    if at == banned { 0 } else { (f64::from(count) * scale).ceil() as u32 },
-                );
+                let count = if at == banned { 0 } else { (f64::from(count) * scale).ceil() as u32 };
+                self.set(&mut guess, at, count);
             }
             guesses.push(guess);
         }
@@ -185,35 +242,5 @@ impl<M: Judge> Search<'_, M> {
         guesses.iter_mut().try_for_each(|guess| self.improve(guess, Some(banned)))?;
         let best = greatest(guesses.iter().map(|guess| self.evidence_of(guess)));
         Ok(guesses.swap_remove(best))
-    }
-
-    /// Which candidates resemble others, or may be the product of others that are in the bundle. A term with a factor of its
-    /// own is in no such product, and once it is set aside, more terms have one.
-    fn entangled(&self, sharing: &Sharing) -> Vec<bool> {
-        let count = self.candidates.len();
-        if sharing.is_unknown {
-            return vec![true; count];
-        }
-        let is_visible = |at: usize| {
-            let spread = self.vectors.energy(at).sqrt();
-            self.vectors.dot(at, &self.channel.numbers) > VISIBLE_SIGMAS * spread
-        };
-        let mut left =
-            Vec::from_iter((0..count).map(|at| self.guess.counts[at] > 0 || is_visible(at)));
-        let factors = Vec::from_iter(self.candidates.iter().map(|&term| (sharing.factors)(term)));
-        let mut uses = foldhash::HashMap::<_, usize>::default();
-        for factor in (0..count).filter(|&at| left[at]).flat_map(|at| &factors[at]) {
-            *uses.entry(factor).or_default() += 1;
-        }
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for at in 0..count {
-                if left[at] && factors[at].iter().any(|factor| uses[factor] == 1) {
-                    factors[at].iter().for_each(|factor| *uses.entry(factor).or_default() -= 1);
-                    (left[at], changed) = (false, true);
-                }
-            }
-        }
-        (0..count).map(|at| left[at] || !self.lookalikes[at].is_empty()).collect()
     }
 }

@@ -6,6 +6,7 @@ use rule90::{CodebookOf, Factorizer, Method, Options, Result};
 use crate::{books, noisy};
 
 contracts! {
+    with residues:
     every_method_finds_the_factors_of_a_noisy_product(dim in 2000..2100_usize);
     a_product_with_a_foreign_factor_is_not_found(dim in 1000..1100_usize);
     one_codebook_given_twice_is_ambiguous(dim in 1000..1100_usize);

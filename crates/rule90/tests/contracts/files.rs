@@ -8,6 +8,7 @@ use rule90::structure::{Record, Set, Structure};
 use crate::books;
 
 contracts! {
+    with residues:
     what_is_saved_opens_whole(len in 0..20_usize, dim in 1..300_usize);
     structures_are_saved_with_their_codebooks(dim in 1000..1100_usize);
 }

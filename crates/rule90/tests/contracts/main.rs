@@ -1,10 +1,17 @@
-//! What every vector model has to do. Each contract is written once, and run for each model.
+//! What the vector models have to do. Each contract is written once, and run for each model.
+//! The Python tests compare the models with torchhd, and cover MAP and VTB.
 
 #[path = "../../../rule90-core/tests/plain/mod.rs"]
 mod plain;
 
 /// Makes a test for each model out of each function, with arguments from the strategies beside it.
+/// Contracts `with residues` hold for the models whose similarity is no plain cosine too.
 macro_rules! contracts {
+    (with residues: $($contracts:tt)+) => {
+        contracts!($($contracts)+);
+        contracts!(@for modular, rule90::Modular, $($contracts)+);
+        contracts!(@for block, rule90::BlockCode, $($contracts)+);
+    };
     ($($contract:ident($($argument:ident in $strategy:expr),*);)+) => {
         contracts!(@for binary, rule90::Hypervector, $($contract($($argument in $strategy),*);)+);
         contracts!(@for phasor, rule90::Phasor, $($contract($($argument in $strategy),*);)+);

@@ -65,6 +65,9 @@ fn graphs_and_machines_are_read_back<M: Listed>(seed: u64, dim: usize) -> Result
     let transitions = [(0, 1, 2), (1, 0, 3), (2, 2, 2)];
     let machine = StateMachine::new(&book, &tokens, &transitions)?;
     let machine = StateMachine::from_vector(&book, &tokens, machine.vector().clone())?;
-    assert_eq!((machine.transitions()?, found(machine.run(0, &[1, 2, 2])?)), (transitions.into(), Some(2)));
+    assert_eq!(
+        (machine.transitions()?, found(machine.run(0, &[1, 2, 2])?)),
+        (transitions.into(), Some(2))
+    );
     Ok(())
 }

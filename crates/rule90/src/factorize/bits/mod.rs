@@ -155,11 +155,11 @@ impl Factorable for Hypervector {
         Ok(Cow::Borrowed(self))
     }
 
-    fn numbers(sum: &[f64], dim: usize) -> Result<Vec<f64>> {
-        sum::as_signs(sum, dim)
+    fn numbers(sum: &[f64], book: &Codebook) -> Result<Vec<f64>> {
+        sum::as_signs(sum, book.dim())
     }
 
-    fn from_numbers(numbers: &[f64], _: usize) -> Result<Self> {
+    fn from_numbers(numbers: &[f64], _: usize, _: usize) -> Result<Self> {
         Self::from_sums(numbers)
     }
 

@@ -1,5 +1,6 @@
 //! The solver for every model whose binding adds phases. Only the phases of the items count.
 
+mod join;
 mod judge;
 mod resonator;
 mod search;
@@ -7,19 +8,17 @@ mod search;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::cast_slice;
-
+use self::join::Join;
 use self::search::Resonate;
 use super::circuit::Attempt;
 use super::enumerate::Enumerate;
 use super::stage::{Judged, Solver, Stage};
-use super::{Deadline, Factorable, Factorization, Factorizer, Fit, Lead, Method, Options};
-use crate::error::Misfit;
-use crate::model::ROUNDING;
-use crate::model::dense::{Dense, kernels};
-use crate::model::phasor::{self, AddsPhases, Complex32, Multiplication};
-use crate::runtime::{cost, memory, parallel};
-use crate::verdict::cosines::{Book, Facts, Threshold};
+use super::{Factorable, Factorization, Method, Options};
+use crate::model::dense::kernels;
+use crate::model::phasor::{self, Complex32};
+use crate::model::{Bundling, Commutes, ROUNDING};
+use crate::runtime::{cost, parallel};
+use crate::verdict::cosines::{Book, Cosines, Facts, Threshold, sigmas_needed};
 use crate::{CodebookOf, Device, Model, Phasor, PhasorCodebook, Result, Update, Weights};
 
 /// So many items of a codebook show whether its magnitudes vary: by a cosine below this with their phases.
@@ -42,7 +41,7 @@ pub struct PhasorSolver {
 }
 
 impl PhasorSolver {
-    fn new<B: AddsPhases>(originals: &[CodebookOf<Dense<B>>]) -> Result<Self> {
+    fn new<M: Commutes + Cosines>(originals: &[CodebookOf<M>]) -> Result<Self> {
         let (mut tables, mut books, mut facts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut spread, mut least, mut space, mut uneven) = (0.0_f32, 0.0_f32, 1.0, false);
         for items in originals.iter().map(CodebookOf::items) {
@@ -50,8 +49,9 @@ impl PhasorSolver {
             let table = tables.push_mut(match Arc::downcast(all.clone()) {
                 // Grown phasors are phases already.
                 Ok(phasors) if !items.are_stored() => phasors,
+                _ if M::BUNDLING == Bundling::Nearest => Arc::new(all.phasors()?.into_owned()),
                 _ => {
-                    let phasors = B::phasors(&all)?;
+                    let phasors = all.phasors()?;
                     let phases = phasors.phases()?;
                     uneven |= (0..all.len())
                         .step_by(all.len().div_ceil(SAMPLES))
@@ -65,13 +65,23 @@ impl PhasorSolver {
             least = least.max(items.least_similarity()?);
             space *= items.len() as f64;
         }
+        least = least.max(M::reach_of_phasors(
+            sigmas_needed(space),
+            originals[0].dim(),
+            originals[0].modulus(),
+        ));
         let (threshold, start, coarse) =
             (Threshold::new(spread, space, least), OnceLock::new(), OnceLock::new());
         Ok(Self { tables, books, facts, threshold, uneven, start, coarse })
     }
 
-    fn book(&self, factor: usize) -> Result<Book<'_, Multiplication>> {
+    fn book(&self, factor: usize) -> Result<Book<'_, Phasor>> {
         Book::new(self.books[factor].items(), self.facts[factor].as_deref())
+    }
+
+    /// A fit to measurements: the iterations that the sparse resonator takes without noise.
+    fn expected_iterations(&self) -> f64 {
+        2.0 * (self.tables.len() - 1) as f64 + 5.0 * self.rest() / self.dim() as f64
     }
 
     fn iteration_nanos(&self) -> f64 {
@@ -101,15 +111,25 @@ impl Solver for PhasorSolver {
         require!(plain, "least-squares weights and all-at-once updates need binary vectors");
         require!(!options.settle, "settling needs binary vectors");
         require!(options.device == Device::Cpu, "the device \"cuda\" needs binary vectors");
-        let stage: Box<dyn Stage<Self>> = match options.checked_method()? {
-            Method::Auto | Method::Sparse => Box::new(Resonate(Method::Sparse)),
-            Method::Resonator => Box::new(Resonate(Method::Resonator)),
-            Method::Enumerate => Box::new(Enumerate),
-            method @ (Method::Exact | Method::Join) => {
-                return Err(invalid!("the method {:?} needs binary vectors", method.name()));
+        Ok(match options.checked_method()? {
+            Method::Auto => {
+                // A join goes first where it gets a few rounds in the time that a resonator needs.
+                let resonating = self.expected_iterations() * self.iteration_nanos();
+                let allowed = options
+                    .max_iterations
+                    .map_or(f64::MAX, |most| most as f64 * self.iteration_nanos());
+                let join =
+                    Join::new(self, (options.budget() / 2.0).min(10.0 * resonating).min(allowed));
+                match 4.0 * join.nanos < resonating {
+                    true => vec![Box::new(join), Box::new(Resonate(Method::Sparse))],
+                    false => vec![Box::new(Resonate(Method::Sparse))],
+                }
             }
-        };
-        Ok(vec![stage])
+            method @ (Method::Sparse | Method::Resonator) => vec![Box::new(Resonate(method))],
+            Method::Enumerate => vec![Box::new(Enumerate)],
+            Method::Join => vec![Box::new(Join::new(self, options.budget()))],
+            Method::Exact => return Err(invalid!("the method \"exact\" needs binary vectors")),
+        })
     }
 
     fn judge(&self, queries: &Phasor, all: &[(usize, Attempt<f32>)]) -> Result<Vec<Judged<f32>>> {
@@ -145,46 +165,24 @@ impl Solver for PhasorSolver {
     }
 }
 
-impl<B: AddsPhases> Factorable for Dense<B> {
-    type Sum = Self;
+impl<M: Commutes + Cosines> Factorable for M {
     type Solver = PhasorSolver;
+    sums_of_vectors!();
 
     fn solver(books: &[CodebookOf<Self>]) -> Result<PhasorSolver> {
         PhasorSolver::new(books)
     }
 
     fn for_solver(&self, solver: &PhasorSolver) -> Result<Cow<'_, Phasor>> {
-        let phasors = B::phasors(self)?;
+        let phasors = self.phasors()?;
         if solver.uneven { phasors.phases().map(Cow::Owned) } else { Ok(phasors) }
-    }
-
-    fn numbers(sum: &Self, dim: usize) -> Result<Vec<f64>> {
-        require!(sum.len() == 1, "a sum is one vector, not a batch of {}", sum.len());
-        Misfit::Queries.check(dim, sum.dim())?;
-        memory::collect(sum.to_floats()?.into_iter().map(f64::from))
-    }
-
-    fn from_numbers(numbers: &[f64], dim: usize) -> Result<Self> {
-        let floats = memory::collect(numbers.iter().map(|&number| number as f32))?;
-        Self::from_slice(cast_slice(&floats), dim)
-    }
-
-    fn next_term(
-        factorizer: &Factorizer<Self>,
-        fit: &Fit<Self>,
-        options: &Options,
-        deadline: Deadline,
-    ) -> Result<Lead<Self>> {
-        let rest = Self::from_numbers(&fit.residual, factorizer.books[0].dim())?;
-        Ok(Lead::Answer(factorizer.factorize_by(deadline, &rest, options)?.swap_remove(0)))
     }
 
     fn is_bundle(total: &[f64], products: &[&Self], _: bool) -> Result<bool> {
         // One product is its own phases, so it would hide a faint second one.
         let [first, _, ..] = products else { return Ok(false) };
-        let total = Self::from_numbers(total, first.dim())?;
-        let total = &*B::phasors(&total)?;
+        let total = Self::from_numbers(total, first.dim(), first.modulus())?;
         let sum = Self::concat(products)?.bundle()?;
-        Ok(B::phasors(&sum)?.normalize()?.distances(total)?[0] < ROUNDING)
+        Ok(sum.phasors()?.normalize()?.distances(&*total.phasors()?)?[0] < ROUNDING)
     }
 }

@@ -39,8 +39,7 @@ impl Stage<PhasorSolver> for Resonate {
         let (Batch { queries, options, deadline, .. }, tables) = (&*batch, &solver.tables);
         let (queries, options, deadline) = (*queries, *options, *deadline);
         let (nanos, restarts) = (solver.iteration_nanos(), self.0 == Method::Sparse);
-        // A fit to measurements: the iterations that the sparse resonator takes without noise.
-        let expected = 2.0 * (tables.len() - 1) as f64 + 5.0 * solver.rest() / solver.dim() as f64;
+        let expected = solver.expected_iterations();
         let most = 1 + (PERSISTENCE * expected).min(options.budget() / nanos) as u64;
         let most = options.max_iterations.unwrap_or(most);
         let patience = if restarts { 1 + (PATIENCE * expected) as u64 } else { u64::MAX };

@@ -4,7 +4,7 @@ use rule90_core::{bits, inlined, kernels};
 
 use super::{Accumulator, Hypervector};
 use crate::Result;
-use crate::model::Linear;
+use crate::model::{Bundling, Linear};
 use crate::runtime::{level, memory};
 
 impl Hypervector {
@@ -34,7 +34,7 @@ impl Hypervector {
 }
 
 impl Linear for Hypervector {
-    const IS_MAJORITY: bool = true;
+    const BUNDLING: Bundling = Bundling::Majority;
 
     fn width(&self) -> usize {
         self.dim
@@ -47,8 +47,8 @@ impl Linear for Hypervector {
         rest.iter().zip(signs).fold(dot, |dot, (number, sign)| dot + number * sign)
     }
 
-    fn energy(&self, _: usize) -> f32 {
-        self.dim as f32
+    fn length(&self, _: usize) -> f32 {
+        (self.dim as f32).sqrt()
     }
 
     fn add_to(&self, index: usize, weight: f32, sum: &mut [f32]) {

@@ -71,7 +71,7 @@ impl Model for Hypervector {
         Tensor::packed(name, Rows::new(cast_slice(units), bits::padded_words(dim)), dim)
     }
 
-    fn from_tensor(file: &Opened, name: &str, dim: usize) -> Result<Self> {
+    fn from_tensor(file: &Opened, name: &str, dim: usize, _: usize) -> Result<Self> {
         match name {
             Self::TENSOR => Self::saved_in(file, dim),
             _ => Self::from_packed(file.bytes(name)?, dim),

@@ -84,14 +84,14 @@ impl<B: Binding> Dense<B> {
         parallel::map(self.pairs(other)?, cost::WORD * self.dim as f64, || Ok(()), compare)
     }
 
-    fn pairs(&self, other: &Self) -> Result<usize> {
+    pub(crate) fn pairs(&self, other: &Self) -> Result<usize> {
         check_same_dim(self.dim, other.dim)?;
         paired_len(self.len(), other.len())
     }
 
     /// The components from the vector of a pair on.
     #[inline]
-    fn paired_on(&self, pair: usize) -> &[B::Component] {
+    pub(crate) fn paired_on(&self, pair: usize) -> &[B::Component] {
         &self.components()[if self.len == 1 { 0 } else { pair * self.dim }..]
     }
 

@@ -4,6 +4,7 @@ mod algebra;
 pub(crate) mod kernels;
 mod model;
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::{Add, Mul};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -12,6 +13,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rule90_core::inlined;
 
 use super::binary::Hypervector;
+use super::phasor::Phasor;
 use crate::error::{check_indices, check_range, check_same_dim, count_rows};
 use crate::runtime::memory::Words;
 use crate::runtime::{cost, level, parallel};
@@ -28,6 +30,9 @@ const RUN_COMPONENTS: usize = 1 << 15;
 pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// The model's name in files and in the command.
     const NAME: &'static str;
+    /// As [`Angular::MAY_BE_SIGNS`](super::Angular::MAY_BE_SIGNS).
+    #[doc(hidden)]
+    const MAY_BE_SIGNS: bool = false;
     /// One or more `f32`.
     type Component: Pod
         + PartialEq
@@ -48,6 +53,14 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// Takes `b` out of `a`.
     fn unbind(a: &Dense<Self>, b: &Dense<Self>) -> Result<Dense<Self>>;
 
+    /// The vectors as phasors. If binding commutes, it multiplies those.
+    fn phasors(vectors: &Dense<Self>) -> Result<Cow<'_, Phasor>>;
+
+    /// Fails unless vectors can have `dim` components.
+    fn check_dim(_dim: usize) -> Result<()> {
+        Ok(())
+    }
+
     /// How many different rotations a vector has.
     fn rotations(dim: usize) -> usize {
         dim
@@ -59,8 +72,8 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     }
 }
 
-/// A batch of vectors of floats, all of one dimension: [`Phasor`](crate::Phasor) or
-/// [`Hrr`](crate::Hrr). A single vector is a batch of one.
+/// A batch of vectors of floats, all of one dimension: [`Phasor`], [`Hrr`](crate::Hrr),
+/// [`Map`](crate::Map) or [`Vtb`](crate::Vtb). A single vector is a batch of one.
 #[derive(Clone)]
 pub struct Dense<B> {
     /// The squares of a row have a finite sum, so no dot product overflows.
@@ -75,7 +88,7 @@ pub struct Dense<B> {
 impl<B: Binding> Dense<B> {
     /// Vectors from `dim` components each, end to end.
     pub fn from_slice(components: &[B::Component], dim: usize) -> Result<Self> {
-        limits::check_dim(dim)?;
+        limits::check_dim(dim).and_then(|()| B::check_dim(dim))?;
         // Rows are measured while they are in the cache. The bits of lengths have their order.
         let longest = AtomicU32::new(0);
         let vectors =
@@ -89,6 +102,7 @@ impl<B: Binding> Dense<B> {
     /// `len` independent vectors. Without a seed, a fresh one is drawn.
     pub fn random(len: usize, dim: usize, seed: Option<u64>) -> Result<Self> {
         check_range("the dimension", dim, 1..=limits::MAX_DIM / BITS_A_COMPONENT)?;
+        B::check_dim(dim)?;
         let bits = Hypervector::random(len, dim * BITS_A_COMPONENT, seed)?;
         let grow = inlined!(|index, row: &mut [B::Component]| B::grow(bits.row(index), row));
         Ok(Self::from_rows(len, dim, cost::STEP, grow)?.no_longer_than(B::grown_length(dim)))

@@ -1,12 +1,15 @@
 //! Dense vectors as a [`Model`].
 
+use std::borrow::Cow;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use safetensors::Dtype;
 
 use super::{Binding, Dense, kernels};
 use crate::Result;
 use crate::file::{Opened, Tensor};
-use crate::model::{Linear, Model};
+use crate::model::phasor::Phasor;
+use crate::model::{Angular, Bundling, Linear, Model};
 use crate::runtime::{cost, memory, parallel};
 
 impl<B: Binding> Dense<B> {
@@ -30,6 +33,11 @@ impl<B: Binding> Model for Dense<B> {
     delegate! {
         bind(&self, other: &Self) -> Result<Self>; unbind(&self, other: &Self) -> Result<Self>;
         similarity(&self, other: &Self) -> Result<Vec<f32>>;
+    }
+
+    fn checked_modulus(dim: usize, modulus: usize) -> Result<usize> {
+        require!(modulus == 0, "{} vectors have no modulus", B::NAME);
+        B::check_dim(dim).map(|()| 0)
     }
 
     fn to_floats(&self) -> Result<Vec<f32>> {
@@ -70,12 +78,14 @@ impl<B: Binding> Model for Dense<B> {
         Tensor::list(name, Dtype::F32, cast_slice(units))
     }
 
-    fn from_tensor(file: &Opened, name: &str, dim: usize) -> Result<Self> {
+    fn from_tensor(file: &Opened, name: &str, dim: usize, _: usize) -> Result<Self> {
         Self::from_slice(&file.numbers(name)?, dim)
     }
 }
 
 impl<B: Binding> Linear for Dense<B> {
+    const BUNDLING: Bundling = Bundling::Sum;
+
     fn width(&self) -> usize {
         Self::floats(self.dim)
     }
@@ -84,8 +94,8 @@ impl<B: Binding> Linear for Dense<B> {
         kernels::dot(self.row(index), cast_slice(numbers))
     }
 
-    fn energy(&self, index: usize) -> f32 {
-        kernels::dot(self.row(index), self.row(index))
+    fn length(&self, index: usize) -> f32 {
+        kernels::norm(self.row(index))
     }
 
     fn add_to(&self, index: usize, weight: f32, sum: &mut [f32]) {
@@ -118,5 +128,25 @@ impl<B: Binding> Linear for Dense<B> {
             sum = sum.add(1.0, &vectors.bundle_weighted(&weights)?)?;
         }
         Ok((sum, None))
+    }
+}
+
+impl<B: Binding> Angular for Dense<B> {
+    const MAY_BE_SIGNS: bool = B::MAY_BE_SIGNS;
+
+    fn compare(a: &[B::Component], b: &[B::Component], _: usize) -> f32 {
+        kernels::cosine(a, b)
+    }
+
+    fn reach(sigmas: f32, dim: usize, _: usize) -> f32 {
+        sigmas / (Self::floats(dim) as f32).sqrt()
+    }
+
+    fn phasors(&self) -> Result<Cow<'_, Phasor>> {
+        B::phasors(self)
+    }
+
+    fn nearest_to(numbers: &[f32], dim: usize, _: usize) -> Result<Self> {
+        Self::from_slice(cast_slice(numbers), dim)
     }
 }

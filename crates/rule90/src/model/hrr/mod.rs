@@ -7,9 +7,11 @@ mod fourier;
 use std::borrow::Cow;
 
 use self::fourier::{from_spectra, spectra};
+use super::Commutes;
 use super::dense::{Binding, Dense};
-use super::phasor::{AddsPhases, Complex32, Phasor, kernels};
+use super::phasor::{Complex32, Phasor, kernels};
 use crate::Result;
+use crate::runtime::cost;
 
 /// A batch of holographic reduced representations: real vectors that bind by circular convolution.
 /// A single vector is a batch of one.
@@ -33,6 +35,7 @@ pub struct Convolution;
 
 impl Binding for Convolution {
     const NAME: &'static str = "hrr";
+    const MAY_BE_SIGNS: bool = true;
     type Component = f32;
 
     #[inline(always)]
@@ -78,10 +81,46 @@ impl Binding for Convolution {
         let rotate = |spectrum: &mut [Complex32]| spectrum[1..=count].rotate_right(shift % count);
         from_spectra(&spectra(vectors)?, vectors.dim(), rotate)
     }
-}
 
-impl AddsPhases for Convolution {
     fn phasors(vectors: &Hrr) -> Result<Cow<'_, Phasor>> {
         spectra(vectors).map(Cow::Owned)
+    }
+}
+
+impl Commutes for Hrr {}
+
+impl Hrr {
+    /// Fractional powers under convolution: each frequency's strength is raised to an exponent, and its
+    /// phase, from -π to π, is multiplied by that. One vector pairs with every exponent, and one exponent
+    /// with every vector.
+    ///
+    /// A frequency that has to stay real keeps its real part.
+    ///
+    /// ```
+    /// let x = rule90::Hrr::random(1, 1000, Some(1))?;
+    /// assert!(x.power(&[0.5])?.bind(&x.power(&[1.5])?)?.similarity(&x.bind(&x)?)?[0] > 0.99);
+    /// # Ok::<(), rule90::Error>(())
+    /// ```
+    pub fn power(&self, exponents: &[f64]) -> Result<Self> {
+        let spectra = spectra(self)?;
+        let phases = spectra.power(exponents)?;
+        let strengths = |index: usize, row: &mut [Complex32]| {
+            let half = exponents[index % exponents.len()] as f32 / 2.0;
+            for ((each, phase), base) in
+                row.iter_mut().zip(phases.row(index)).zip(spectra.paired_on(index))
+            {
+                // A unitary vector's strengths are one but for rounding, which must not grow.
+                let square = base.norm_sqr();
+                *each = if (square - 1.0).abs() < 1e-4 {
+                    *phase
+                } else {
+                    phase * libm::powf(square, half)
+                };
+            }
+        };
+        let powers =
+            Phasor::from_rows(phases.len(), phases.dim(), cost::STEP, strengths)?.checked();
+        let powers = powers.map_err(|_| invalid!("the power is too large for 32-bit floats"))?;
+        from_spectra(&powers, self.dim(), |_| {})
     }
 }

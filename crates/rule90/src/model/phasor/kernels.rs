@@ -3,11 +3,11 @@
 use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
-use bytemuck::cast_slice;
 use num_complex::Complex32;
 use rule90_core::inlined;
 
 use crate::model::dense::kernels::FAINT;
+use crate::model::mixed;
 use crate::runtime::level;
 
 /// Each component's share of a turn, from minus to plus one half: `atan2`, in a form that vectorizes.
@@ -58,13 +58,10 @@ fn near_turn(turns: f32) -> Complex32 {
 }
 
 /// Makes a phase, in 65,536ths of a turn, from each 16 bits of `words`.
-///
-/// They are first multiplied by the golden ratio's share of a turn. That mixes them, which hides the
-/// automaton's linear checks, and leaves similarities the tails of independent phases.
 #[inline(always)]
 pub fn from_bits(words: &[u64], phasors: &mut [Complex32]) {
-    for (phasor, bits) in phasors.iter_mut().zip(cast_slice::<_, u16>(words)) {
-        *phasor = near_turn(f32::from(bits.wrapping_mul(40_503) as i16) / 65_536.0);
+    for (phasor, bits) in phasors.iter_mut().zip(mixed(words)) {
+        *phasor = near_turn(f32::from(bits as i16) / 65_536.0);
     }
 }
 

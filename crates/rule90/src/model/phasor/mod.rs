@@ -9,7 +9,7 @@ use rule90_core::inlined;
 
 use super::dense::kernels::norm;
 use super::dense::{Binding, Dense};
-use super::{ROUNDING, paired_len};
+use super::{Commutes, ROUNDING, paired_len};
 use crate::Result;
 use crate::error::check_finite;
 use crate::runtime::cost;
@@ -24,15 +24,9 @@ pub type Phasor = Dense<Multiplication>;
 #[derive(Clone, Copy, Debug)]
 pub struct Multiplication;
 
-/// A binding that adds phases. The resonators on phasors can factorize its products.
-pub trait AddsPhases: Binding {
-    /// The phasors that are multiplied when `vectors` are bound.
-    #[doc(hidden)]
-    fn phasors(vectors: &Dense<Self>) -> Result<Cow<'_, Phasor>>;
-}
-
 impl Binding for Multiplication {
     const NAME: &'static str = "phasor";
+    const MAY_BE_SIGNS: bool = true;
     type Component = Complex32;
 
     #[inline(always)]
@@ -55,13 +49,13 @@ impl Binding for Multiplication {
     fn unbind(a: &Phasor, b: &Phasor) -> Result<Phasor> {
         a.zip(b, a.longest() * b.longest(), inlined!(|a, b: Complex32| a * b.conj()))
     }
-}
 
-impl AddsPhases for Multiplication {
     fn phasors(vectors: &Phasor) -> Result<Cow<'_, Phasor>> {
         Ok(Cow::Borrowed(vectors))
     }
 }
+
+impl Commutes for Phasor {}
 
 impl Phasor {
     /// The phases alone: every magnitude becomes one.

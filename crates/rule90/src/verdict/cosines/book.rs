@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
+use super::Cosines;
 use super::likeness::{Claim, Rival, stranger_similarity};
 use super::powers::{SIDE_LOBE, are_powers};
 use crate::Result;
 use crate::model::Similar;
-use crate::model::dense::{Dense, kernels};
-use crate::model::phasor::{self, AddsPhases, Complex32, Phasor};
+use crate::model::dense::kernels;
+use crate::model::phasor::{self, Complex32, Phasor};
 use crate::runtime::{lazily, memory};
 use crate::store::Items;
 use crate::verdict::SURE_SIGMAS;
@@ -17,8 +18,10 @@ const SURE: f32 = SURE_SIGMAS as f32;
 const NOTABLE: f32 = 3.0;
 /// A query that is this similar to an item is a copy, unless a rival refutes that.
 const CLOSE: f32 = 0.8;
-/// The floats on which items are compared with each other, to save time.
-const COMPARED_FLOATS: usize = 2048;
+/// The bytes on which items are compared with each other, to save time.
+const COMPARED_BYTES: usize = 8192;
+/// The items that are added to their centre at a time.
+const SUMMED: usize = 8;
 /// The most bytes of items that are examined for being powers of one vector.
 const EXAMINED_BYTES: usize = 64 << 20;
 
@@ -33,24 +36,32 @@ pub struct Facts {
     concentration: OnceLock<f32>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Book<'a, B: AddsPhases> {
-    items: &'a Items<Dense<B>>,
+/// Its similarities are centred: those of unrelated vectors lie around zero.
+pub(crate) struct Book<'a, M: Cosines> {
+    items: &'a Items<M>,
     /// `None` if the items are known to be independent.
     facts: Option<&'a Facts>,
     /// The standard deviation of the similarity of unrelated vectors.
     pub spread: f32,
 }
 
-impl<'a, B: AddsPhases> Book<'a, B> {
+impl<M: Cosines> Clone for Book<'_, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Cosines> Copy for Book<'_, M> {}
+
+impl<'a, M: Cosines> Book<'a, M> {
     /// `facts` are for these items. Without them, and for grown items, those count as independent.
-    pub fn new(items: &'a Items<Dense<B>>, facts: impl Into<Option<&'a Facts>>) -> Result<Self> {
+    pub fn new(items: &'a Items<M>, facts: impl Into<Option<&'a Facts>>) -> Result<Self> {
         let facts = facts.into().filter(|_| items.are_stored());
-        let spread_of =
-            |realness: f32| ((1.0 + realness) / Dense::<B>::floats(items.dim()) as f32).sqrt();
-        let spread = match facts {
-            Some(facts) => *lazily(&facts.spread, || realness(items).map(spread_of))?,
-            None => spread_of(0.0),
+        // Heavy tails count as a wider spread, which is right at about five standard deviations.
+        let plain = M::reach(SURE, items.dim(), items.modulus()) / SURE;
+        let spread = match facts.filter(|_| M::MAY_BE_SIGNS) {
+            Some(facts) => *lazily(&facts.spread, || Ok(plain * (1.0 + realness(items)?).sqrt()))?,
+            None => plain,
         };
         Ok(Self { items, facts, spread })
     }
@@ -59,9 +70,20 @@ impl<'a, B: AddsPhases> Book<'a, B> {
     pub fn cosine(&self, a: usize, b: usize) -> Result<f32> {
         if !self.items.are_stored() {
             let pair = self.items.select(&[a, b])?;
-            return Ok(kernels::cosine(pair.row(0), pair.row(1)));
+            let (a, b) = pair.units().split_at(pair.units().len() / 2);
+            return Ok(self.compare(a, b));
         }
-        Ok(kernels::cosine(self.items.row(a), self.items.row(b)))
+        Ok(self.compare(self.items.row(a), self.items.row(b)))
+    }
+
+    fn compare(&self, a: &[M::Unit], b: &[M::Unit]) -> f32 {
+        self.centred(M::compare(a, b, self.items.modulus()))
+    }
+
+    /// A similarity, on the scale from chance to one.
+    pub fn centred(&self, similarity: f32) -> f32 {
+        let chance = M::chance(self.items.modulus());
+        (similarity - chance) / (1.0 - chance)
     }
 
     /// Whether the items resemble each other more than chance explains.
@@ -78,7 +100,7 @@ impl<'a, B: AddsPhases> Book<'a, B> {
         // A power between two items is no copy, yet it stands for the nearer one. A far power can
         // pass for a very noisy copy, yet it stands for none.
         let examine = || {
-            let most = (EXAMINED_BYTES / size_of_val(self.items.row(0))).max(16);
+            let most = (EXAMINED_BYTES / self.items.select(&[0])?.phasors()?.nbytes()).max(16);
             let first = Vec::from_iter(0..self.items.len().min(most));
             Ok(are_powers(&phases(self.items, &first)?))
         };
@@ -90,10 +112,10 @@ impl<'a, B: AddsPhases> Book<'a, B> {
 
     /// Whether the query is that item plus noise, and not a stranger that resembles it.
     fn is_copy(&self, own: Similar, matches: &[Similar]) -> Result<bool> {
-        let (item, dim) = (self.items.row(own.index), self.items.dim());
+        let dim = self.items.dim();
         if let Some(sum) = self.centre()? {
             let total: f64 = matches.iter().map(|each| f64::from(each.similarity)).sum();
-            let alike = kernels::cosine(bytemuck::cast_slice(item), sum);
+            let alike = kernels::cosine(&self.items.select(&[own.index])?.to_floats()?, sum);
             let centre = Rival { similarity: total as f32 / kernels::norm(sum), alike };
             if Claim::new(own.similarity, dim, 1).is_refuted_by(centre) {
                 return Ok(false);
@@ -136,7 +158,7 @@ impl<'a, B: AddsPhases> Book<'a, B> {
                 let norm = kernels::norm(row).max(f32::MIN_POSITIVE);
                 Vec::from_iter(row.iter().map(|each| (each / norm).norm_sqr()))
             };
-            let shares = Vec::from_iter(B::phasors(&sample)?.rows().map(shares));
+            let shares = Vec::from_iter(sample.phasors()?.rows().map(shares));
             let overlaps = shares.array_windows().map(|[a, b]| kernels::dot(a, b) * a.len() as f32);
             let mean = overlaps.sum::<f32>() / (shares.len() - 1).max(1) as f32;
             Ok(if mean > NOTICEABLE { mean } else { 1.0 })
@@ -147,10 +169,14 @@ impl<'a, B: AddsPhases> Book<'a, B> {
     fn centre(&self) -> Result<Option<&[f32]>> {
         let Some(facts) = self.facts else { return Ok(None) };
         let measure = || {
-            let mut sum = memory::zeros(1, Dense::<B>::floats(self.items.dim()))?;
-            for (index, &norm) in self.items.norms()?.iter().enumerate() {
-                let weight = if norm.is_normal() { norm.recip() } else { 0.0 };
-                kernels::add(&mut sum, weight, bytemuck::cast_slice(self.items.row(index)));
+            let (len, width) = (self.items.len(), self.items.select(&[])?.width());
+            let mut sum = memory::zeros(1, width)?;
+            for first in (0..len).step_by(SUMMED) {
+                let some = M::fetch(self.items, SUMMED.min(len - first), |at| first + at)?;
+                for at in 0..some.len() {
+                    let norm = some.length(at);
+                    some.add_to(at, if norm.is_normal() { norm.recip() } else { 0.0 }, &mut sum);
+                }
             }
             // The square of the sum is the sum of the similarities of all pairs. Their mean has to
             // be more than chance, and enough to matter.
@@ -165,24 +191,24 @@ impl<'a, B: AddsPhases> Book<'a, B> {
     pub fn stranger_similarity(&self) -> Result<Option<f32>> {
         let Some(facts) = self.facts else { return Ok(None) };
         let measure = || {
-            let floats = Dense::<B>::floats(self.items.dim());
-            let used = floats.min(COMPARED_FLOATS);
-            let item = |at| &bytemuck::cast_slice::<_, f32>(self.items.row(at))[..used];
-            let estimate = |a, b| kernels::cosine(item(a), item(b));
-            let rough_spread = self.spread * (floats as f32 / used as f32).sqrt();
+            let units = self.items.row(0).len();
+            let used = units.min(COMPARED_BYTES / size_of::<M::Unit>());
+            let estimate =
+                |a, b| self.compare(&self.items.row(a)[..used], &self.items.row(b)[..used]);
+            let rough_spread = self.spread * (units as f32 / used as f32).sqrt();
             Ok(stranger_similarity(self.items.len(), self.spread, estimate, rough_spread))
         };
         lazily(&facts.stranger_similarity, measure).copied()
     }
 }
 
-fn phases<B: AddsPhases>(items: &Items<Dense<B>>, indices: &[usize]) -> Result<Phasor> {
-    B::phasors(&items.select(indices)?)?.phases()
+fn phases<M: Cosines>(items: &Items<M>, indices: &[usize]) -> Result<Phasor> {
+    items.select(indices)?.phasors()?.phases()
 }
 
 /// One if each phase keeps to a line through zero, as signs do, and zero if it goes all around the
 /// circle. That is the similarity of the items' squares, which a sample shows well enough.
-fn realness<B: AddsPhases>(items: &Items<Dense<B>>) -> Result<f32> {
+fn realness<M: Cosines>(items: &Items<M>) -> Result<f32> {
     const PAIRS: usize = 4;
     const SAMPLE: usize = 256;
     let (len, mut sum, mut count) = (items.len(), 0.0, 0.0);

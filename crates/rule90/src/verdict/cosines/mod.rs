@@ -1,4 +1,4 @@
-//! Verdicts on vectors of floats.
+//! Verdicts on every model but bits.
 
 mod book;
 mod likeness;
@@ -14,9 +14,7 @@ use super::{
     surprise_needed,
 };
 use crate::Result;
-use crate::model::dense::Dense;
-use crate::model::phasor::AddsPhases;
-use crate::model::{Distance, ROUNDING, Similar};
+use crate::model::{Angular, Distance, ROUNDING, Similar};
 use crate::runtime::{cost, lazily, parallel};
 use crate::store::{Items, Origin, Seeds, Source, Store, Wanted};
 
@@ -32,18 +30,23 @@ pub struct Survey {
     least_similarity: OnceLock<f32>,
 }
 
-impl<B: AddsPhases> Judge for Dense<B> {
+/// A model whose verdicts go by a similarity that runs up to one.
+pub trait Cosines: Angular + Store {}
+impl<M: Angular + Store> Cosines for M {}
+
+impl<M: Cosines> Judge for M {
     type Survey = Survey;
 
     fn limit(items: &Surveyed<Self>, count: usize, from: Queries) -> Result<f32> {
-        let book = Book::new(items, &items.survey.whole)?;
+        let book = items.book()?;
         let bar = items.threshold(&book, count, from)?.bar;
         let strangers = if from == Queries::Anywhere { book.stranger_similarity()? } else { None };
-        Ok(1.0 - strangers.map_or(bar, |most| most.clamp(bar, 1.0)))
+        Ok((1.0 - strangers.map_or(bar, |most| most.clamp(bar, 1.0)))
+            * (1.0 - M::chance(items.modulus())))
     }
 
     fn are_alike(items: &Surveyed<Self>) -> Result<bool> {
-        Book::new(items, &items.survey.whole)?.has_alike_items()
+        items.book()?.has_alike_items()
     }
 
     fn clean_up(
@@ -52,12 +55,15 @@ impl<B: AddsPhases> Judge for Dense<B> {
         from: Queries,
     ) -> Result<Vec<Cleanup<f32>>> {
         items.check_scan(queries)?;
-        let book = Book::new(items, &items.survey.whole)?;
+        let book = items.book()?;
         let threshold = items.threshold(&book, items.len(), from)?;
         let judge = |matches: &[Similar]| {
-            let Verdict { found, ambiguous } =
-                threshold.judge(&[(book, matches[0], matches)], from)?;
             let (index, distance) = f32::of(matches[0]);
+            let centred =
+                |&each: &Similar| Similar { similarity: book.centred(each.similarity), ..each };
+            let matches = Vec::from_iter(matches.iter().map(centred));
+            let Verdict { found, ambiguous } =
+                threshold.judge(&[(book, matches[0], &matches)], from)?;
             Ok(Cleanup { found, ambiguous, index, distance })
         };
 
@@ -82,11 +88,16 @@ impl<B: AddsPhases> Judge for Dense<B> {
     }
 }
 
-impl<B: AddsPhases> Surveyed<Dense<B>> {
-    fn threshold(&self, book: &Book<B>, count: usize, from: Queries) -> Result<Threshold> {
+impl<M: Cosines> Surveyed<M> {
+    pub(crate) fn book(&self) -> Result<Book<'_, M>> {
+        Book::new(self, &self.survey.whole)
+    }
+
+    fn threshold(&self, book: &Book<M>, count: usize, from: Queries) -> Result<Threshold> {
         // The other terms of a structure are noise that is strong just where the items are.
         let louder = if from == Queries::Structure { book.concentration()?.sqrt() } else { 1.0 };
-        Ok(Threshold::new(louder * book.spread, count as f64, self.least_similarity()?))
+        let tail = M::reach(sigmas_needed(count as f64), self.dim(), self.modulus());
+        Ok(Threshold::new(louder * book.spread, count as f64, self.least_similarity()?.max(tail)))
     }
 
     /// What any answer has to reach. Where seeds were chosen and are alike, a stranger's may be one bit
@@ -102,7 +113,7 @@ impl<B: AddsPhases> Surveyed<Dense<B>> {
             let mut pair = seeds.kept().row(0).repeat(2);
             pair[0] ^= 1;
             let pair = Seeds::new(seeds.growth(), Origin::Given, 2, pair)?;
-            let pair = Items::<Dense<B>>::from(Source::Seeded(pair));
+            let pair = Items::<M>::from(Source::Seeded(pair));
             Ok(Book::new(&pair, None)?.cosine(0, 1)?.midpoint(1.0))
         };
         lazily(&self.survey.least_similarity, measure).copied()
@@ -112,6 +123,11 @@ impl<B: AddsPhases> Surveyed<Dense<B>> {
     pub(crate) fn facts_of_phases(&self) -> Option<Arc<Facts>> {
         self.are_stored().then(|| self.survey.phases.clone())
     }
+}
+
+/// The standard deviations that one of `space` answers needs.
+pub(crate) fn sigmas_needed(space: f64) -> f32 {
+    (2.0 * surprise_needed(space) as f32).sqrt()
 }
 
 /// How similar an answer has to be to its query.
@@ -130,15 +146,15 @@ impl Threshold {
     /// with a chance of at most `exp(-t^2 / (2 spread^2))`. An exact copy is an answer however short
     /// the vectors are.
     pub fn new(spread: f32, space: f64, least: f32) -> Self {
-        let bar = spread * (2.0 * surprise_needed(space) as f32).sqrt();
+        let bar = spread * sigmas_needed(space);
         Self { spread, bar: bar.max(least).min(1.0 - ROUNDING) }
     }
 
     /// The verdict on an answer that has an item of each codebook. With each comes the similarity of
     /// that item to the query, once the others are unbound, and those of its rivals.
-    pub fn judge<B: AddsPhases>(
+    pub fn judge<M: Cosines>(
         &self,
-        choices: &[(Book<B>, Similar, &[Similar])],
+        choices: &[(Book<M>, Similar, &[Similar])],
         from: Queries,
     ) -> Result<Verdict> {
         for (book, own, rivals) in choices {
@@ -155,10 +171,10 @@ impl Threshold {
     }
 
     /// Lowers the verdict if one of `rivals` fits about as well as the answer's `own` item.
-    fn contest<B: AddsPhases>(
+    fn contest<M: Cosines>(
         &self,
         verdict: &mut Verdict,
-        book: &Book<B>,
+        book: &Book<M>,
         own: Similar,
         rivals: &[Similar],
     ) -> Result<()> {

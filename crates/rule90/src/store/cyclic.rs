@@ -1,0 +1,77 @@
+//! Codebooks of residues.
+
+use rule90_core::{Match, bits, inlined};
+
+use super::dense::{block_rows, score_block};
+use super::{Items, Shortlist, Store, Wanted};
+use crate::model::cyclic::{Cyclic, Geometry, grown, residue_bytes, similarity, write};
+use crate::model::dense::BITS_A_COMPONENT;
+use crate::model::{Model, reversed};
+use crate::runtime::{checkpoint, cost, parallel, threads};
+use crate::{Result, limits};
+
+/// Bytes in a block of items, which stays in the cache for all queries.
+const BLOCK_BYTES: usize = 1 << 17;
+
+impl<G: Geometry> Store for Cyclic<G> {
+    const GROWN_BITS: usize = BITS_A_COMPONENT;
+    type Cache = ();
+
+    fn fetch(
+        items: &Items<Self>,
+        len: usize,
+        index: impl Fn(usize) -> usize + Sync,
+    ) -> Result<Self> {
+        let (dim, modulus) = (items.dim(), items.modulus());
+        let Some(seeds) = items.seeds() else {
+            return Self::from_rows(len, dim, modulus, |at, row| {
+                row.copy_from_slice(items.row(index(at)))
+            });
+        };
+        let (stride, bytes) =
+            (bits::padded_words(seeds.growth().dim), dim * residue_bytes(modulus));
+        let grow = inlined!(|first: usize, rows: &mut [u8]| {
+            let mut words = vec![0; rows.len() / bytes * stride];
+            seeds.grow((first..).map(&index), &mut words, stride);
+            for (row, words) in rows.chunks_exact_mut(bytes).zip(words.chunks_exact(stride)) {
+                write(row, modulus, grown(words, modulus));
+            }
+        });
+        Self::from_runs(len, dim, modulus, grow)
+    }
+
+    fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
+        let (len, bytes) = (items.len(), items.dim() * residue_bytes(items.modulus()));
+        let rows = (BLOCK_BYTES / bytes).clamp(1, 1024);
+        limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(len)))?;
+        let scan = |lists: &mut Vec<Shortlist>, first: usize| {
+            let block = items.block(first..len.min(first + rows))?;
+            for (list, query) in lists.iter_mut().zip(0..) {
+                for (item, index) in block.units().chunks_exact(bytes).zip(first..) {
+                    let similarity = similarity::<G>(item, queries.row(query), items.modulus());
+                    list.offer(Match { distance: reversed(similarity.to_bits()), index })?;
+                }
+                checkpoint()?;
+            }
+            Ok(())
+        };
+        let nanos =
+            len as f64 * queries.len() as f64 * (10.0 * cost::STEP + cost::BYTE * bytes as f64);
+        let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
+        Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
+    }
+
+    fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
+        let (len, width) = (items.len(), items.dim() * G::width(items.modulus()));
+        for first in (0..len).step_by(block_rows(width)) {
+            let block = Self::fetch(items, block_rows(width).min(len - first), |at| first + at)?;
+            score_block(&block.to_floats()?, queries, width, &mut scores[first..], len)?;
+        }
+        Ok(())
+    }
+
+    fn scoring_nanos(items: &Items<Self>) -> f64 {
+        let width = items.dim() * G::width(items.modulus());
+        cost::scoring(width, items.len(), 2.0 * cost::MULTIPLY_ADD * width as f64)
+    }
+}
