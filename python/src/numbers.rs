@@ -187,7 +187,7 @@ impl PointEncoder {
         Ok(Phasor::new(run(py, || self.0.encode(&points))?, Batch::of(outer)))
     }
 
-    /// The point in the box that each vector stands for, as ``Decoded``.
+    /// The point that each vector stands for, as ``Decoded``. It is looked for in the box, and at its edges.
     ///
     /// ``time_limit``, in seconds, is that of ``factorize``.
     #[pyo3(signature = (vectors, time_limit=None))]
@@ -204,6 +204,7 @@ impl PointEncoder {
     }
 
     fn __repr__(&self) -> String {
-        format!("PointEncoder{:?}", self.__getnewargs__())
+        let (low, high, dim, seed, bandwidth) = self.__getnewargs__();
+        format!("PointEncoder({low:?}, {high:?}, dim={dim}, seed={seed}, bandwidth={bandwidth:?})")
     }
 }

@@ -128,6 +128,13 @@ def test_a_vector_of_other_items_holds_nothing(kind):
         assert foreign.members() == [] and not foreign.complete
 
 
+@pytest.mark.parametrize("dim", [1000, 10_000])
+def test_one_term_among_few_items_is_found(dim):
+    book = make_book("seeded", 5, dim)
+    assert r9.Sequence.from_vector(book, book[2], 1).complete
+    assert read(r9.Graph(book, [(1, 2)])).edges() == [(1, 2)]
+
+
 def test_zeros_are_the_empty_sum():
     book = make_book("seeded", 10, 1000)
     for zeros in (np.zeros(1000), np.zeros(1000, np.int8), r9.Accumulator(1000)):

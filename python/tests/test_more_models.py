@@ -166,6 +166,25 @@ def test_a_product_among_ten_to_the_twelve_is_factorized(codebook, dim, setting)
 
 
 @models
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_bundle_of_products_is_taken_apart(model, count):
+    books, truth = (
+        [book_of(model, 20, seed) for seed in range(3)],
+        np.arange(9).reshape(3, 3)[:count],
+    )
+    products = reduce(r9.bind, (book[each] for book, each in zip(books, truth.T, strict=True)))
+    terms = r9.factorize_sum(r9.bundle(products), books)
+    assert terms.found.all() and sorted(terms.indices.tolist()) == truth.tolist()
+
+
+@models
+def test_one_term_is_read_from_its_vector(model):
+    book = book_of(model, 20)
+    assert r9.Sequence.from_vector(book, book[2], 1).complete
+    assert r9.Ngrams.from_vector(book, book[2], n=1).counts() == {(2,): 1}
+
+
+@models
 def test_structures_are_read_from_their_vectors(model):
     _, codebook, setting = MODELS[model]
     words = codebook.from_names(list("abcdef"), 2500, **setting)

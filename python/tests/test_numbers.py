@@ -48,6 +48,15 @@ def test_a_point_comes_back(axes, cosine, error):
     assert answers.found.all() and np.abs(answers.values - points).max() < error
 
 
+@pytest.mark.parametrize("axes", [1, 4])
+def test_the_middle_of_a_cell_is_found_and_a_point_outside_the_box_is_not(axes):
+    encoder = r9.PointEncoder([0] * axes, [8] * axes, 2048)
+    answer = encoder.decode(encoder.encode([3.5] * axes))
+    assert answer.found and np.allclose(answer.values, 3.5, atol=0.001)
+    outside = [[far] + [3] * (axes - 1) for far in np.arange(10, 14, 0.25)]
+    assert not encoder.decode(encoder.encode(outside)).found.any()
+
+
 def test_binding_adds_points_and_similarity_falls_as_a_sinc():
     encoder = r9.PointEncoder([0, 0], [10, 10], 10_000)
     a, b, total = encoder.encode([[1, 2], [0.5, 3], [1.5, 5]])

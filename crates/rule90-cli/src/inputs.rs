@@ -99,7 +99,7 @@ impl Reader {
     pub fn modulus<M: Model>(&self) -> Result<usize> {
         match (M::SETTING, self.modulus.unwrap_or(self.saved_modulus.get())) {
             (None, _) if self.modulus.is_some() => {
-                bail!("--modulus needs --model modular or block")
+                bail!("--modulus and --block-size need --model modular or block")
             }
             (None, _) => Ok(0),
             (Some(setting), 0) => bail!("give the {setting} with --{}", setting.replace(' ', "-")),

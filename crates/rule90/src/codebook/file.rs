@@ -4,8 +4,9 @@ use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::{CodebookOf, Kind, Names};
-use crate::error::check_count;
+use crate::error::{check_count, check_range};
 use crate::file::{Contents, Opened, Parcel, Save, Tensor};
+use crate::limits::MAX_MODULUS;
 use crate::model::file::{is_zero, object_name};
 use crate::runtime::memory;
 use crate::store::{Items, Origin, Seeds, Source};
@@ -67,6 +68,7 @@ impl<M: Judge> Save for CodebookOf<M> {
 
 impl<M: Judge> CodebookOf<M> {
     pub(crate) fn open(file: &Opened) -> Result<Self> {
+        file.check_object(&object_name::<M>("codebook"))?;
         let book = Self::of(open_items(file)?);
         if file.has("names") { book.named_by(open_names(file)?) } else { Ok(book) }
     }
@@ -101,6 +103,7 @@ fn open_items<M: Judge>(file: &Opened) -> Result<Items<M>> {
             _ => return Err(damaged!("its settings do not fit a {kind} codebook")),
         };
     verify!(dim.is_multiple_of(M::GROWN_BITS), "{dim} bits are no whole components");
+    M::SETTING.map_or(Ok(()), |setting| check_range(setting, modulus, 2..=MAX_MODULUS))?;
     let modulus = M::checked_modulus(dim / M::GROWN_BITS, modulus)?;
     let growth = Growth { dim, seed_bits, steps: steps.parse()?, unchecked, modulus };
     growth.check()?;

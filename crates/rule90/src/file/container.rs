@@ -191,6 +191,12 @@ impl<'a> Opened<'a> {
             .map_err(|cause| damaged!("its settings do not fit a {}: {cause}", self.object))
     }
 
+    /// A file within another has to hold what that one expects.
+    pub(crate) fn check_object(&self, expected: &str) -> Result<()> {
+        verify!(self.object == expected, "it has a {} in place of a {expected}", self.object);
+        Ok(())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
     }

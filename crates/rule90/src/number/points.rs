@@ -8,12 +8,15 @@ use crate::error::{check_count, check_finite, check_range, count_rows};
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
 use crate::model::phasor::kernels;
 use crate::runtime::{checkpoint, lazily};
+use crate::verdict::surprise_needed;
 use crate::{Factorizer, Options, Phasor, PhasorCodebook, Result};
 
 /// Steps that take a point from the grid to the peak of its similarity.
 const REFINEMENTS: usize = 12;
-/// A point is more similar to its own vector than this. The first side lobe reaches 0.22.
-const LEAST_SIMILARITY: f32 = 0.25;
+/// The similarity at the highest side lobe of `sinc`, which must not be taken for the peak.
+const SIDE_LOBE: f64 = 0.13;
+/// The peak is the best of about so many places in each cell of an axis.
+const PLACES_A_CELL: f64 = 4.0;
 
 /// Encodes points in a box as phasors, so that binding adds them.
 ///
@@ -100,7 +103,7 @@ impl PointEncoder {
         })
     }
 
-    /// The point in the box that each vector stands for.
+    /// The point that each vector stands for. It is looked for in the box, and at its edges.
     pub fn decode(&self, vectors: &Phasor, options: &Options) -> Result<Vec<Decoded<Vec<f64>>>> {
         let factorizer = lazily(&self.factorizer, || {
             let grid = |(axis, base): (usize, &[Vec<f64>])| {
@@ -116,6 +119,11 @@ impl PointEncoder {
                 &self.bases.chunks(1).enumerate().map(grid).collect::<Result<Vec<_>>>()?,
             )
         })?;
+        // The grid's own verdict would miss the middle of a cell, which is far from all its corners.
+        let cells =
+            self.low.iter().zip(&self.high).map(|(low, high)| (high - low) / self.bandwidth);
+        let places = cells.map(|cells| PLACES_A_CELL * (cells + 1.0)).product();
+        let least = SIDE_LOBE + (surprise_needed(places) / self.dim() as f64).sqrt();
         let answers = factorizer.factorize(vectors, options)?.into_iter().zip(0..);
         let decoded = answers.map(|(answer, at)| {
             let steps = answer.indices.iter().zip(&self.low);
@@ -123,7 +131,7 @@ impl PointEncoder {
             let vector = vectors.item(at)?;
             let value = self.refined(nearest, &vector)?;
             let similarity = self.encode(&value)?.similarity(&vector)?[0];
-            Ok(Decoded { value, found: answer.found && similarity >= LEAST_SIMILARITY, similarity })
+            Ok(Decoded { value, found: f64::from(similarity) >= least, similarity })
         });
         decoded.collect()
     }

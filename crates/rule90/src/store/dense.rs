@@ -137,19 +137,29 @@ pub(super) fn score_block(
 
 /// The dot products, with a row for each item and a column for each query.
 pub(crate) fn dots(items: &[f32], queries: &[f32], width: usize) -> Mat<f32> {
-    let mut dots = Mat::zeros(items.len() / width, queries.len() / width);
-    if dots.ncols() <= FEW {
+    let (rows, columns) = (items.len() / width, queries.len() / width);
+    if columns <= FEW {
+        let mut dots = Mat::zeros(rows, columns);
         for (row, item) in items.chunks_exact(width).enumerate() {
             for (column, query) in queries.chunks_exact(width).enumerate() {
                 dots[(row, column)] = kernels::dot(item, query);
             }
         }
-    } else {
-        let matrix = |all, rows| MatRef::from_row_major_slice(all, rows, width);
-        let (items, queries) = (matrix(items, dots.nrows()), matrix(queries, dots.ncols()));
-        matmul(&mut dots, Accum::Replace, items, queries.transpose(), 1.0, Par::Seq);
+        return dots;
     }
-    dots
+    // The left matrix is copied into another layout first, so that is the smaller one.
+    let matrix = |all, rows| MatRef::from_row_major_slice(all, rows, width);
+    let product = |left: MatRef<f32>, right: MatRef<f32>| {
+        let mut dots = Mat::zeros(left.nrows(), right.nrows());
+        matmul(&mut dots, Accum::Replace, left, right.transpose(), 1.0, Par::Seq);
+        dots
+    };
+    let (items, queries) = (matrix(items, rows), matrix(queries, columns));
+    if columns < rows {
+        product(queries, items).transpose().to_owned()
+    } else {
+        product(items, queries)
+    }
 }
 
 /// The floats and the lengths of `queries`, with the faint ones brought to a length of one. Their

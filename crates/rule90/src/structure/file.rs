@@ -88,6 +88,7 @@ impl<M: Factorable> Structure<M> {
 
     /// The structure in a file that lies so many `levels` deep in others.
     fn open_within(file: &Opened, levels: usize) -> Result<Self> {
+        file.check_object(&object_name::<M>("structure"))?;
         let (Settings { layout, reach }, book) =
             (file.settings()?, &CodebookOf::open_nested(file, "codebook")?);
         let mut keys =

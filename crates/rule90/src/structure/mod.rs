@@ -75,7 +75,7 @@ macro_rules! shared {
         pub fn keeping_sums(&self) -> Result<Self> {
             require!(
                 M::BUNDLING != Bundling::Nearest,
-                "{} vectors cannot keep their sums",
+                "structures of the {} model cannot keep their sums",
                 M::NAME
             );
             let parts = bundle::Parts { keeps_sums: true, ..self.bundle().parts()? };

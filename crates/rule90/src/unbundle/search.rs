@@ -109,7 +109,7 @@ impl<'a, M: Judge> Search<'a, M> {
         let mut weights = Vec::from_iter(weights);
         banned.into_iter().for_each(|at| weights[at] = 0.0);
         let most = if self.slots.prior == Prior::Repeated { 1e6 } else { 1.0 };
-        let heaviest = weights.iter().fold(0.0, |most, weight| weight.max(most));
+        let heaviest = weights.iter().fold(f32::MIN_POSITIVE, |most, weight| weight.max(most));
         let units =
             (0..UNITS).map(|at| 1.9 * heaviest * 0.85_f32.powi(at)).chain([self.channel.unit]);
         let counts = |unit: f32| {

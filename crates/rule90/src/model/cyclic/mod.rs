@@ -62,6 +62,12 @@ pub trait Geometry: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// The residue that is nearest to the numbers of one component.
     #[doc(hidden)]
     fn nearest(numbers: &[f32], modulus: usize) -> u16;
+    /// The same for each component of what is left of a bundle, once some terms are taken out.
+    #[doc(hidden)]
+    fn left_of(numbers: &[f32], modulus: usize) -> Vec<u16> {
+        let components = numbers.chunks_exact(Self::width(modulus));
+        components.map(|numbers| Self::nearest(numbers, modulus)).collect()
+    }
     /// How many multiples of each residue's angle its phasors take.
     #[doc(hidden)]
     fn harmonics(dim: usize, modulus: usize) -> usize;

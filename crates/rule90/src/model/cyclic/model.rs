@@ -95,6 +95,7 @@ impl<G: Geometry> Model for Cyclic<G> {
     }
 
     fn from_tensor(file: &Opened, name: &str, dim: usize, modulus: usize) -> Result<Self> {
+        Self::check_shape(dim, modulus)?;
         let bytes = file.bytes(name)?;
         verify!(bytes.len().is_multiple_of(residue_bytes(modulus)), "its residues are not whole");
         Self::from_slice(&memory::collect(read(bytes, modulus))?, dim, modulus)
@@ -226,9 +227,7 @@ impl<G: Geometry> Angular for Cyclic<G> {
     }
 
     fn nearest_to(numbers: &[f32], dim: usize, modulus: usize) -> Result<Self> {
-        let each =
-            |_| numbers.chunks_exact(G::width(modulus)).map(|numbers| G::nearest(numbers, modulus));
-        Self::from_fn(1, dim, modulus, each)
+        Self::from_slice(&G::left_of(numbers, modulus), dim, modulus)
     }
 }
 
