@@ -1,4 +1,4 @@
-"""Draws the templates and the scene beside this file. It needs NumPy and Pillow."""
+"""Draws the templates and the scenes beside this file. It needs NumPy and Pillow."""
 
 from pathlib import Path
 
@@ -17,6 +17,15 @@ OBJECTS = [
     ("heart", (1, 0, 0), 9, 38),
     ("moon", (1, 1, 1), 58, 3),
     ("triangle", (0, 1, 0), 53, 41),
+]
+# The same, then the angle and the scale.
+TURNED = [
+    ("arrow", (1, 0, 1), 7, 7, 35, 1.4),
+    ("heart", (1, 0, 0), 34, 5, -140, 1.0),
+    ("star", (1, 1, 0), 57, 5, 20, 0.8),
+    ("moon", (1, 1, 1), 4, 39, 110, 1.1),
+    ("cross", (0, 1, 1), 28, 33, -25, 0.75),
+    ("triangle", (0, 1, 0), 51, 33, 45, 1.5),
 ]
 
 
@@ -41,6 +50,20 @@ def shapes() -> dict[str, NDArray[np.float64]]:
     return {name: mask.reshape(blocks).mean((1, 3)) for name, mask in masks.items()}
 
 
+def posed(
+    ink: NDArray[np.float64], left: int, top: int, angle: float, scale: float
+) -> NDArray[np.float64]:
+    """The scene's pixels for a shape that is turned and scaled about the centre of its box."""
+    cos, sin, half = np.cos(np.radians(angle)), np.sin(np.radians(angle)), SIDE / 2
+    back = np.array([[cos, -sin], [sin, cos]]) / scale
+    matrix = np.column_stack([back, half - back @ [left + half, top + half]]).ravel().tolist()
+    picture = Image.fromarray(ink.astype(np.float32))
+    drawn = picture.transform(
+        (WIDTH, HEIGHT), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+    )
+    return np.asarray(drawn, np.float64)
+
+
 def write(path: Path, values: NDArray[np.float64]) -> None:
     path.parent.mkdir(exist_ok=True)
     Image.fromarray(np.round(255 * values.clip(0, 1)).astype(np.uint8)).save(path, optimize=True)
@@ -54,3 +77,8 @@ if __name__ == "__main__":
         patch = scene[top : top + SIDE, left : left + SIDE]
         patch += inks[name][..., None] * (color - patch)
     write(HERE / "scene.png", scene + np.random.default_rng(0).normal(0, 0.1, scene.shape))
+
+    scene = np.zeros((HEIGHT, WIDTH, 3))
+    for name, color, left, top, angle, scale in TURNED:
+        scene += posed(inks[name], left, top, angle, scale)[..., None] * (color - scene)
+    write(HERE / "turned.png", scene + np.random.default_rng(1).normal(0, 0.1, scene.shape))

@@ -7,10 +7,11 @@ use libfuzzer_sys::fuzz_target;
 const SHAPE: &[u8] = include_bytes!("../../examples/scene/templates/star.png");
 
 /// Each takes the input as the value of its last option.
-const LINES: [&str; 13] = [
+const LINES: [&str; 14] = [
     "scene star.png --templates . --colors",
     "scene star.png --templates . --background",
     "scene star.png --templates . --max-objects",
+    "scene star.png --templates . --rotate --scales",
     "bind names.txt --dim 64 -o out.npy --items",
     "bind rows.memb -o out.npy --items",
     "bind rows.memb -o out.npy --flip",

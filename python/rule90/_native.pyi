@@ -588,7 +588,13 @@ class StateMachine(Structure[_V]):
 @final
 class SceneModel:
     def __new__(
-        cls, templates: Iterable[ArrayLike], colors: ArrayLike | None, size: abc.Sequence[int]
+        cls,
+        templates: Iterable[ArrayLike],
+        colors: ArrayLike | None,
+        size: abc.Sequence[int],
+        *,
+        rotate: bool = False,
+        scales: abc.Sequence[float] | None = None,
     ) -> SceneModel: ...
     @property
     def templates(self) -> list[NDArray[np.float32]]: ...
@@ -596,6 +602,10 @@ class SceneModel:
     def colors(self) -> NDArray[np.float32]: ...
     @property
     def size(self) -> tuple[int, int]: ...
+    @property
+    def rotate(self) -> bool: ...
+    @property
+    def scales(self) -> tuple[float, float] | None: ...
     @property
     def dim(self) -> int: ...
     @property
@@ -612,7 +622,7 @@ class SceneModel:
     ) -> Scene: ...
     def render(
         self,
-        objects: Iterable[SceneObject | abc.Sequence[int]],
+        objects: Iterable[SceneObject | abc.Sequence[float]],
         background: ArrayLike | None = None,
     ) -> NDArray[np.float32]: ...
     def save(self, path: _Path) -> None: ...

@@ -190,13 +190,22 @@ class SceneObject(Portable):
     color: int
     """The index of its colour."""
     x: int
-    """The column of the template's top left corner. Scenes wrap around at their edges."""
+    """The column of the template's top left corner, before it is turned and scaled about its
+    centre. Scenes wrap around at their edges."""
     y: int
     """The row of that corner."""
     score: float
     """How much of it is there: 1 for a whole copy, and less for a faint, hidden or odd one."""
     trace: dict[str, NDArray[np.float32]] | None = field(repr=False, compare=False)
-    """If asked for: for each of the four attributes, the similarities, ``(iterations, items)``."""
+    """If asked for: for each attribute, the similarities, ``(iterations, items)``."""
+    angle: float = 0.0
+    """Degrees, anticlockwise as seen: of the equivalent angles, the nearest to zero."""
+    scale: float = 1.0
+    """Its size over its template's."""
+    offset: tuple[float, float] = field(default=(0.0, 0.0), repr=False)
+    """What rounding took from ``x`` and ``y``. Only a model with poses looks between pixels."""
+    found: bool = True
+    """Whether it fits closely. If not, it is only the nearest of the templates to what is there."""
 
 
 class Scene(list[SceneObject]):

@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use rule90::Dtype;
 use rule90::any::ModelName;
 use rule90::io::Save;
-use rule90::scene::{self, Color, Grid, Image, Placement, SceneObject, SceneOptions, Settling};
+use rule90::scene::{
+    self, Color, Grid, Image, Placement, Pose, Poses, SceneObject, SceneOptions, Settling,
+};
 
 use crate::arguments::{self, Array, Int, optional};
 use crate::batch::Batch;
@@ -92,16 +95,35 @@ fn template(object: &Bound<PyAny>) -> PyResult<scene::Template> {
     }
 }
 
-fn placement(object: &Bound<PyAny>, (height, width): (usize, usize)) -> PyResult<Placement> {
-    let field = |at: usize, name: &str| -> PyResult<Int> {
-        object.getattr(name).or_else(|_| object.get_item(at))?.extract()
+/// A `SceneObject`, or a sequence of its fields. The angle and the scale may be left out.
+fn posed(object: &Bound<PyAny>, (height, width): (usize, usize)) -> PyResult<(Placement, Pose)> {
+    // Asking a tuple for what it lacks takes longer than drawing it.
+    let tuple = object.cast_exact::<PyTuple>().ok();
+    let named = |name: &str| tuple.is_none().then(|| object.getattr(name).ok()).flatten();
+    let field = |at: usize, name: &str| match tuple {
+        Some(tuple) if at >= tuple.len() => None,
+        _ => named(name).or_else(|| object.get_item(at).ok()),
     };
-    Ok(Placement {
-        template: field(0, "template")?.get("the template")?,
-        color: field(1, "color")?.get("the colour")?,
-        x: field(2, "x")?.0.rem_euclid(width as i128) as usize,
-        y: field(3, "y")?.0.rem_euclid(height as i128) as usize,
-    })
+    let whole = |at: usize, name: &str| -> PyResult<Int> {
+        field(at, name).map_or_else(|| object.get_item(at), Ok)?.extract()
+    };
+    let placement = Placement {
+        template: whole(0, "template")?.get("the template")?,
+        color: whole(1, "color")?.get("the colour")?,
+        x: whole(2, "x")?.0.rem_euclid(width as i128) as usize,
+        y: whole(3, "y")?.0.rem_euclid(height as i128) as usize,
+    };
+    let real = |at, name, default| field(at, name).map_or(Ok(default), |it| it.extract());
+    let offset = named("offset").map_or(Ok([0.0; 2]), |offset| offset.extract())?;
+    let pose =
+        Pose::default().with_angle(real(4, "angle", 0.0)?).with_scale(real(5, "scale", 1.0)?);
+    Ok((placement, pose.with_offset(offset.into())))
+}
+
+fn scale_range(object: &Bound<PyAny>) -> PyResult<(f64, f64)> {
+    let wrong =
+        |_| PyValueError::new_err(format!("scales must be a pair (low, high), not {object:?}"));
+    object.extract::<[f64; 2]>().map(Into::into).map_err(wrong)
 }
 
 fn image_array<'py>(py: Python<'py>, image: &Image) -> PyResult<Bound<'py, PyAny>> {
@@ -126,13 +148,19 @@ fn found_object<'py>(py: Python<'py>, object: &SceneObject) -> PyResult<Bound<'p
     let Placement { template, color, x, y } = object.placement;
     let mut trace = BTreeMap::new();
     if let Some(first) = object.trace.first() {
-        let factors: fn(&Settling) -> [&[f32]; 4] = |it| [&it.template, &it.color, &it.x, &it.y];
-        for (at, name) in ["template", "color", "x", "y"].into_iter().enumerate() {
+        let factors: fn(&Settling) -> [&[f32]; 6] =
+            |it| [&it.template, &it.color, &it.x, &it.y, &it.angle, &it.scale];
+        for (at, name) in ["template", "color", "x", "y", "angle", "scale"].into_iter().enumerate()
+        {
             let values = object.trace.iter().flat_map(|each| factors(each)[at]).copied();
-            trace.insert(name, Axes::flat(py).rows(values.collect(), factors(first)[at].len())?);
+            if let width @ 1.. = factors(first)[at].len() {
+                trace.insert(name, Axes::flat(py).rows(values.collect(), width)?);
+            }
         }
     }
-    let fields = (template, color, x, y, object.score, (!trace.is_empty()).then_some(trace));
+    let (trace, Pose { angle, scale, offset, .. }) =
+        ((!trace.is_empty()).then_some(trace), object.pose);
+    let fields = (template, color, x, y, object.score, trace, angle, scale, offset, object.found);
     results::instance(py, "SceneObject", fields.into_pyobject(py)?.iter().collect())
 }
 
@@ -141,6 +169,9 @@ fn found_object<'py>(py: Python<'py>, object: &SceneObject) -> PyResult<Bound<'p
 /// ``templates`` is an array ``(T, h, w)`` from 0 to 1, or a list of such that differ in size.
 /// ``colors`` is ``(C, 3)``, or ``(C,)`` for shades of grey; ``None`` is white and black. ``size`` is
 /// the scenes' ``(height, width)``. Arrays of ``uint8`` and ``uint16`` are scaled from their range.
+///
+/// With ``rotate``, objects may be turned by any angle. With ``scales=(low, high)``, they may have any
+/// size from ``low`` to ``high`` times their template's.
 #[pyclass(module = "rule90", frozen, eq)]
 #[derive(PartialEq)]
 pub struct SceneModel(pub scene::SceneModel);
@@ -148,11 +179,14 @@ pub struct SceneModel(pub scene::SceneModel);
 #[pymethods]
 impl SceneModel {
     #[new]
+    #[pyo3(signature = (templates, colors, size, *, rotate=false, scales=None))]
     fn new(
         py: Python,
         templates: &Bound<PyAny>,
         colors: Option<&Bound<PyAny>>,
         size: [Int; 2],
+        rotate: bool,
+        scales: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
         let templates = arguments::at_most(scene::MAX_TEMPLATES, "templates", templates)?;
         let templates = collect(templates.iter().map(template))?;
@@ -165,7 +199,9 @@ impl SceneModel {
             _ => return wrong_shape("the colours", "(C, 3), or (C,) for grey", &shape),
         };
         let size = (size[0].get("the height")?, size[1].get("the width")?);
-        run(py, || scene::SceneModel::new(&templates, &colors, size)).map(Self)
+        let poses =
+            Poses::default().with_rotate(rotate).with_scales(scales.map(scale_range).transpose()?);
+        run(py, || scene::SceneModel::posed(&templates, &colors, size, poses)).map(Self)
     }
 
     /// The templates, as a list of arrays.
@@ -184,6 +220,18 @@ impl SceneModel {
     #[getter]
     fn size(&self) -> (usize, usize) {
         self.0.size()
+    }
+
+    /// Whether objects may be turned.
+    #[getter]
+    fn rotate(&self) -> bool {
+        self.0.poses().rotate
+    }
+
+    /// The least and the greatest scale of an object, if they were given.
+    #[getter]
+    fn scales(&self) -> Option<(f64, f64)> {
+        self.0.poses().scales
     }
 
     /// Components in a scene's vector.
@@ -207,7 +255,8 @@ impl SceneModel {
     /// The objects in an image, or in its vector, as a ``Scene``: a list of ``SceneObject``.
     ///
     /// The search is given only the vector, and goes on until nothing is left or it has ``max_objects``.
-    /// ``background`` is a colour or a shade of grey: by default the scene's median colour.
+    /// ``background`` is a colour or a shade of grey: by default the scene's median colour, or the
+    /// picture that lies behind the objects if it is not even.
     /// ``trace`` keeps the resonator's similarities at every iteration.
     #[pyo3(
         signature = (image, *, background=None, max_objects=None, seed=Some(Int(0)), trace=false),
@@ -242,8 +291,8 @@ impl SceneModel {
 
     /// An image of ``objects``, each painted over those before it, and wrapped around at the edges.
     ///
-    /// An object is a ``SceneObject`` or ``(template, color, x, y)``. The ``background`` is by
-    /// default that of a ``Scene``, and else black.
+    /// An object is a ``SceneObject`` or ``(template, color, x, y)``, which an angle and a scale
+    /// may follow. The ``background`` is by default that of a ``Scene``, and else black.
     #[pyo3(signature = (objects, background=None))]
     fn render<'py>(
         &self,
@@ -253,9 +302,8 @@ impl SceneModel {
     ) -> PyResult<Bound<'py, PyAny>> {
         let background = background.or_else(|| objects.getattr("background").ok());
         let background = background.as_ref().map(color).transpose()?.unwrap_or_default();
-        let objects = objects.try_iter()?.map(|object| placement(&object?, self.0.size()));
-        let objects = collect(objects)?;
-        image_array(py, &run(py, || self.0.render(&objects, background))?)
+        let objects = collect(objects.try_iter()?.map(|object| posed(&object?, self.0.size())))?;
+        image_array(py, &run(py, || self.0.render_posed(&objects, background))?)
     }
 
     /// Write the model to one file, which ``load`` opens.
@@ -269,7 +317,9 @@ impl SceneModel {
 
     fn __repr__(&self) -> String {
         let (templates, colors) = (self.0.templates().len(), self.0.colors().len());
-        format!("SceneModel(templates={templates}, colors={colors}, size={:?})", self.0.size())
+        let (size, rotate) = (self.size(), if self.rotate() { ", rotate=True" } else { "" });
+        let scales = self.scales().map_or_default(|scales| format!(", scales={scales:?}"));
+        format!("SceneModel(templates={templates}, colors={colors}, size={size:?}{rotate}{scales})")
     }
 }
 

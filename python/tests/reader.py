@@ -24,7 +24,9 @@ class File:
         blanked = data.replace(envelope["checksum"].encode(), b"0" * 16, 1)
         assert envelope["checksum"] == xxhash.xxh3_64_hexdigest(blanked)
         version = 2 if "order" in envelope["settings"] else 1
-        is_third = {"revision", "formats", "terms"} & {*envelope["settings"], *header}
+        is_scene = envelope["object"] == "scene_model"
+        newer = {"rotate", "scales"} if is_scene else {"revision", "formats", "terms"}
+        is_third = newer & {*envelope["settings"], *header}
         assert envelope["version"] == (3 if is_third else version)
         vars(self).update(envelope["settings"], object=envelope["object"], tensors={})
         for name, tensor in header.items():

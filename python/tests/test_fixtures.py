@@ -153,6 +153,9 @@ REAL = {
     "scene-model": lambda: r9.SceneModel(
         [np.eye(3), [[1, 0.5, 1, 1], [1, 0, 0, 0]]], [[1, 0, 0], [0, 0.5, 1]], size=(8, 9)
     ),
+    "scene-model-posed": lambda: r9.SceneModel(
+        [np.ones((2, 9)), np.tri(6, 8)], [[1, 0, 0]], (16, 18), rotate=True, scales=(0.8, 1.3)
+    ),
 }
 #: What has no file of its own, and what a pickle wraps.
 PICKLED = {
@@ -233,7 +236,8 @@ def results(thing):
             places = [
                 [each.template, each.color, each.x, each.y] for each in thing.decompose(image)
             ]
-            return [thing.size, thing.colors, places, *results(thing.encode(image))]
+            poses = [thing.rotate, thing.scales] if thing.rotate else []
+            return [thing.size, thing.colors, places, *poses, *results(thing.encode(image))]
         case r9.ProjectionEncoder():
             return results(thing.encode([[1, -2, 0.5], [0, 3, 3]]))
         case _:

@@ -260,6 +260,8 @@ def test_a_file_that_breaks_its_models_rules_is_refused(fixture, changes, messag
 @each("scene_model")
 def test_scene_models(file, thing):
     assert tuple(file.size) == thing.size
+    assert vars(file).get("rotate", False) == thing.rotate
+    assert tuple(vars(file).get("scales", ())) == (thing.scales or ())
     assert_array_equal(file["colors"].reshape(-1, 3), thing.colors)
     for ours, theirs in zip(reader.templates(file), thing.templates, strict=True):
         assert_array_equal(ours, theirs)

@@ -56,6 +56,11 @@ LIMITS = [
     ("Items in each codebook of a baseline", 2048, "studies.baseline('als', one, [many(over)])"),
     ("Pixels in an image", 2**22, "SceneModel([np.eye(1)], None, (1, over))"),
     ("Templates in a scene", 1024, "SceneModel(np.ones((over, 1, 1)), None, (2048, 2048))"),
+    (
+        "Pixels along a turned",
+        2048,
+        "SceneModel([np.ones((1, over))], None, (1, over), rotate=True)",
+    ),
     ("Colours in a scene", 256, "SceneModel([np.eye(1)], np.linspace(0, 1, over), (2048, 2048))"),
     ("Cells for `cycle_length`", 256, "cycle_length(over)", "randomization_period(over)"),
     ("Threads", 1024, "set_threads(over)"),

@@ -115,15 +115,37 @@ def test_small_shapes_are_found_beside_large_ones_in_noise():
         assert listed(model.decompose(image)) == objects
 
 
-def test_clutter_holds_few_objects_and_hides_none():
-    # As in a photograph, the amplitude of each frequency falls with it.
-    rng, size = np.random.default_rng(0), (128, 128)
-    frequency = np.hypot(np.fft.fftfreq(128)[:, None], np.fft.rfftfreq(128))
-    clutter = np.fft.irfft2(np.fft.rfft2(rng.normal(size=size)) / (frequency + 0.02))
-    clutter = np.clip(0.4 + 0.25 * clutter / clutter.std(), 0, 1)[..., None] * np.ones(3)
-    model = model_of(size=size)
-    assert len(model.decompose(clutter)) <= 2
-    assert {*TRIO} <= {*listed(model.decompose(draw(TRIO, size, clutter)))}
+def clutter(side, channels=1):
+    """As in a photograph, the amplitude of each frequency falls with it."""
+    noise = np.random.default_rng(0).normal(size=(channels, side, side))
+    frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
+    values = np.fft.irfft2(np.fft.rfft2(noise) / (frequency + 0.02)).transpose(1, 2, 0)
+    return np.clip(0.4 + 0.25 * values / values.std(), 0, 1) * np.ones(3)
+
+
+@pytest.mark.parametrize("background", [None, 0.4])
+def test_clutter_holds_few_objects_and_hides_none(background):
+    model, size = model_of(size=(128, 128)), (128, 128)
+    assert len(model.decompose(clutter(128), background=background)) <= 2
+    assert {*TRIO} <= {
+        *listed(model.decompose(draw(TRIO, size, clutter(128)), background=background))
+    }
+
+
+def test_objects_are_lifted_off_a_picture():
+    # A pale sky holds every white shape, if it is taken for ink over the dark ground.
+    backdrop, size = 0.6 * clutter(128, 3), (128, 128)
+    backdrop[:50] = (0.8, 0.85, 0.95)
+    objects = [
+        (x // 4 % 26, 6 if y < 50 else x % 7, x, y)
+        for x in range(4, 120, 23)
+        for y in (9, 31, 70, 99)
+    ]
+    image, model = draw(objects, size, backdrop), model_of(size=size)
+    scene = model.decompose(image)
+    assert listed(scene) == objects and all(each.found for each in scene)
+    assert 0.5 < scene.residual < 1 and listed(model.decompose(model.encode(image))) == objects
+    assert len({*listed(model.decompose(image, max_objects=3))} & {*objects}) == 3
 
 
 def test_a_blank_image_holds_nothing():
@@ -193,7 +215,8 @@ def test_scores_and_the_residual_say_how_much_is_there():
     ids=["repeated", "overlapping", "at the edge"],
 )
 def test_awkward_layouts(objects):
-    assert listed(MODEL.decompose(draw(objects))) == objects
+    scene = MODEL.decompose(draw(objects))
+    assert listed(scene) == objects and all(each.found for each in scene)
     np.testing.assert_allclose(MODEL.render(objects), draw(objects), atol=1e-6)
 
 

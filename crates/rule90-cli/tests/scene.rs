@@ -16,7 +16,9 @@ impl Example {
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/scene"),
             TempDir::new().unwrap(),
         );
-        fs::copy(from.join("scene.png"), to.path().join("scene.png")).unwrap();
+        for name in ["scene.png", "turned.png"] {
+            fs::copy(from.join(name), to.path().join(name)).unwrap();
+        }
         fs::create_dir(to.path().join("shapes")).unwrap();
         for entry in fs::read_dir(from.join("templates")).unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), to.path().join("shapes").join(entry.file_name())).unwrap();
@@ -64,6 +66,36 @@ fn the_example_is_read_as_it_was_drawn() {
         [["moon", "white"], 58, 3],
     ]);
     assert_eq!((status, found), (0, drawn));
+}
+
+#[test]
+fn turned_objects_are_read_as_they_were_drawn() {
+    let example = Example::new();
+    let (status, text) = example.run("turned.png --rotate --scales 0.7,1.6 --json --plot out.svg");
+    let drawn = [
+        ("moon", 4, 39, 110.0, 1.1),
+        ("arrow", 7, 7, 35.0, 1.4),
+        ("cross", 28, 33, -25.0, 0.75),
+        ("heart", 34, 5, -140.0, 1.0),
+        ("triangle", 51, 33, 45.0, 1.5),
+        ("star", 57, 5, 20.0, 0.8),
+    ];
+    assert_eq!((status, text.lines().count()), (0, drawn.len()));
+    for (line, (name, x, y, angle, scale)) in text.lines().zip(drawn) {
+        let seen: Value = serde_json::from_str(line).unwrap();
+        let exact = json!([seen["names"][0], seen["x"], seen["y"], seen["found"]]);
+        let off = |field: &str, value: f64| (seen[field].as_f64().unwrap() - value).abs();
+        assert_eq!(exact, json!([name, x, y, true]));
+        assert!(off("angle", angle) < 3.0 && off("scale", scale) < 0.04, "{line}");
+    }
+    let plot = fs::read_to_string(example.path("out.svg")).unwrap();
+    assert_eq!(["angle: ", "scale: "].map(|title| plot.matches(title).count()), [6, 6]);
+
+    // Each option works alone, and adds its own column.
+    let (_, text) = example.run("turned.png --rotate");
+    assert!(text.contains("y   angle  score") && text.contains("not found"), "{text}");
+    let (_, text) = example.run("scene.png --scales 0.7,1.6");
+    assert!(text.contains("y   scale  score") && !text.contains("not found"), "{text}");
 }
 
 #[test]
@@ -130,6 +162,9 @@ fn bad_input_is_named() {
     example.write_blank("small.png", 8);
     example.refuses("small.png", "template \"arrow\" is larger than the scene");
     example.refuses("scene.png --colors mauve", "#rrggbb");
+    example.refuses("scene.png --scales 2", "such as 0.7,1.5");
+    example.refuses("scene.png --scales 2,1", "2 is more than 1");
+    example.refuses("scene.png --scales 1,9", "template \"arrow\" is larger than the scene");
     example.refuses("scene.png --picture out.jpg", "writes a .png file");
     example.refuses("scene.png --picture ./scene.png", "is an input");
     example.refuses("scene.png --picture shapes/star.png", "is an input");

@@ -100,7 +100,11 @@ fn describe_other(path: &Path, object: Object) -> Value {
         Object::SceneModel(model) => {
             let (templates, colors, (height, width)) =
                 (model.templates().len(), model.colors().len(), model.size());
-            json!({ "file": file, "holds": "scene model", "templates": templates, "colors": colors, "height": height, "width": width })
+            let poses = model.poses();
+            json!({
+                "file": file, "holds": "scene model", "templates": templates, "colors": colors,
+                "height": height, "width": width, "rotate": poses.rotate, "scales": poses.scales,
+            })
         }
         Object::Accumulator(sum) => {
             json!({ "file": file, "holds": "accumulator", "count": sum.count(), "dim": sum.dim() })

@@ -6,11 +6,11 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use clap::Args;
 use rule90::io::write_atomically;
-use rule90::scene::{self, Color, Placement, SceneModel, SceneOptions};
+use rule90::scene::{self, Color, Placement, Pose, Poses, SceneModel, SceneOptions};
 use serde_json::json;
 
 use crate::inputs::protect;
-use crate::report::Report;
+use crate::report::{Report, verdict};
 use crate::settling;
 
 /// The corners of the colour cube.
@@ -25,14 +25,16 @@ const COLORS: [(&str, Color); 8] = [
     ("black", [0.0, 0.0, 0.0]),
 ];
 
-/// Find the shape, colour and position of each object in an image
+/// Find the shape, colour, position and pose of each object in an image
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   rule90 scene examples/scene/scene.png --templates examples/scene/templates
   rule90 scene page.jpg --templates glyphs --colors black,orange=#ff8000 --picture found.png
+  rule90 scene examples/scene/turned.png --templates examples/scene/templates --rotate --scales 0.7,1.6
 
-x and y are the template's top left corner; an image wraps around at its edges.
+x and y are the template's top left corner, before it is turned and scaled about its centre.
+An image wraps around at its edges. Angles are in degrees, anticlockwise.
 The exit status is 1 when the image holds no object.")]
 pub struct Arguments {
     /// A PNG or JPEG file of up to 2048x2048 pixels
@@ -48,9 +50,15 @@ pub struct Arguments {
         default_value = "red,green,blue,yellow,magenta,cyan,white,black"
     )]
     colors: Vec<NamedColor>,
-    /// The colour behind the objects [default: the image's median colour]
+    /// The colour behind the objects [default: the image's median colour, or its picture]
     #[arg(long, value_name = "COLOR")]
     background: Option<NamedColor>,
+    /// Objects may be turned by any angle
+    #[arg(long)]
+    rotate: bool,
+    /// Objects may have any size from LOW to HIGH times their template's
+    #[arg(long, value_name = "LOW,HIGH", value_parser = scale_range)]
+    scales: Option<(f64, f64)>,
     /// Stop at this many objects [default: when nothing is left]
     #[arg(long, value_name = "N")]
     max_objects: Option<usize>,
@@ -90,6 +98,18 @@ impl FromStr for NamedColor {
     }
 }
 
+fn scale_range(text: &str) -> Result<(f64, f64), &'static str> {
+    let number = |text: &str| text.trim().parse().ok();
+    let range = text.split_once(',').and_then(|(low, high)| number(low).zip(number(high)));
+    range.ok_or("give the least and the greatest scale, such as 0.7,1.5")
+}
+
+/// A number with so many decimals, and no sign if that makes it zero.
+fn rounded(value: f64, decimals: i32) -> f64 {
+    let unit = 10_f64.powi(decimals);
+    (unit * value).round() / unit + 0.0
+}
+
 impl Arguments {
     pub fn run(self, report: &mut Report) -> Result<()> {
         self.check_outputs()?;
@@ -98,7 +118,9 @@ impl Arguments {
         let (hues, colors): (Vec<_>, Vec<_>) =
             self.colors.into_iter().map(|NamedColor(name, color)| (name, color)).unzip();
         let label = |index: usize| format!("{:?}", shapes[index]);
-        let model = SceneModel::labelled(&templates, label, &colors, image.size())?;
+        let poses = Poses::default().with_rotate(self.rotate).with_scales(self.scales);
+        let model =
+            SceneModel::posed_and_labelled(&templates, label, &colors, image.size(), poses)?;
         let options = SceneOptions::default()
             .with_background(self.background.map(|NamedColor(_, color)| color))
             .with_max_objects(self.max_objects)
@@ -110,19 +132,43 @@ impl Arguments {
             scene::write_png(path, &model.picture(&image, &scene)?)?;
         }
         if let Some(path) = self.plot {
-            let plot = settling::plot(&scene, &shapes, &hues);
+            let plot = settling::plot(&model, &scene, &shapes, &hues);
             write_atomically(&path, |stream| stream.write_all(plot.as_bytes()))?;
         }
         report.missed = scene.objects.is_empty();
-        report.heading(["template", "color", "x", "y", "score"]);
+        let shown = [true, true, true, true, poses.rotate, poses.scales.is_some(), true, true];
+        let columns = |cells: [String; 8]| {
+            Vec::from_iter(
+                cells.into_iter().zip(shown).filter_map(|(cell, shown)| shown.then_some(cell)),
+            )
+        };
+        let names = ["template", "color", "x", "y", "angle", "scale", "score", "verdict"];
+        report.heading(columns(names.map(String::from)));
         for object in &scene.objects {
             let Placement { template, color, x, y } = object.placement;
-            let (shape, hue) = (&shapes[template], &hues[color]);
-            let score = (1e4 * f64::from(object.score)).round() / 1e4;
-            report.result(
-                || json!({ "template": template, "color": color, "x": x, "y": y, "score": score, "names": [shape, hue] }),
-                || [vec![shape.clone(), hue.clone(), x.to_string(), y.to_string(), format!("{score:.2}")]],
-            )?;
+            let Pose { angle, scale, offset, .. } = object.pose;
+            let (shape, hue, found) = (&shapes[template], &hues[color], object.found);
+            let score = rounded(object.score.into(), 4);
+            let object = || {
+                json!({
+                    "template": template, "color": color, "x": x, "y": y, "score": score, "names": [shape, hue],
+                    "angle": rounded(angle, 2), "scale": rounded(scale, 4),
+                    "offset": [rounded(offset.0, 2), rounded(offset.1, 2)], "found": found,
+                })
+            };
+            let cells = || {
+                [
+                    shape.clone(),
+                    hue.clone(),
+                    x.to_string(),
+                    y.to_string(),
+                    rounded(angle, 0).to_string(),
+                    format!("{scale:.2}"),
+                    format!("{score:.2}"),
+                    verdict(found, false),
+                ]
+            };
+            report.result(object, || [columns(cells())])?;
         }
         Ok(())
     }

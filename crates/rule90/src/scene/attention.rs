@@ -12,7 +12,7 @@ use rule90_core::inlined;
 use super::Placement;
 use super::canvas::Canvas;
 use super::grid::{self, Color};
-use super::shapes::Shapes;
+use super::patch::Area;
 use super::side::Side;
 use crate::Result;
 use crate::runtime::{checkpoint, level};
@@ -46,13 +46,18 @@ pub(super) struct Attention {
 }
 
 impl Attention {
-    pub fn new(shapes: &Shapes, tints: &[Color], canvas: &Canvas) -> Result<Self> {
-        let (x, y, sums) = (shapes.x, shapes.y, || shapes.energies.iter().zip(&shapes.masses));
-        let typical = sums().map(|(energy, mass)| energy / mass).fold(f32::MAX, f32::min);
+    /// `sums` has the sum of squares and the sum of each template.
+    pub fn new(
+        [x, y]: [Side; 2],
+        sums: &[[f32; 2]],
+        tints: &[Color],
+        canvas: &Canvas,
+    ) -> Result<Self> {
+        let typical = sums.iter().map(|[energy, mass]| energy / mass).fold(f32::MAX, f32::min);
         let floors = FLOORS.map(|share| share * typical);
         let threshold = |amount: f32, floor: f32| {
             let each =
-                sums().map(|(energy, mass)| (amount * energy - floor * mass).powi(2) / energy);
+                sums.iter().map(|[energy, mass]| (amount * energy - floor * mass).powi(2) / energy);
             each.fold(f32::MAX, f32::min)
         };
         let ink_weight = |&tint: &Color| tint.map(|value| value / grid::dot(tint, tint));
@@ -106,17 +111,27 @@ impl Attention {
         }
     }
 
-    /// Takes note that an object was added to the canvas, or taken from it.
-    pub fn update(&mut self, canvas: &Canvas, object: Placement) {
+    /// The pixels that an object could touch which starts in the cell of a place.
+    pub fn area(&self, (y, x): (usize, usize)) -> Area {
+        let pixels = |side: &Side, place: usize| {
+            let cell = side.cell_at(place);
+            side.cell(cell).start as isize..side.cell(cell + side.span()).start as isize
+        };
+        Area::of(pixels(&self.y, y), pixels(&self.x, x))
+    }
+
+    /// Takes note that an area of the canvas changed.
+    pub fn update(&mut self, canvas: &Canvas, area: Area) {
         let Self { x, y, .. } = *self;
-        let (top, left) = (y.cell_at(object.y), x.cell_at(object.x));
-        let wrapped = (left + x.span()).saturating_sub(x.cells);
-        for row in y.cells_around(top, 0, y.span()) {
-            self.measure(canvas, row, left..left + x.span() - wrapped);
+        let (top, left) = (y.cell_of(area.top), x.cell_of(area.left));
+        let (rows, columns) = (y.cells_over(area.height), x.cells_over(area.width));
+        let wrapped = (left + columns).saturating_sub(x.cells);
+        for row in y.cells_around(top, 0, rows) {
+            self.measure(canvas, row, left..left + columns - wrapped);
             self.measure(canvas, row, 0..wrapped);
         }
-        for row in y.cells_around(top, y.span() - 1, 2 * y.span() - 1) {
-            for column in x.cells_around(left, x.span() - 1, 2 * x.span() - 1) {
+        for row in y.cells_around(top, y.span() - 1, y.span() - 1 + rows) {
+            for column in x.cells_around(left, x.span() - 1, x.span() - 1 + columns) {
                 self.enqueue(row, column);
             }
         }

@@ -96,12 +96,25 @@ pub(super) fn middle(values: &mut [f32]) -> f32 {
     f32::from_bits(median.max(0) as u32)
 }
 
-pub(super) fn minus(a: Color, b: Color) -> Color {
-    std::array::from_fn(|channel| a[channel] - b[channel])
+#[inline(always)]
+pub(super) fn plus(a: Color, b: Color) -> Color {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
 }
 
+#[inline(always)]
+pub(super) fn minus(a: Color, b: Color) -> Color {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+#[inline(always)]
 pub(super) fn dot(a: Color, b: Color) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+/// The squared length.
+#[inline(always)]
+pub(super) fn square(color: Color) -> f32 {
+    dot(color, color)
 }
 
 /// The greatest difference in any channel.

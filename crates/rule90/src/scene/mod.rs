@@ -1,4 +1,4 @@
-//! Scenes: from one vector back to each object's shape, colour and position.
+//! Scenes: from one vector back to each object's shape, colour, position and pose.
 //!
 //! A scene is the sum of `I(x, y, c) * X^x * Y^y * Z^c` over its pixels and channels. An object in
 //! it is then a product, `shape * colour * X^x * Y^y`, which a resonator can factorize: this is the
@@ -18,20 +18,28 @@
 //! # Ok::<(), rule90::Error>(())
 //! ```
 
+mod account;
 mod attention;
+mod backdrop;
 mod canvas;
+mod decompose;
 mod file;
 #[cfg(feature = "images")]
 mod files;
 mod grid;
+mod ink;
+mod patch;
 mod picture;
 mod plane;
+mod pose;
+mod posed;
 mod residual;
 mod resonator;
 mod results;
 mod search;
 mod shapes;
 mod side;
+mod stencil;
 mod torus;
 mod whitening;
 mod window;
@@ -43,9 +51,13 @@ pub use files::{read_image, read_templates, write_png};
 #[doc(hidden)]
 pub use grid::check_size;
 pub use grid::{Color, Grid, Image, MAX_PIXELS, Template};
+pub use pose::{Pose, Poses};
 pub use results::{Scene, SceneObject, SceneOptions, Settling};
 
+use self::patch::Patch;
+use self::posed::Figures;
 use self::shapes::Shapes;
+use self::stencil::Stencil;
 use self::torus::Torus;
 use crate::Result;
 use crate::error::check_range;
@@ -63,7 +75,8 @@ pub struct Placement {
     pub template: usize,
     /// The index of the colour.
     pub color: usize,
-    /// The column of the template's top left corner. Scenes wrap around at their edges.
+    /// The column of the template's top left corner, before any [`Pose`]. Scenes wrap around at
+    /// their edges.
     pub x: usize,
     /// The row of that corner.
     pub y: usize,
@@ -74,15 +87,51 @@ pub struct Placement {
 pub struct SceneModel {
     templates: Arc<[Template]>,
     colors: Arc<[Color]>,
+    poses: Poses,
+    /// Each template without its margins.
+    inks: Arc<[Patch]>,
     torus: Arc<Torus>,
-    shapes: Arc<Shapes>,
+    codebook: Arc<Codebook>,
+}
+
+/// The templates, as a search needs them.
+enum Codebook {
+    Upright(Box<Shapes>),
+    Posed(Figures),
 }
 
 impl SceneModel {
     /// A model for scenes of `size`, which is a height and a width. Templates and colours have
     /// values from 0 to 1, and the templates may differ in size.
     pub fn new(templates: &[Template], colors: &[Color], size: (usize, usize)) -> Result<Self> {
-        Self::labelled(templates, |index| index.to_string(), colors, size)
+        Self::posed(templates, colors, size, Poses::default())
+    }
+
+    /// [`Self::new`], for objects that may be turned and scaled.
+    ///
+    /// ```
+    /// use rule90::scene::{Placement, Pose, Poses, SceneModel, SceneOptions, Template};
+    ///
+    /// let bar = Template::new(vec![1.0; 48], (3, 16))?;
+    /// let poses = Poses::default().with_rotate(true).with_scales((0.7, 1.4));
+    /// let model = SceneModel::posed(&[bar], &[[1.0; 3]], (48, 48), poses)?;
+    /// let object = Placement { template: 0, color: 0, x: 20, y: 17 };
+    /// let pose = Pose::default().with_angle(210.0).with_scale(1.25);
+    /// let image = model.render_posed(&[(object, pose)], [0.0; 3])?;
+    ///
+    /// let seen = &model.decompose(&image, &SceneOptions::default())?.objects[0];
+    /// assert!(seen.found && seen.placement == object);
+    /// // Half a turn leaves a bar as it was.
+    /// assert!((seen.pose.angle - 30.0).abs() < 1.0 && (seen.pose.scale - 1.25).abs() < 0.02);
+    /// # Ok::<(), rule90::Error>(())
+    /// ```
+    pub fn posed(
+        templates: &[Template],
+        colors: &[Color],
+        size: (usize, usize),
+        poses: Poses,
+    ) -> Result<Self> {
+        Self::posed_and_labelled(templates, |index| index.to_string(), colors, size, poses)
     }
 
     /// [`Self::new`], where an error calls a template by its `label` and not by its index.
@@ -92,14 +141,31 @@ impl SceneModel {
         colors: &[Color],
         size: (usize, usize),
     ) -> Result<Self> {
+        Self::posed_and_labelled(templates, label, colors, size, Poses::default())
+    }
+
+    /// [`Self::posed`], where an error calls a template by its `label`.
+    pub fn posed_and_labelled(
+        templates: &[Template],
+        label: impl Fn(usize) -> String,
+        colors: &[Color],
+        size: (usize, usize),
+        poses: Poses,
+    ) -> Result<Self> {
         crate::simd_level()?;
         grid::check_size(size)?;
         check_colors(colors)?;
-        shapes::check(templates, label, size)?;
+        poses.check()?;
+        shapes::check(templates, &label, size)?;
         let torus = Torus::new(size).into();
-        let shapes = Shapes::new(templates, size)?.into();
+        let inks: Arc<[Patch]> = templates.iter().map(Patch::of).collect::<Result<_>>()?;
+        let codebook = Arc::new(if poses == Poses::default() {
+            Codebook::Upright(Shapes::new(templates, size)?.into())
+        } else {
+            Codebook::Posed(Figures::new(templates, &inks, label, poses, size)?)
+        });
         let templates = templates.iter().map(|each| each.map(|&ink| ink)).collect::<Result<_>>()?;
-        Ok(Self { templates, colors: colors.into(), torus, shapes })
+        Ok(Self { templates, colors: colors.into(), poses, inks, torus, codebook })
     }
 
     /// The templates.
@@ -110,6 +176,22 @@ impl SceneModel {
     /// The colours.
     pub fn colors(&self) -> &[Color] {
         &self.colors
+    }
+
+    /// The poses that it looks for.
+    pub fn poses(&self) -> Poses {
+        self.poses
+    }
+
+    /// The angles in degrees that a [trace](Settling) has similarities for. None, if nothing turns.
+    pub fn angle_steps(&self) -> Vec<f32> {
+        let angles = posed::angles(true).into_iter().map(f32::to_degrees);
+        angles.filter(|_| self.poses.rotate).collect()
+    }
+
+    /// The scales that a trace has similarities for. None, if no scales were given.
+    pub fn scale_steps(&self) -> Vec<f32> {
+        self.poses.scales.map_or_default(|(low, high)| posed::scales((low as f32, high as f32)))
     }
 
     /// The height and the width of a scene.
@@ -133,12 +215,17 @@ impl SceneModel {
         Phasor::written(1, self.dim(), |planes| self.torus.encode(image, planes))
     }
 
-    /// The pixels that an object inks, by their index in the scene.
-    fn ink(&self, object: Placement) -> impl Iterator<Item = (usize, f32)> {
-        let (height, width) = self.size();
-        let inked = self.templates[object.template].places().filter(|&(.., ink)| ink > 0.0);
-        let (top, left) = (object.y % height, object.x % width);
-        inked.map(move |(y, x, ink)| ((top + y) % height * width + (left + x) % width, ink))
+    /// The ink of an object.
+    fn ink(&self, object: Placement, pose: Pose) -> Result<Patch> {
+        let ((height, width), ink) = (self.size(), &self.inks[object.template]);
+        let object = Placement { x: object.x % width, y: object.y % height, ..object };
+        if pose == Pose::default() {
+            return Ok(ink.placed(object));
+        }
+        pose.check()?;
+        posed::check_room(ink, &object.template.to_string(), pose.scale, self.size())?;
+        let stencil = Stencil::new(ink, self.templates[object.template].size())?;
+        stencil.stamp(stencil.frame(object, pose))
     }
 
     fn check_image(&self, image: &Image) -> Result<()> {
@@ -170,8 +257,8 @@ fn check_color(what: &str, color: &Color) -> Result<()> {
 
 impl PartialEq for SceneModel {
     fn eq(&self, other: &Self) -> bool {
-        (self.size(), &self.templates, &self.colors)
-            == (other.size(), &other.templates, &other.colors)
+        (self.size(), self.poses, &self.templates, &self.colors)
+            == (other.size(), other.poses, &other.templates, &other.colors)
     }
 }
 
@@ -179,6 +266,6 @@ impl std::fmt::Debug for SceneModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("SceneModel");
         fields.field("templates", &self.templates.len()).field("colors", &self.colors.len());
-        fields.field("size", &self.size()).finish()
+        fields.field("size", &self.size()).field("poses", &self.poses).finish()
     }
 }

@@ -1,7 +1,7 @@
 //! Drawing scenes, and what was found in them.
 
 use super::grid::{self, Color, Image};
-use super::{Placement, Scene, SceneModel, check_color};
+use super::{Placement, Pose, Scene, SceneModel, check_color};
 use crate::error::check_indices;
 use crate::runtime::memory;
 use crate::{Result, limits};
@@ -14,17 +14,34 @@ const FRAME: Color = [0.5; 3];
 impl SceneModel {
     /// An image of `objects`, each painted over those before it. They wrap around at the edges.
     pub fn render(&self, objects: &[Placement], background: Color) -> Result<Image> {
+        self.paint(objects.iter().map(|&object| (object, Pose::default())), background)
+    }
+
+    /// [`Self::render`] for objects that are turned and scaled, whether the model looks for such or not.
+    pub fn render_posed(&self, objects: &[(Placement, Pose)], background: Color) -> Result<Image> {
+        self.paint(objects.iter().copied(), background)
+    }
+
+    fn paint(
+        &self,
+        objects: impl Iterator<Item = (Placement, Pose)>,
+        background: Color,
+    ) -> Result<Image> {
         check_color("the background", &background)?;
         let (height, width) = self.size();
         // `vec!` fills faster than a fallible allocation does, and filling is most of the work.
-        limits::check_memory(height * width, size_of::<Color>())?;
+        // An object's ink can take as many pixels again.
+        limits::check_memory(height * width, size_of::<Color>() + size_of::<f32>())?;
         let mut pixels = vec![background; height * width];
-        for object in objects {
+        for (object, pose) in objects {
             check_indices(&[object.template], self.templates.len())?;
             check_indices(&[object.color], self.colors.len())?;
-            for (at, ink) in self.ink(*object) {
-                pixels[at] = grid::blend(pixels[at], ink, self.colors[object.color]);
-            }
+            let (ink, color) = (self.ink(object, pose)?, self.colors[object.color]);
+            ink.area.runs(self.size(), |part, run| {
+                for (pixel, &ink) in pixels[run].iter_mut().zip(&ink.values[part]) {
+                    *pixel = grid::blend(*pixel, ink, color);
+                }
+            });
         }
         Image::new(pixels, self.size())
     }
@@ -33,7 +50,7 @@ impl SceneModel {
     /// is the size of their difference.
     pub fn picture(&self, image: &Image, scene: &Scene) -> Result<Image> {
         self.check_image(image)?;
-        let found = self.render(&scene.placements(), scene.background)?;
+        let found = self.render_posed(&scene.posed(), scene.background)?;
         let difference = |(&a, &b)| grid::minus(a, b).map(f32::abs);
         let left = memory::collect(image.pixels.iter().zip(&found.pixels).map(difference))?;
 

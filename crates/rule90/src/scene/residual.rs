@@ -25,7 +25,7 @@ const TIE: f32 = 1e-5;
 /// The colours that can be seen on a background, as what they add to it.
 pub(super) struct Palette {
     /// How many colours the model has.
-    pub colors: usize,
+    colors: usize,
     /// The place of each in the model's colours.
     pub indices: Vec<usize>,
     pub tints: Vec<Color>,
@@ -43,6 +43,13 @@ impl Palette {
             indices.iter().map(|&at| grid::minus(colors[at], background)).collect();
         let whitening = Whitening::new(tints.len(), |a, b| grid::dot(tints[a], tints[b]))?;
         Ok(Some(Self { colors: colors.len(), whitening, indices, tints }))
+    }
+
+    /// A value for each of the model's colours, from one for each tint. The others get zero.
+    pub fn spread(&self, values: &[f32]) -> Vec<f32> {
+        let mut all = vec![0.0; self.colors];
+        self.indices.iter().zip(values).for_each(|(&at, &value)| all[at] = value);
+        all
     }
 }
 

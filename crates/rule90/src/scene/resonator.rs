@@ -196,6 +196,6 @@ impl Algebra for MapSeeker<'_> {
 }
 
 /// A number from 0 to 1 that follows from a key and an index.
-fn uniform(key: u64, index: u64) -> f32 {
+pub(super) fn uniform(key: u64, index: u64) -> f32 {
     (rule90_core::seeds::stream(key, index) >> 40) as f32 / (1 << 24) as f32
 }

@@ -1,12 +1,13 @@
 //! What a decomposition takes and gives.
 
-use super::{Color, Placement};
+use super::{Color, Placement, Pose};
 
 /// The settings of a decomposition.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct SceneOptions {
-    /// The colour behind the objects. The default is the scene's median colour.
+    /// The colour behind the objects. The default is the scene's median colour, or the picture that
+    /// lies there if it is not even.
     pub background: Option<Color>,
     /// The most objects to find. The default is to go on until nothing is left.
     pub max_objects: Option<usize>,
@@ -29,9 +30,13 @@ setters!(SceneOptions {
 pub struct SceneObject {
     /// What it is, and where.
     pub placement: Placement,
+    /// How it is turned and scaled.
+    pub pose: Pose,
     /// How much of it is there once the others are explained away: 1 for a whole copy, and less
     /// for one that is faint, hidden or of another shape.
     pub score: f32,
+    /// Whether it fits closely. If not, it is only the nearest of the templates to what is there.
+    pub found: bool,
     /// If asked for: the iterations of the resonator that proposed it. Refinement may have
     /// corrected its last guess.
     pub trace: Vec<Settling>,
@@ -49,6 +54,10 @@ pub struct Settling {
     pub x: Vec<f32>,
     /// One for each row.
     pub y: Vec<f32>,
+    /// One for each of the model's [angles](super::SceneModel::angle_steps).
+    pub angle: Vec<f32>,
+    /// One for each of its [scales](super::SceneModel::scale_steps).
+    pub scale: Vec<f32>,
 }
 
 /// What a scene holds.
@@ -67,5 +76,10 @@ impl Scene {
     /// What each object is, and where.
     pub fn placements(&self) -> Vec<Placement> {
         self.objects.iter().map(|object| object.placement).collect()
+    }
+
+    /// The same, with each object's pose.
+    pub fn posed(&self) -> Vec<(Placement, Pose)> {
+        self.objects.iter().map(|object| (object.placement, object.pose)).collect()
     }
 }

@@ -3,66 +3,49 @@
 //! A window is a small scene with a vector of its own. So an object takes the same time in a scene
 //! of any size, and no time goes where nothing is left.
 
+use super::account::{Account, Fit, PICTURE_MISFIT};
 use super::attention::Attention;
-use super::canvas::Canvas;
-use super::grid::{self, Image};
+use super::patch::Patch;
 use super::residual::{Palette, Residual};
 use super::shapes::Shapes;
 use super::side::Side;
 use super::window::{Found, Window};
-use super::{Placement, Scene, SceneModel, SceneObject, SceneOptions, Settling, check_color};
-use crate::error::check_same_dim;
-use crate::model::phasor::Phasor;
+use super::{Placement, Pose, SceneObject, SceneOptions, Settling};
+use crate::Result;
 use crate::runtime::checkpoint;
-use crate::{Result, limits};
 
 /// An object fits badly if its score is this far from one.
 const MISFIT: f32 = 0.1;
+/// A picture has specks that pass for up to this much of the template with least ink.
+const SPECK: f32 = 0.6;
 /// The most times that a window moves on after one object.
 const MAX_MOVES: usize = 8;
-/// The two canvases, and working memory.
-const BYTES_A_PIXEL: usize = 32;
 
-impl SceneModel {
-    /// The objects in an image. It is encoded, and the search is given only the vector.
-    pub fn decompose(&self, image: &Image, options: &SceneOptions) -> Result<Scene> {
-        let vector = self.encode(image)?;
-        limits::check_memory(image.pixels.len(), size_of::<f32>())?;
-        let background = options.background.unwrap_or_else(|| grid::median(&image.pixels));
-        self.decompose_vector(&vector, &options.with_background(background))
-    }
-
-    /// The objects in one vector that [`Self::encode`] made, or in a sum of such vectors.
-    pub fn decompose_vector(&self, vector: &Phasor, options: &SceneOptions) -> Result<Scene> {
-        check_same_dim(self.dim(), vector.dim())?;
-        require!(vector.len() == 1, "a scene is one vector, not {}", vector.len());
-        limits::check_memory(self.torus.pixels(), BYTES_A_PIXEL)?;
-        let mut canvas = Canvas::read_out(self, vector.components())?;
-        let background = options.background.unwrap_or_else(|| canvas.median());
-        check_color("the background", &background)?;
-        canvas.subtract(background);
-
-        let (whole, noise) = (canvas.energy(), 1e-9 * self.torus.pixels() as f32);
-        let share = |left: f32| if whole > noise { left / whole } else { 0.0 };
-        let Some(palette) = &Palette::new(&self.colors, background)? else {
-            return Ok(Scene { objects: Vec::new(), background, residual: share(whole) });
-        };
-        let mut search = Search {
-            shapes: &self.shapes,
-            palette,
-            options,
-            attention: Attention::new(&self.shapes, &palette.tints, &canvas)?,
-            explained: Canvas::blank(self)?,
-            residual: canvas,
-            rows: vec![Vec::new(); self.size().0],
-            power: whole / self.torus.pixels() as f32,
-            count: 0,
-            starts: 0,
-        };
-        search.find(options.max_objects.unwrap_or(usize::MAX))?;
-        let residual = share(search.residual.energy());
-        Ok(Scene { objects: search.results(), background, residual })
-    }
+/// The upright objects in a scene, which are explained away in its account.
+pub(super) fn find(
+    shapes: &Shapes,
+    inks: &[Patch],
+    palette: &Palette,
+    account: &mut Account,
+    is_lifted: bool,
+    options: &SceneOptions,
+) -> Result<Vec<SceneObject>> {
+    let sums = Vec::from_iter(shapes.energies.iter().zip(&shapes.masses).map(|(&a, &b)| [a, b]));
+    let mut search = Search {
+        attention: Attention::new([shapes.x, shapes.y], &sums, &palette.tints, &account.residual)?,
+        rows: vec![Vec::new(); shapes.y.len],
+        power: account.residual.energy() / account.residual.pixels() as f32,
+        shapes,
+        inks,
+        palette,
+        options,
+        account,
+        is_lifted,
+        count: 0,
+        starts: 0,
+    };
+    search.find(options.max_objects.unwrap_or(usize::MAX))?;
+    search.results()
 }
 
 /// A row and a column.
@@ -79,11 +62,12 @@ struct Opening {
 /// The `color` of a placement is an index into the palette here.
 struct Search<'a> {
     shapes: &'a Shapes,
+    inks: &'a [Patch],
     palette: &'a Palette,
     options: &'a SceneOptions,
-    residual: Canvas<'a>,
-    /// The sum of the objects.
-    explained: Canvas<'a>,
+    account: &'a mut Account,
+    /// Whether the scene was lifted off a picture.
+    is_lifted: bool,
     attention: Attention,
     /// What was explained away, by its row.
     rows: Vec<Vec<Found>>,
@@ -110,15 +94,22 @@ impl<'a> Search<'a> {
             }
             room = room.saturating_mul(2);
         }
-        let mut objects: Vec<_> = self.rows.iter().flatten().map(|found| found.0).collect();
+        let mut objects = self.objects();
         if objects.len() > wanted {
             objects.sort_by_cached_key(|&object| (self.score(object) - 1.0).abs().to_bits());
-            for object in objects.split_off(wanted) {
-                self.rows[object.y].extract_if(.., |found| found.0 == object).next();
-                self.add(1.0, object);
-            }
+            objects[wanted..].iter().for_each(|&object| self.remove(object));
         }
         Ok(())
+    }
+
+    fn objects(&self) -> Vec<Placement> {
+        self.rows.iter().flatten().map(|found| found.0).collect()
+    }
+
+    fn remove(&mut self, object: Placement) {
+        self.rows[object.y].extract_if(.., |found| found.0 == object).next();
+        self.count -= 1;
+        self.add(1.0, object);
     }
 
     /// Explains objects away until there are `most`, or no place is worth a look.
@@ -178,6 +169,16 @@ impl<'a> Search<'a> {
     }
 
     fn drop_clutter(&mut self) -> Result<()> {
+        if self.is_lifted {
+            let energies = &self.shapes.energies;
+            let speck = SPECK * SPECK * energies.iter().copied().fold(f32::MAX, f32::min);
+            for object in self.objects() {
+                let is_speck = self.score(object).powi(2) * energies[object.template] < speck;
+                if is_speck || self.fit(object)?.misfit > PICTURE_MISFIT {
+                    self.remove(object);
+                }
+            }
+        }
         self.revisit(
             |search, object| search.attention.is_unexplained(object),
             |window, object| {
@@ -193,7 +194,7 @@ impl<'a> Search<'a> {
         wanted: impl Fn(&Self, Placement) -> bool,
         visit: impl Fn(&mut Window<'a>, Placement) -> Result<()>,
     ) -> Result<()> {
-        for object in self.rows.iter().flatten().map(|found| found.0).collect::<Vec<_>>() {
+        for object in self.objects() {
             let remains = self.rows[object.y].iter().any(|found| found.0 == object);
             if remains && wanted(self, object) {
                 let (opening, mut window) = self.open((object.y, object.x))?;
@@ -222,8 +223,9 @@ impl<'a> Search<'a> {
         let before = objects.iter().map(|found| found.0).collect();
         objects.iter_mut().for_each(|found| found.0 = local(found.0));
 
-        let residual = Residual { shapes, palette, channels: self.residual.cut(origin) };
-        let window = Window::new(residual, &self.explained.cut(origin), objects, self.power);
+        let Account { residual, explained, .. } = &*self.account;
+        let residual = Residual { shapes, palette, channels: residual.cut(shapes, origin) };
+        let window = Window::new(residual, &explained.cut(shapes, origin), objects, self.power);
         Ok((Opening { origin, before }, window))
     }
 
@@ -243,17 +245,20 @@ impl<'a> Search<'a> {
 
     /// Explains an object away with -1, and puts it back with 1.
     fn add(&mut self, times: f32, object: Placement) {
-        let tint = self.palette.tints[object.color].map(|value| times * value);
-        self.residual.add(object, tint);
-        self.explained.add(object, tint.map(|value| -value));
-        self.attention.update(&self.residual, object);
+        let ink = self.inks[object.template].placed(object);
+        self.account.add(times, &ink, self.palette.tints[object.color]);
+        self.attention.update(&self.account.residual, ink.area);
     }
 
     /// How much of an object is there, once the others are explained away.
     fn score(&self, object: Placement) -> f32 {
-        let tint = self.palette.tints[object.color];
-        let energy = self.shapes.energy(object.template, tint);
-        1.0 + grid::dot(self.residual.by_channel(object), tint) / energy
+        let ink = self.inks[object.template].placed(object);
+        1.0 + self.account.amount(&ink, self.palette.tints[object.color])
+    }
+
+    fn fit(&self, object: Placement) -> Result<Fit> {
+        let ink = self.inks[object.template].placed(object);
+        self.account.fit(&ink, self.palette.tints[object.color])
     }
 
     /// A resonator's similarities, from the places of a window to those of the scene.
@@ -269,24 +274,25 @@ impl<'a> Search<'a> {
             let (columns, rest) = row.split_at(x.window);
             let (rows, rest) = rest.split_at(y.window);
             let (visible, template) = rest.split_at(palette.tints.len());
-            let mut color = vec![0.0; palette.colors];
-            palette.indices.iter().zip(visible).for_each(|(&at, &each)| color[at] = each);
             let (x, y) = (spread(x, columns, left), spread(y, rows, top));
-            Settling { template: template.into(), color, x, y }
+            let (template, color) = (template.into(), palette.spread(visible));
+            Settling { template, color, x, y, angle: Vec::new(), scale: Vec::new() }
         };
         let width = x.window + y.window + palette.tints.len() + energies.len();
         trace.chunks_exact(width).map(settling).collect()
     }
 
-    fn results(mut self) -> Vec<SceneObject> {
+    fn results(mut self) -> Result<Vec<SceneObject>> {
         let found = std::mem::take(&mut self.rows).into_iter().flatten();
-        let result = |(object, trace): Found| SceneObject {
-            placement: Placement { color: self.palette.indices[object.color], ..object },
-            score: self.score(object),
-            trace,
+        let result = |(object, trace): Found| {
+            Ok(SceneObject {
+                placement: Placement { color: self.palette.indices[object.color], ..object },
+                pose: Pose::default(),
+                score: self.score(object),
+                found: self.fit(object)?.found,
+                trace,
+            })
         };
-        let mut objects: Vec<_> = found.map(result).collect();
-        objects.sort_by_key(|&SceneObject { placement, .. }| (placement.x, placement.y, placement));
-        objects
+        found.map(result).collect()
     }
 }

@@ -52,7 +52,12 @@ impl Side {
 
     /// The cell in which the ink of an object at `place` starts.
     pub fn cell_at(&self, place: usize) -> usize {
-        (((place + self.margin) % self.len + 1) * self.cells - 1) / self.len
+        self.cell_of((place + self.margin) as isize)
+    }
+
+    /// The cell that holds a pixel.
+    pub fn cell_of(&self, pixel: isize) -> usize {
+        ((pixel.rem_euclid(self.len as isize) as usize + 1) * self.cells - 1) / self.len
     }
 
     /// The middle one of the places whose ink starts in a cell.
@@ -63,7 +68,12 @@ impl Side {
 
     /// How many cells the ink of an object can touch.
     pub fn span(&self) -> usize {
-        (1 + (self.reach - 1).div_ceil(self.len / self.cells)).min(self.cells)
+        self.cells_over(self.reach)
+    }
+
+    /// How many cells a run of so many pixels can touch.
+    pub fn cells_over(&self, pixels: usize) -> usize {
+        (1 + (pixels - 1).div_ceil(self.len / self.cells)).min(self.cells)
     }
 
     /// `count` cells, from `back` before `cell` on.

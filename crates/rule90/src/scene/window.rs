@@ -3,6 +3,7 @@
 //! The resonator proposes an object, which is refined and subtracted. Its neighbours were chosen
 //! while it still hid them, so they are refined again.
 
+use super::account::check_amount;
 use super::plane::Channels;
 use super::residual::Residual;
 use super::resonator::{MapSeeker, placement};
@@ -33,8 +34,6 @@ const SHARP_EDGES: f32 = 0.62;
 const CLUTTER_TAILS: f32 = 2.5;
 /// A guess of which less than this is there is not worth refining.
 const LEAST_AMOUNT: f32 = 0.15;
-/// An object this many times too bright is an error. The search would pile up copies of it.
-const MAX_AMOUNT: f32 = 20.0;
 /// The most changes that are followed up around one new object.
 const MAX_REVISIONS: usize = 16;
 
@@ -107,11 +106,7 @@ impl<'a> Window<'a> {
 
     /// Explains an object away, and revises its neighbours.
     pub fn accept(&mut self, (object, trace): Found) -> Result<()> {
-        let amount = self.residual.amount(object);
-        require!(
-            amount <= MAX_AMOUNT,
-            "an object is {amount:.0} times as bright as its colour: scale the scene to the range from 0 to 1"
-        );
+        check_amount(self.residual.amount(object))?;
         self.add(-1.0, object);
         self.objects.push((object, trace));
         self.revise_around(object)
