@@ -6,6 +6,7 @@ The search was tuned on DejaVu Sans and DejaVu Serif, so those fonts are not amo
 from __future__ import annotations
 
 import gzip
+import io
 import os
 import string
 import subprocess
@@ -50,10 +51,10 @@ def letters(font_file: Path, alphabet: str, size: int = 18) -> Array:
     return np.array(templates)
 
 
-def installed(package: str, name: str) -> Path:
+def installed(package: str, name: str, folder: str = "files") -> Path:
     spec = find_spec(package)
     assert spec and spec.origin, f"{package} is not installed"
-    return Path(spec.origin).parent / "files" / name
+    return Path(spec.origin).parent / folder / name
 
 
 @dataclass
@@ -218,18 +219,27 @@ def peak_of(command: list[str]) -> int:
 
 
 def photographs(alphabets: list[Array]) -> None:
-    """Letters are painted on scikit-learn's sample images. Anything else that is found is wrong."""
-    heading("20 letters on a photograph", "Photograph", "Recall, precision", "Time")
-    for name in ("china.jpg", "flower.jpg"):
-        tally = Tally()
-        for templates in alphabets:
-            image = load_sample_image(name) / 255
+    """Letters are painted on sample images. Anything else that is found is wrong."""
+    columns = ["Recall, precision", "Time", "Saved as JPEG"]
+    heading("20 letters on a photograph", "Photograph", *columns)
+    images = {name: load_sample_image(name) for name in ("china.jpg", "flower.jpg")} | {
+        name: np.asarray(Image.open(installed("skimage", name, "data")))
+        for name in ("chelsea.png", "motorcycle_left.png", "rocket.jpg")
+    }
+    for name, pixels in images.items():
+        exact, lossy = Tally(), Tally()
+        for templates in 4 * alphabets:
+            image, solve = pixels / 255, ours(templates, *pixels.shape[:2])
             truth = Setting("", 20, side=len(image) - BOX).place(len(templates))
             for template, color, x, y in truth:
                 patch = image[y : y + BOX, x : x + BOX]
                 patch += templates[template][..., None] * (COLORS[color] - patch)
-            tally.add(ours(templates, *image.shape[:2]), image, truth)
-        row(name, tally.shares(), duration(float(np.mean(tally.seconds))))
+            exact.add(solve, image, truth)
+            Image.fromarray(np.uint8(255 * image + 0.5)).save(
+                file := io.BytesIO(), "jpeg", quality=90
+            )
+            lossy.add(solve, np.asarray(Image.open(file)), truth)
+        row(name, exact.shares(), duration(float(np.mean(exact.seconds))), lossy.shares())
 
 
 SETTINGS = {
