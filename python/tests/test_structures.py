@@ -249,7 +249,13 @@ def test_an_edit_gives_what_building_afresh_does(kind, keep, made):
         ),
     ]:
         start = made(makers[name](before))
-        assert edit(start) == makers[name](after) and start == makers[name](before), name
+        is_majority = kind is r9.Codebook and keep == "majority"
+        if name == "ngrams" and before and is_majority and made is from_its_vector:
+            # A majority can hide rare n-grams, which an edit would lose.
+            with pytest.raises(ValueError, match="n-grams in a majority"):
+                edit(start)
+        else:
+            assert edit(start) == makers[name](after) and start == makers[name](before), name
 
 
 @pytest.mark.parametrize("keep", ["majority", "sum"])

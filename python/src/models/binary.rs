@@ -63,13 +63,14 @@ impl PyModel for rule90::Hypervector {
         vectors.to_bits(py)
     }
 
-    fn total(vector: &Bound<PyAny>, book: &rule90::Codebook) -> PyResult<Total> {
-        if vector.is_exact_instance_of::<Accumulator>() {
-            return Self::total(&vector.getattr("sums")?, book);
+    fn total(vector: &Bound<PyAny>, _: &rule90::Codebook) -> PyResult<Total> {
+        let array = if vector.is_exact_instance_of::<Accumulator>() {
+            Array::new(&vector.getattr("sums")?)?
         } else if super::model_of(vector).is_some() {
             return super::copied(&Hypervector::from_array(vector)?.inner);
-        }
-        let array = Array::new(vector)?;
+        } else {
+            Array::new(vector)?
+        };
         let (dtype, (_, dim)) = (array.dtype()?, array.rows()?);
         let query =
             array.with_bytes(|bytes| Query::from_array(bytes, dtype, dim, None).or_raise())?;
