@@ -222,6 +222,15 @@ def test_a_poor_fit_is_not_found():
         assert any(scenes) and not any(it.found for scene in scenes for it in scene)
 
 
+@pytest.mark.parametrize("name", ["triangle", "heart", "diamond"])
+def test_a_solid_shape_is_not_found_as_another(name):
+    model = model_of([ink for other, ink in SHAPES.items() if other != name])
+    for angle, scale in [(0, 1), (30, 1.3), (100, 0.9)]:
+        assert not any(
+            it.found for it in model.decompose(layer(SHAPES[name], 30, 30, angle, scale))
+        )
+
+
 def test_noise_and_patches_hold_nothing():
     noise = np.random.default_rng(0).normal(size=(SIDE, SIDE, 3))
     for image in (0 * noise, 0.1 * noise, noise, np.pad(np.ones((40, 40)), 28)):

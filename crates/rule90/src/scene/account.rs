@@ -12,7 +12,11 @@ use crate::Result;
 use crate::runtime::level;
 
 /// An object is found if its misfit is at most this.
-pub(super) const FOUND_MISFIT: f32 = 0.15;
+const FOUND_MISFIT: f32 = 0.15;
+/// Solid shapes differ only at their edges, so they may miss no more than this share of the edges'
+/// energy. Any shape may have the second misfit.
+const EDGE_MISFIT: f32 = 0.3;
+const SOLID_MISFIT: f32 = 0.06;
 /// What was lifted off a picture is part of that picture if its misfit is more than this.
 pub(super) const PICTURE_MISFIT: f32 = 0.2;
 /// An object is not found unless this share of it lies clear of others.
@@ -108,15 +112,17 @@ impl Account {
         let own = object.over(object.area.grown(margin))?;
         let (sight, noise) = (self.sight(&own, tint)?, self.noise / grid::square(tint));
         let mut misfit = sight.misfit(&own, noise);
+        let most =
+            (EDGE_MISFIT * own.edge_energy() / own.energy()).clamp(SOLID_MISFIT, FOUND_MISFIT);
         // A thin shape fits badly where the object only lies between its pixels.
-        if misfit > FOUND_MISFIT {
+        if misfit > most {
             for shift in (0..9).map(|at| [at % 3, at / 3].map(|step| (step - 1) as f32 / 2.0)) {
                 misfit = misfit.min(sight.misfit(&own.shifted(shift)?, noise));
             }
         }
         let weighted = own.values.iter().zip(&sight.weights.values);
         let clear: f32 = weighted.map(|(own, weight)| weight * own * own).sum();
-        Ok(Fit { misfit, found: misfit <= FOUND_MISFIT && clear >= LEAST_CLEAR * object.energy() })
+        Ok(Fit { misfit, found: misfit <= most && clear >= LEAST_CLEAR * object.energy() })
     }
 }
 

@@ -215,6 +215,12 @@ impl Patch {
         Ok(patch)
     }
 
+    /// The sum of the squared differences between neighbours. It needs a blank border.
+    pub fn edge_energy(&self) -> f32 {
+        let pairs = |step: usize| self.values.iter().zip(&self.values[step..]);
+        pairs(1).chain(pairs(self.area.width)).map(|(a, b)| (a - b) * (a - b)).sum()
+    }
+
     /// The sum of squares.
     pub fn energy(&self) -> f32 {
         kernels::dot(&self.values, &self.values)
