@@ -7,7 +7,6 @@ typedef long long i64;
 
 #define UNROLL _Pragma("unroll")
 #define KERNEL extern "C" __global__
-constexpr int THREADS = 256;
 
 // A warp's tensor-core product: sums[16 x 8] += popcount(a[16 x 256 bits] & b[256 bits x 8]).
 // Lane 4g + t holds rows g and g + 8 of `a`, column g of `b`, and columns 2t and 2t + 1 of the sums.

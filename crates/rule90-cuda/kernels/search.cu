@@ -4,7 +4,7 @@
 // items' counts of ones. Seeds lie one after another. A match is a key, distance << 32 | index, so
 // that the smallest key is the nearest item, and the lower index among equals.
 
-constexpr int TILE = THREADS;
+constexpr int THREADS = 256, TILE = THREADS;
 
 __device__ __forceinline__ u64 tile_size(u64 chunks) { return chunks * TILE + TILE / 4; }
 

@@ -13,9 +13,6 @@ use cudarc::nvrtc::Ptx;
 
 use crate::{Error, Program, Result};
 
-/// Threads in a block, for every kernel.
-const THREADS: u32 = 256;
-
 /// The first visible card.
 pub struct Card {
     pub(crate) stream: Arc<CudaStream>,
@@ -95,7 +92,7 @@ impl Card {
                 shared as i32,
             )?;
         }
-        Ok(Kernel { card: self, function, shared })
+        Ok(Kernel { card: self, function, threads: program.threads, shared })
     }
 
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Buffer> {
@@ -178,6 +175,7 @@ impl Buffer {
 pub(crate) struct Kernel<'a> {
     card: &'a Card,
     function: CudaFunction,
+    threads: u32,
     shared: usize,
 }
 
@@ -185,7 +183,7 @@ impl Kernel<'_> {
     /// How many blocks the card runs at once.
     pub fn resident_blocks(&self) -> Result<usize> {
         let each = self.function.occupancy_max_active_blocks_per_multiprocessor(
-            THREADS,
+            self.threads,
             self.shared,
             None,
         )?;
@@ -206,7 +204,7 @@ impl Kernel<'_> {
         let grid_dim = (across as u32, down as u32, 1);
         let config = LaunchConfig {
             grid_dim,
-            block_dim: (THREADS, 1, 1),
+            block_dim: (self.threads, 1, 1),
             shared_mem_bytes: self.shared as u32,
         };
         // SAFETY: the caller vouches for the arguments.

@@ -9,6 +9,8 @@ use crate::{Result, nvrtc};
 pub struct Program {
     source: &'static str,
     macros: String,
+    /// Threads in a block.
+    pub(crate) threads: u32,
 }
 
 impl Program {
@@ -17,11 +19,14 @@ impl Program {
         let cells = expansion.map_or(0, |expansion| expansion.seed_bits);
         let powers = expansion.is_some_and(|expansion| expansion.steps == Steps::PowersOfTwo);
         let macros = format!("#define CELLS {cells}\n#define POWERS_OF_TWO {powers}\n");
-        Self { source: include_str!("../kernels/search.cu"), macros }
+        Self { source: include_str!("../kernels/search.cu"), macros, threads: 256 }
     }
 
-    /// The resonator on codebooks of `sizes`. Its working memory is `in_shared` memory, or global.
-    pub fn resonator(dim: usize, sizes: &[usize], sparse: bool, in_shared: bool) -> Self {
+    /// The resonator on codebooks of `sizes`. The working memory of `fitting` blocks fits a
+    /// multiprocessor's shared memory. If that is none, it goes in global memory.
+    pub fn resonator(dim: usize, sizes: &[usize], sparse: bool, fitting: usize) -> Self {
+        // A block that has a multiprocessor to itself needs more threads to keep it busy.
+        let crew = if fitting == 1 { 16 } else { 8 };
         let list: Vec<_> = sizes.iter().map(usize::to_string).collect();
         let largest = sizes.iter().max().unwrap_or(&0).next_multiple_of(32);
         let [work, memory] = crate::Network::block_bytes(dim, sizes);
@@ -32,12 +37,14 @@ impl Program {
             ("LARGEST", largest.to_string()),
             ("SPARSE", sparse.to_string()),
             ("DIGITS", crate::resonator::digits(dim).to_string()),
-            ("IN_SHARED", in_shared.to_string()),
+            ("IN_SHARED", (fitting > 0).to_string()),
+            ("CREW", crew.to_string()),
             ("WORK_BYTES", work.to_string()),
             ("MEMORY_BYTES", memory.to_string()),
         ];
         let macros = macros.map(|(name, value)| format!("#define {name} {value}\n")).concat();
-        Self { source: include_str!("../kernels/resonator.cu"), macros }
+        let threads = (crew * crate::resonator::SLOTS) as u32;
+        Self { source: include_str!("../kernels/resonator.cu"), macros, threads }
     }
 
     /// Machine code for cards of this compute capability. It needs NVRTC, but no card.

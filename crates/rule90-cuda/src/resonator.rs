@@ -4,10 +4,16 @@ use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMO
 use rule90_core::{Rows, bits};
 
 use crate::card::Buffer;
+use crate::search::count_ones;
 use crate::{Card, Program, Result};
 
 /// Problems that a block runs at a time.
-const SLOTS: usize = 32;
+pub(crate) const SLOTS: usize = 32;
+/// Problems in a tile of the tensor cores. With fewer, an iteration gets no shorter.
+const TILE: usize = 8;
+/// Bytes of queries that go to the card in one copy. Gathering a whole large batch first would
+/// spend longer on fresh pages of memory than on the copy.
+const COPY_BYTES: usize = 1 << 20;
 /// The settings that the sparse resonator goes through in turn.
 pub const PHASES: usize = 4;
 
@@ -71,6 +77,8 @@ pub struct Network {
     sizes: Vec<usize>,
     vectors: Buffer,
     columns: Buffer,
+    /// Each row's count of ones.
+    ones: Buffer,
     start: Buffer,
 }
 
@@ -91,6 +99,7 @@ impl Network {
         let bytes = sizes.iter().map(|size| 8 * words * size.next_multiple_of(32)).sum();
         let (mut vectors, mut columns, mut offset) =
             (card.allocate(bytes)?, card.allocate(bytes)?, 0);
+        let mut ones = Vec::new();
         for book in books {
             let filled = book.len().next_multiple_of(32);
             let mut by_columns = vec![0_u8; 8 * words * filled];
@@ -106,8 +115,12 @@ impl Network {
             }
             columns.write(offset, &by_columns)?;
             offset += by_columns.len();
+            let first = ones.len();
+            ones.resize(first + filled, 0);
+            count_ones(*book, &mut ones[first..]);
         }
-        Ok(Self { dim, sizes, vectors, columns, start: card.upload(start.words())? })
+        let (ones, start) = (card.upload(&ones)?, card.upload(start.words())?);
+        Ok(Self { dim, sizes, vectors, columns, ones, start })
     }
 
     /// The sizes of the kernel's `Work` and `Memory`.
@@ -117,7 +130,7 @@ impl Network {
         let work = 16 * ((chunks | 4) + chunks + 1)
             + 4 * (largest + 4)
             + digits(dim) * (largest | 32)
-            + 8
+            + 12
             + 4 * sizes.len();
         [SLOTS * work, SLOTS * 2 * sizes.len() * 16 * chunks]
     }
@@ -137,13 +150,14 @@ impl Network {
                 && gate.is_none_or(|gate| gate.keep.len() == factors)
         );
         let [work, memory] = Self::block_bytes(self.dim, &self.sizes);
-        let in_shared = work + 64 <= card.attribute(MOST_SHARED)?;
-        let program = Program::resonator(self.dim, &self.sizes, gate.is_some(), in_shared);
+        let fitting = card.attribute(MOST_SHARED)? / (work + 1024);
+        let (in_shared, sparse) = (fitting > 0, gate.is_some());
+        let program = Program::resonator(self.dim, &self.sizes, sparse, fitting);
         let kernel = card.kernel(&program, "resonate", if in_shared { work } else { 0 })?;
         let affordable = (card.free_bytes()? / 2 / (work + memory)).max(1);
-        let blocks = kernel.resident_blocks()?.min(problems.len().div_ceil(SLOTS)).min(affordable);
+        let blocks = kernel.resident_blocks()?.min(problems.len().div_ceil(TILE)).min(affordable);
 
-        // The control words, the problems, the gate and the queries go up in one piece.
+        // The control words, the problems, the gate and the queries share one buffer.
         let mut input = vec![0_u64; 2];
         input
             .extend(problems.iter().flat_map(|problem| [problem.close.into(), problem.iterations]));
@@ -160,11 +174,16 @@ impl Network {
             );
         }
         let queries_at = 8 * input.len();
-        problems.iter().for_each(|problem| input.extend_from_slice(problem.query));
 
         let [given, results, .., spare] = &mut *card.lock();
-        let given = card.reserve(given, 8 * input.len())?;
-        given.write(0, &input)?;
+        let given = card.reserve(given, queries_at + 8 * words * problems.len())?;
+        let mut written = 0;
+        for problems in problems.chunks(COPY_BYTES.div_ceil(8 * words)) {
+            problems.iter().for_each(|problem| input.extend_from_slice(problem.query));
+            given.write(written, &input)?;
+            written += 8 * input.len();
+            input.clear();
+        }
         let fields = 4 + factors;
         let results = card.reserve(results, 4 * fields * problems.len())?;
         let spare = card.reserve(spare, blocks * (memory + work))?;
@@ -180,6 +199,7 @@ impl Network {
             spare.at(0),
             spare.at(blocks * memory),
             given.at(0),
+            self.ones.at(0),
         ];
         // SAFETY: the list follows the kernel's parameters, and each buffer was sized above. The
         // kernel asserts that its structures have the sizes used here.

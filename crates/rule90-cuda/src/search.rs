@@ -49,7 +49,7 @@ impl Segment {
                 items.slice(first..len.min(first + TILE)),
             );
             interleave(rows, chunks);
-            write_ones(rows, ones);
+            count_ones(rows, bytemuck::cast_slice_mut(ones));
             buffer.write(first / TILE * size, &tile)?;
         }
         Ok(Self { buffer, len, expansion })
@@ -69,10 +69,9 @@ fn interleave(rows: Rows, tile: &mut [u64]) {
     }
 }
 
-/// Writes each row's count of ones, two to a word.
-fn write_ones(rows: Rows, counts: &mut [u64]) {
-    let counts = &mut bytemuck::cast_slice_mut(counts)[..rows.len()];
-    kernels::distances(Level::best(), rows, &vec![0; rows.stride()], counts);
+/// Writes each row's count of ones to the start of `counts`.
+pub(crate) fn count_ones(rows: Rows, counts: &mut [u32]) {
+    kernels::distances(Level::best(), rows, &vec![0; rows.stride()], &mut counts[..rows.len()]);
 }
 
 fn to_tiles(queries: Rows) -> Vec<u64> {
@@ -140,7 +139,7 @@ impl<'a> Search<'a> {
         };
         let words = arranged.as_deref().unwrap_or(queries.words());
         let mut rest = vec![u64::MAX; count + count.div_ceil(2)];
-        write_ones(queries, &mut rest[count..]);
+        count_ones(queries, bytemuck::cast_slice_mut(&mut rest[count..]));
 
         let (mut scratch, bounds_at) = (card.lock(), size_of_val(words));
         let buffer = card.reserve(&mut scratch[0], bounds_at + size_of_val(&*rest))?;

@@ -11,8 +11,9 @@ fn every_kind_of_program_compiles() {
         (Program::search(None), "compare", (8, 0)),
         (seeds(107, Steps::Consecutive), "expand", (9, 0)),
         (seeds(2000, Steps::PowersOfTwo), "scan", (8, 6)),
-        (Program::resonator(1024, &[256; 3], false, true), "resonate", (9, 0)),
-        (Program::resonator(70_001, &[5, 1000], true, false), "resonate", (8, 0)),
+        (Program::resonator(1024, &[256; 3], false, 2), "resonate", (9, 0)),
+        (Program::resonator(10_240, &[256; 3], true, 1), "resonate", (9, 0)),
+        (Program::resonator(70_001, &[5, 1000], true, 0), "resonate", (8, 0)),
     ];
     for (program, kernel, capability) in programs {
         match program.compile(capability) {
