@@ -184,15 +184,25 @@ __device__ __forceinline__ int weigh(Work& work, int column, int factor, u64 ite
 // The sign of each slot's weighted sum of items, by 8-bit products. `columns` holds the items' bytes
 // as [8 byte columns][32 items][column][item]. Masking bit j of each byte leaves it times 2^j,
 // which changes no sign.
-template <int TILES>
+//
+// Each digit of the weights takes a pass over the items. If they are PAIRED, there are two digits, and
+// one pass does both: a tile then holds four slots, with their digits in neighbouring columns.
+template <bool PAIRED, int TILES>
 __device__ __forceinline__ void superpose(Tiles<TILES>, Work& work, const uint2* __restrict__ columns, int items, int digits) {
-    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4, steps = (items + 31) / 32;
-    for (int task = threadIdx.x / 32; task < 2 * CHUNKS; task += WARPS) {
+    // A step takes 32 items. Its bytes are loaded AHEAD steps early, to hide the wait. Four tiles
+    // leave fewer registers for them.
+    constexpr int DEPTH = TILES == 4 ? 4 : 8, AHEAD = LARGEST / 32 < DEPTH ? LARGEST / 32 : DEPTH;
+    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4, steps = (items + 31) / 32, passes = PAIRED ? 1 : digits;
+    auto load = [&](int task, int step) { return columns[(min(task, 2 * CHUNKS - 1) * (u64)steps + min(step, steps - 1)) * 32 + threadIdx.x % 32]; };
+    uint2 ahead[AHEAD];
+    UNROLL for (int step = 0; step < AHEAD; step++) ahead[step] = load(threadIdx.x / 32, step);
+    _Pragma("unroll 1") for (int task = threadIdx.x / 32; task < 2 * CHUNKS; task += WARPS) {
         int sums[4][TILES][4] = {};
         // Dropping a finished digit rounds down, which keeps the sign of the whole.
-        auto begin_digit = [&](int digit) {
+        auto begin_pass = [&](int pass) {
             UNROLL for (int n = 0; n < TILES; n++) UNROLL for (int at = 0; at < 2; at++) {
-                int part = *(volatile i64*)&work.thresholds[8 * n + 2 * t + at] >> 8 * digit;
+                const int digit = PAIRED ? at : pass;
+                int part = *(volatile i64*)&work.thresholds[PAIRED ? 4 * n + t : 8 * n + 2 * t + at] >> 8 * digit;
                 if (digit + 1 < digits) part &= 255;
                 UNROLL for (int bit = 0; bit < 8; bit++) {
                     int& sum = sums[bit / 2][n][bit % 2 * 2 + at];
@@ -200,29 +210,36 @@ __device__ __forceinline__ void superpose(Tiles<TILES>, Work& work, const uint2*
                 }
             }
         };
-        begin_digit(0);
-        _Pragma("unroll 1") for (int digit = 0; digit < digits; digit++) {
-            if (digit > 0) begin_digit(digit);
-            const uint2* bytes = columns + (u64)task * steps * 32 + threadIdx.x % 32;
-            uint2 next = bytes[0];
-            _Pragma("unroll 2") for (int step = 0; step < steps; step++) {
-                uint2 a = next, b[TILES];
-                next = bytes[32 * min(step + 1, steps - 1)];
-                UNROLL for (int n = 0; n < TILES; n++) b[n] = (uint2&)work.digits[digit][8 * n + g][32 * step + 8 * t];
-                UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < TILES; n++) {
-                    const u32 even = 0x01010101u << 2 * m, odd = even << 1;
-                    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-                        : "+r"(sums[m][n][0]), "+r"(sums[m][n][1]), "+r"(sums[m][n][2]), "+r"(sums[m][n][3])
-                        : "r"(a.x & even), "r"(a.x & odd), "r"(a.y & even), "r"(a.y & odd), "r"(b[n].x), "r"(b[n].y));
+        begin_pass(0);
+        _Pragma("unroll 1") for (int pass = 0; pass < passes; pass++) {
+            if (pass > 0) begin_pass(pass);
+            _Pragma("unroll 1") for (int first = 0; first < steps; first += AHEAD) {
+                const bool last = first + AHEAD >= steps;
+                UNROLL for (int at = 0; at < AHEAD; at++) {
+                    const uint2 a = ahead[at];
+                    ahead[at] = load(last && pass + 1 == passes ? task + WARPS : task, last ? at : first + AHEAD + at);
+                    if (first + at >= steps) continue;
+                    uint2 b[TILES];
+                    UNROLL for (int n = 0; n < TILES; n++)
+                        b[n] = (uint2&)work.digits[PAIRED ? g % 2 : pass][PAIRED ? 4 * n + g / 2 : 8 * n + g][32 * (first + at) + 8 * t];
+                    UNROLL for (int m = 0; m < 4; m++) UNROLL for (int n = 0; n < TILES; n++) {
+                        const u32 even = 0x01010101u << 2 * m, odd = even << 1;
+                        asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                            : "+r"(sums[m][n][0]), "+r"(sums[m][n][1]), "+r"(sums[m][n][2]), "+r"(sums[m][n][3])
+                            : "r"(a.x & even), "r"(a.x & odd), "r"(a.y & even), "r"(a.y & odd), "r"(b[n].x), "r"(b[n].y));
+                    }
                 }
             }
         }
         const int byte = 8 * task + g;
         const u32 real = (1 << max(0, min(8, DIM - 8 * byte))) - 1;
-        UNROLL for (int n = 0; n < TILES; n++) UNROLL for (int at = 0; at < 2; at++) {
+        UNROLL for (int n = 0; n < TILES; n++) UNROLL for (int at = 0; at < (PAIRED ? 1 : 2); at++) {
             u32 below = 0;
-            UNROLL for (int bit = 7; bit >= 0; bit--) below = __funnelshift_l(sums[bit / 2][n][bit % 2 * 2 + at], below, 1);
-            ((u8*)work.cleaned[8 * n + 2 * t + at])[byte] = ~below & real;
+            UNROLL for (int bit = 7; bit >= 0; bit--) {
+                const int* sum = &sums[bit / 2][n][bit % 2 * 2];
+                below = __funnelshift_l(PAIRED ? (sum[0] >> 8) + sum[1] : sum[at], below, 1);
+            }
+            ((u8*)work.cleaned[PAIRED ? 4 * n + t : 8 * n + 2 * t + at])[byte] = ~below & real;
         }
     }
 }
@@ -282,7 +299,9 @@ KERNEL __launch_bounds__(SLOTS * CREW, 16 / CREW) void resonate(
             int needed = in_tile ? weigh(work, column, factor, iteration, gate) : 0;
             if (needed > 1 && problem < count) atomicMax(&digits, needed);
             __syncthreads();
-            with_tiles(used, [&](auto tiles) { superpose(tiles, work, (const uint2*)(columns + first * CHUNKS), items_of(factor), digits); });
+            const uint2* bytes = (const uint2*)(columns + first * CHUNKS);
+            if (DIGITS > 1 && digits == 2 && used <= 4) with_tiles(2 * used, [&](auto tiles) { superpose<true>(tiles, work, bytes, items_of(factor), 2); });
+            else with_tiles(used, [&](auto tiles) { superpose<false>(tiles, work, bytes, items_of(factor), digits); });
             __syncthreads();
             if (threadIdx.x == 0) digits = 1;
             if (problem < count) write_unbound(work, column, [&](int chunk) {
