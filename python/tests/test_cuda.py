@@ -164,7 +164,10 @@ def test_auto_merges_codebooks_for_the_card_too(sizes):
     queries, truth = products(books, 20, 0.1)
     on_card = r9.factorize(queries, books, device="cuda")
     assert np.array_equal(on_card.indices, truth) and set(on_card.method) == {"sparse"}
-    assert_same(on_card, r9.factorize(queries, books))
+    # The processor tries a join first, so its method and iterations differ.
+    on_cpu = r9.factorize(queries, books)
+    for field in ("indices", "distances", "found", "ambiguous"):
+        assert np.array_equal(getattr(on_card, field), getattr(on_cpu, field))
 
 
 @on_a_card

@@ -11,7 +11,7 @@ use rule90_core::{Match, bits, inlined};
 use super::{Items, Shortlist, Source, Store, Stored, Wanted};
 use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
 use crate::model::reversed;
-use crate::runtime::{checkpoint, cost, lazily, memory, parallel, threads};
+use crate::runtime::{checkpoint, cost, lazily, level, memory, parallel, threads};
 use crate::{Result, limits};
 
 /// Up to this many queries, a matrix product does not repay its setting up.
@@ -69,19 +69,18 @@ impl<B: Binding> Store for Dense<B> {
             let end = len.min(first + rows);
             let block = items.block(first..end)?;
             let norms = if items.are_stored() { &norms[first..end] } else { norms };
-            let mut ranks = Vec::new();
+            let mut ranks = vec![0; end - first];
             for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
                 let dots = dots(cast_slice(block.units()), batch, width);
                 for (column, query) in (start..start + dots.ncols()).enumerate() {
-                    // Adding zero takes the sign off a zero, so that all zeros tie.
-                    let similarity =
-                        |(&dot, norm)| kernels::scaled(dot, norm * query_norms[query]) + 0.0;
-                    let similarities = dots.col_as_slice(column).iter().zip(norms).map(similarity);
-                    ranks.clear();
-                    ranks.extend(similarities.map(f32::to_bits).map(reversed));
-                    for (&distance, index) in ranks.iter().zip(first..) {
-                        lists[query].offer(Match { distance, index })?;
-                    }
+                    let (dots, own) = (dots.col_as_slice(column), query_norms[query]);
+                    level().vectorize(inlined!(|| {
+                        for (rank, (&dot, norm)) in ranks.iter_mut().zip(dots.iter().zip(norms)) {
+                            // Adding zero takes the sign off a zero, so that all zeros tie.
+                            *rank = reversed((kernels::scaled(dot, norm * own) + 0.0).to_bits());
+                        }
+                    }));
+                    lists[query].offer_all(&ranks, first)?;
                 }
                 checkpoint()?;
             }

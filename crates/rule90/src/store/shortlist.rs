@@ -76,6 +76,17 @@ impl Shortlist {
         Ok(())
     }
 
+    /// Offers the items from `first` on. Most runs of them are passed over without a branch for each.
+    pub fn offer_all(&mut self, distances: &[u32], first: usize) -> Result<()> {
+        for (run, first) in distances.chunks(32).zip((first..).step_by(32)) {
+            if run.iter().fold(false, |any, &distance| any | (distance <= self.bound)) {
+                let mut matches = run.iter().zip(first..);
+                matches.try_for_each(|(&distance, index)| self.offer(Match { distance, index }))?;
+            }
+        }
+        Ok(())
+    }
+
     fn cut(&mut self) {
         let Wanted { count, margin, .. } = self.wanted;
         let (_, last, _) = self.matches.select_nth_unstable_by_key(count - 1, rank);
