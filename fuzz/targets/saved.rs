@@ -59,7 +59,9 @@ fn exercise_model<M: Listed>(held: Held<M>) -> Result<()> {
             Structure::Graph(graph) if graph.book().len() < 50 => {
                 let _ = (graph.neighbors(0_usize), graph.add(&[(0_usize, 0_usize)]));
             }
-            Structure::StateMachine(machine) if machine.book().len() < 50 && machine.tokens().len() < 10 => {
+            Structure::StateMachine(machine)
+                if machine.book().len() < 50 && machine.tokens().len() < 10 =>
+            {
                 let _ = (machine.run(0_usize, &[0_usize; 3]), machine.remove(0_usize, 0_usize));
             }
             _ => {}

@@ -169,6 +169,23 @@ def test_no_false_leaf_is_found_where_leaves_repeat(flips):
     assert found > 400
 
 
+@pytest.mark.parametrize("symbols", [2, 4, 50])
+def test_a_first_look_up_in_a_tree_finds_no_false_leaf(symbols):
+    rng, book, found = np.random.default_rng(0), make_book("seeded", symbols, 4000), 0
+    paths = list(map("".join, itertools.product("LR", repeat=3)))
+    for count in [3, 5, 6, 7] * 5:
+        leaves = {str(path): int(rng.integers(symbols)) for path in rng.permutation(paths)[:count]}
+        tree = r9.Tree(book, leaves)
+        for path in paths:
+            answer = read(tree).get(path)
+            assert not answer.found or leaves[path] == answer.indices
+            found += answer.found
+        for leaf in range(min(symbols, 4)):
+            path = read(tree).find(leaf).path
+            assert path is None or leaves[path] == leaf
+    assert found > 70
+
+
 @pytest.mark.parametrize("size", [4, 500])
 def test_no_false_ngram_is_found(size):
     rng, book, found = np.random.default_rng(0), make_book("seeded", size, 4000), 0

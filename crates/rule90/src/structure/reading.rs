@@ -26,6 +26,8 @@ const LEADS: usize = 8;
 const CLOSE: f32 = 0.45;
 /// The levels of a tree above and below the end of a path that count as around it.
 const LEVELS_AROUND: usize = 3;
+/// The most paths that are tried for one leaf, in place of reading its whole tree.
+const MOST_PATHS: f64 = 4096.0;
 
 impl<M: Factorable> Bundle<M> {
     fn pass_nanos(&self) -> f64 {
@@ -235,7 +237,7 @@ impl<M: Factorable> Bundle<M> {
     }
 
     /// For each slot, its nearest item, and whether that is clear and has no rival.
-    fn one_at_a_time(&self, slots: &[Vec<usize>]) -> Result<Vec<(usize, bool)>> {
+    pub fn one_at_a_time(&self, slots: &[Vec<usize>]) -> Result<Vec<(usize, bool)>> {
         let (book, mut answers) = (self.book(), Vec::new());
         for run in batches(slots.len(), book.dim()) {
             let limit = self.limit(book)?;
@@ -251,11 +253,36 @@ impl<M: Factorable> Bundle<M> {
         Ok(answers)
     }
 
+    /// Whether this is a tree that is not read yet, in which a leaf can be looked for by itself.
+    pub fn may_try_paths(&self) -> Result<bool> {
+        Ok(matches!(self.layout, Layout::Tree { .. })
+            && self.contents.get().is_none()
+            && self.layout.slot_count(self.sizes()) <= MOST_PATHS
+            && !M::are_alike(self.book().items())?)
+    }
+
+    /// The path of `leaf`, if it is very clear there and shows on no other. It is then no ghost, which
+    /// takes a true term with the same leaf.
+    pub fn only_path(&self, leaf: usize) -> Result<Option<Vec<usize>>> {
+        let paths = self.layout.slots(self.sizes()).into_iter();
+        let terms = Vec::from_iter(paths.map(|slot| Term { slot, item: leaf }));
+        let bar = unbundle::luck(terms.len()) + 1.0;
+        let sigmas = self.distances(&terms)?.into_iter().map(|each| self.vector.sigmas(each));
+        let mut notable = terms.into_iter().zip(sigmas).filter(|&(_, sigmas)| sigmas > bar);
+        let only =
+            notable.next().filter(|&(_, sigmas)| sigmas > 2.0 * bar && notable.next().is_none());
+        Ok(only.map(|(term, _)| term.slot))
+    }
+
     /// The items in `slots`, if each can be read by itself. A ghost in a sequence or a record has a
     /// rival in its own slot, unless the slots themselves resemble each other.
     pub fn clear_items(&self, slots: &[Vec<usize>]) -> Result<Option<Vec<usize>>> {
         let is_simple = matches!(self.layout, Layout::Sequence { .. } | Layout::Record);
-        if !is_simple || self.contents.get().is_some() || slots.is_empty() {
+        if let ([path], true) = (slots, self.may_try_paths()?) {
+            let (leaf, is_clear) = self.one_at_a_time(slots)?[0];
+            let is_alone = is_clear && self.only_path(leaf)?.as_ref() == Some(path);
+            return Ok(is_alone.then(|| vec![leaf]));
+        } else if !is_simple || self.contents.get().is_some() || slots.is_empty() {
             return Ok(None);
         }
         // If one term is too faint, they all are.

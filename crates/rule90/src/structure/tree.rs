@@ -139,7 +139,12 @@ impl<M: Factorable> Tree<M> {
             if self.depth() <= ENUMERATED_DEPTH { Method::Enumerate } else { Method::Auto };
         let options = Options::default().with_method(method).with_time_limit(time_limit);
         options.checked_method()?;
-        if !self.bundle.is_within_reach() {
+        if self.bundle.may_try_paths()?
+            && let Some(path) = self.bundle.only_path(leaf)?
+            && self.bundle.one_at_a_time(std::slice::from_ref(&path))? == [(leaf, true)]
+        {
+            return Ok(FoundPath { path: Some(spelled(&path)), reason: None, ambiguous: false });
+        } else if !self.bundle.is_within_reach() {
             let query = self.vector().unbind(&self.book().item(leaf)?)?;
             let answer = crate::factorize(&query, &self.stretches()?, &options)?.swap_remove(0);
             if !answer.found {
