@@ -33,7 +33,7 @@ macro_rules! list_models {
 /// use rule90::{Model, any::ModelName, with_model};
 ///
 /// let name: ModelName = "hrr".parse()?;
-/// assert_eq!(with_model!(name, M => M::random(3, 100, None)?.nbytes()), 3 * 100 * 4);
+/// assert_eq!(with_model!(name, M => <M as Model>::random(3, 100, None)?.nbytes()), 3 * 100 * 4);
 /// # Ok::<(), rule90::Error>(())
 /// ```
 #[macro_export]
