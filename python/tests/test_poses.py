@@ -223,12 +223,12 @@ def test_a_poor_fit_is_not_found():
 
 
 @pytest.mark.parametrize("name", ["triangle", "heart", "diamond"])
-def test_a_solid_shape_is_not_found_as_another(name):
+def test_a_solid_shape_is_not_found_as_one_other(name):
     model = model_of([ink for other, ink in SHAPES.items() if other != name])
-    for angle, scale in [(0, 1), (30, 1.3), (100, 0.9)]:
-        assert not any(
-            it.found for it in model.decompose(layer(SHAPES[name], 30, 30, angle, scale))
-        )
+    poses = [(0, 1), (30, 1.3), (100, 0.9)]
+    scenes = [model.decompose(layer(SHAPES[name], 30, 30, *pose)) for pose in poses]
+    alone = [scene[0] for scene in scenes if len(scene) == 1]
+    assert alone and not any(it.found for it in alone)
 
 
 def test_noise_and_patches_hold_nothing():

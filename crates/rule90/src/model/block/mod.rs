@@ -97,15 +97,11 @@ impl Geometry for Blocks {
         greatest(numbers) as u16
     }
 
-    /// A block that a term was taken out of has a lower peak. It says nothing of the other terms, so
-    /// it gets a random index.
-    fn left_of(numbers: &[f32], size: usize) -> Vec<u16> {
+    /// A block that a term was taken out of has a lower peak, and says nothing of the other terms.
+    fn left_of(numbers: &[f32], size: usize, _: impl Fn(usize) -> f32) -> Vec<Option<u16>> {
         let full = 0.999 * numbers[greatest(numbers)];
-        let index = |(block, at): (&[f32], u64)| match greatest(block) {
-            index if block[index] >= full => index as u16,
-            _ => (seeds::stream(0, at) % size as u64) as u16,
-        };
-        numbers.chunks_exact(size).zip(0..).map(index).collect()
+        let index = |block: &[f32]| Some(greatest(block)).filter(|&index| block[index] >= full);
+        numbers.chunks_exact(size).map(|block| Some(index(block)? as u16)).collect()
     }
 
     fn harmonics(dim: usize, size: usize) -> usize {

@@ -62,12 +62,10 @@ pub trait Geometry: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// The residue that is nearest to the numbers of one component.
     #[doc(hidden)]
     fn nearest(numbers: &[f32], modulus: usize) -> u16;
-    /// The same for each component of what is left of a bundle, once some terms are taken out.
+    /// The same for each component of what is left of a bundle, once some terms are taken out. Rounding
+    /// would bring those terms back, so a faint component gets `None`. `lot` draws from zero to one.
     #[doc(hidden)]
-    fn left_of(numbers: &[f32], modulus: usize) -> Vec<u16> {
-        let components = numbers.chunks_exact(Self::width(modulus));
-        components.map(|numbers| Self::nearest(numbers, modulus)).collect()
-    }
+    fn left_of(numbers: &[f32], modulus: usize, lot: impl Fn(usize) -> f32) -> Vec<Option<u16>>;
     /// How many multiples of each residue's angle its phasors take.
     #[doc(hidden)]
     fn harmonics(dim: usize, modulus: usize) -> usize;

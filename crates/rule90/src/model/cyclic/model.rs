@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use rule90_core::inlined;
+use rule90_core::{inlined, seeds};
 use safetensors::Dtype;
 
 use super::residue::{Residue, with_residue};
@@ -227,7 +227,11 @@ impl<G: Geometry> Angular for Cyclic<G> {
     }
 
     fn nearest_to(numbers: &[f32], dim: usize, modulus: usize) -> Result<Self> {
-        Self::from_slice(&G::left_of(numbers, modulus), dim, modulus)
+        let lot = |at: usize| seeds::stream(1, at as u64) as f32 / u64::MAX as f32;
+        let random = |at| (seeds::stream(0, at) % modulus as u64) as u16;
+        let left = G::left_of(numbers, modulus, lot).into_iter().zip(0..);
+        let residues = left.map(|(residue, at)| residue.unwrap_or_else(|| random(at)));
+        Self::from_slice(&Vec::from_iter(residues), dim, modulus)
     }
 }
 

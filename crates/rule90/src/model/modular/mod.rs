@@ -109,6 +109,17 @@ impl Geometry for Circle {
         rounded(libm::atan2(numbers[1].into(), numbers[0].into()) / TAU * modulus as f64, modulus)
     }
 
+    /// A point's chance to be kept goes by its length, so on average the vector is still the numbers.
+    fn left_of(numbers: &[f32], modulus: usize, lot: impl Fn(usize) -> f32) -> Vec<Option<u16>> {
+        let (points, length) =
+            (numbers.as_chunks::<2>().0, |&[x, y]: &[f32; 2]| libm::hypotf(x, y));
+        let full = 0.999 * points.iter().map(length).fold(0.0, f32::max);
+        let residue = |(at, point): (usize, &[f32; 2])| {
+            (length(point) >= lot(at) * full).then(|| Self::nearest(point, modulus))
+        };
+        points.iter().enumerate().map(residue).collect()
+    }
+
     fn harmonics(_: usize, _: usize) -> usize {
         1
     }
