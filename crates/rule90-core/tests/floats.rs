@@ -1,7 +1,7 @@
 //! The kernels on floats and complex matrices, against plain sums in double precision.
 
 use rule90_core::kernels::complex::{self, Block, LANES};
-use rule90_core::kernels::{dot_real_signs, floats};
+use rule90_core::kernels::{add_real_signs, dot_real_signs, floats};
 use rule90_core::{Level, bits, seeds};
 
 fn numbers(key: u64, count: usize) -> Vec<f32> {
@@ -34,12 +34,20 @@ fn dot_products_of_every_length() {
 
 #[test]
 fn dot_products_with_signs_are_the_same_alone_and_in_tiles() {
-    let vectors = [0, 1, 2, 3].map(|key| [0, 1, 2].map(|at| seeds::stream(key, at)));
-    let weights = [4, 5, 6, 7].map(|key| numbers(key, 3 * 64));
+    for words in [3, 16, 37] {
+        check_products_with_signs(words);
+    }
+}
+
+fn check_products_with_signs(words: usize) {
+    let vectors =
+        [0, 1, 2, 3].map(|key| Vec::from_iter((0..words as u64).map(|at| seeds::stream(key, at))));
+    let weights = [4, 5, 6, 7].map(|key| numbers(key, words * 64));
     let (vectors, weights) =
         (vectors.each_ref().map(|each| &each[..]), weights.each_ref().map(|each| &each[..]));
-    let signs = vectors
-        .map(|row| Vec::from_iter((0..3 * 64).map(|at| 1.0 - 2.0 * f32::from(bits::get(row, at)))));
+    let signs = vectors.map(|row| {
+        Vec::from_iter((0..words * 64).map(|at| 1.0 - 2.0 * f32::from(bits::get(row, at))))
+    });
     let expected = weights.map(|weights| signs.each_ref().map(|signs| plain_dot(signs, weights)));
     check(expected.as_flattened(), |level| {
         let tile = dot_real_signs(level, vectors, weights);
@@ -48,6 +56,18 @@ fn dot_products_with_signs_are_the_same_alone_and_in_tiles() {
         assert_eq!(tile, weights.map(alone));
         tile.as_flattened().into()
     });
+}
+
+#[test]
+fn signs_are_added_exactly() {
+    let (words, start) = ([0, 1, 2].map(|at| seeds::stream(0, at)), numbers(1, 3 * 64));
+    let step = |at| if bits::get(&words, at) { -0.3 } else { 0.3 };
+    let expected = Vec::from_iter(start.iter().enumerate().map(|(at, each)| each + step(at)));
+    for level in Level::available() {
+        let mut sums = start.clone();
+        add_real_signs(level, &words, 0.3, &mut sums);
+        assert_eq!(sums, expected, "{}", level.name());
+    }
 }
 
 /// Rows of `width` pairs of floats, as blocks.

@@ -1,15 +1,41 @@
 //! Packed signs against real weights, 64 for each word. Every level adds in the same order, so the
 //! rounding is the same too.
 
-use fearless_simd::{f32x16, mask32x16, prelude::*};
+use core::array::from_fn;
+
+use fearless_simd::{f32x16, prelude::*};
 
 use crate::Level;
 use crate::simd::dispatch;
 
-/// `values`, negated where quarter `part` of `word` has a set bit.
+/// The words that are multiplied at a time. The weights of four rows then stay in the first cache.
+const RUN: usize = 32;
+/// The sums that keep the multipliers busy. More would not fit in 16 registers.
+const SUMS: usize = 8;
+
+/// The signs of each byte.
+#[repr(align(32))]
+struct Signs([[f32; 8]; 256]);
+
+static SIGNS: Signs = {
+    let (mut signs, mut at) = ([[1.0; 8]; 256], 0);
+    while at < 8 * 256 {
+        signs[at / 8][at % 8] -= 2.0 * (at / 8 >> (at % 8) & 1) as f32;
+        at += 1;
+    }
+    Signs(signs)
+};
+
+/// A register of the signs of `word`, from bit `first` on.
 #[inline(always)]
-fn signed<S: Simd>(simd: S, word: u64, part: usize, values: f32x16<S>) -> f32x16<S> {
-    mask32x16::from_bitmask(simd, word >> (16 * part)).select(-values, values)
+fn signs<S: Simd>(simd: S, word: u64, first: usize) -> S::f32s {
+    let (lanes, bits) = (S::f32s::LEN, word >> first);
+    // Only the widest level has registers for masks. On the others, a look-up is quicker.
+    if lanes <= 8 {
+        return S::f32s::from_slice(simd, &SIGNS.0[bits as u8 as usize][..lanes]);
+    }
+    let ones = S::f32s::splat(simd, 1.0);
+    S::mask32s::from_bitmask(simd, bits).select(-ones, ones)
 }
 
 /// The dot products of the signs of each of `vectors` with each of `weights`. All pairs share their
@@ -28,42 +54,67 @@ fn dots<S: Simd, const V: usize, const W: usize>(
     vectors: [&[u64]; V],
     weights: [&[f32]; W],
 ) -> [[f32; V]; W] {
-    let words = vectors[0].len();
-    let weights = weights.map(|weights| weights.as_chunks::<16>().0.as_chunks::<4>().0);
+    let (words, lanes) = (vectors[0].len(), S::f32s::LEN);
+    let weights = weights.map(|weights| weights.as_chunks::<64>().0);
     assert!(vectors.iter().all(|each| each.len() == words));
     assert!(weights.iter().all(|each| each.len() == words));
-    let (zeros, ones) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
-    // Each quarter of a word has sums of its own. One pair keeps all four in registers, and many
-    // pairs take them in turn.
-    let together = if V * W < 4 { 4 } else { 1 };
-    let mut totals = [[zeros; V]; W];
-    for first in (0..4).step_by(together) {
-        let mut sums = [[[zeros; V]; W]; 4];
-        for word in 0..words {
-            for part in 0..together {
-                let mut signs = [ones; V];
-                for vector in 0..V {
-                    signs[vector] = signed(simd, vectors[vector][word], first + part, ones);
-                }
+    // Each bit of a word has a sum of its own. Those of a `group` of vectors and of some `parts` of
+    // a word are in registers at a time.
+    let group = if lanes < 16 && V * W > SUMS && V.is_multiple_of(2) { V / 2 } else { V };
+    let parts = 1 << (SUMS / (group * W)).clamp(1, 64 / lanes).ilog2();
+    let mut all = [[[0.0; 64]; V]; W];
+    for start in (0..words).step_by(RUN) {
+        let len = RUN.min(words - start);
+        let weights: [_; W] = from_fn(inlined!(|row: usize| &weights[row][start..][..len]));
+        for step in 0..64 / (parts * lanes) * (V / group) {
+            let (bit, first) = (step / (V / group) * parts * lanes, step % (V / group) * group);
+            let vectors: [_; V] =
+                from_fn(inlined!(|at: usize| &vectors[first + at % group][start..][..len]));
+            let mut sums = [[[S::f32s::splat(simd, 0.0); V]; W]; SUMS];
+            for part in 0..parts {
                 for row in 0..W {
-                    let weights = f32x16::load_array_ref(simd, &weights[row][word][first + part]);
-                    for vector in 0..V {
-                        // A product with a sign is exact, so fusing it changes nothing.
-                        sums[part][row][vector] =
-                            signs[vector].mul_add(weights, sums[part][row][vector]);
+                    for vector in 0..group {
+                        let kept = &all[row][first + vector][bit + part * lanes..][..lanes];
+                        sums[part][row][vector] = S::f32s::from_slice(simd, kept);
+                    }
+                }
+            }
+            for word in 0..len {
+                for part in 0..parts {
+                    let (bit, mut own) = (bit + part * lanes, sums[part][0]);
+                    for vector in 0..group {
+                        own[vector] = signs(simd, vectors[vector][word], bit);
+                    }
+                    for row in 0..W {
+                        let weights =
+                            S::f32s::from_slice(simd, &weights[row][word][bit..][..lanes]);
+                        for vector in 0..group {
+                            // A product with a sign is exact, so fusing it changes nothing.
+                            sums[part][row][vector] =
+                                own[vector].mul_add(weights, sums[part][row][vector]);
+                        }
+                    }
+                }
+            }
+            for part in 0..parts {
+                for row in 0..W {
+                    for vector in 0..group {
+                        let kept = &mut all[row][first + vector][bit + part * lanes..][..lanes];
+                        sums[part][row][vector].store_slice(kept);
                     }
                 }
             }
         }
-        for part in 0..together {
-            for row in 0..W {
-                for vector in 0..V {
-                    totals[row][vector] += sums[part][row][vector];
-                }
-            }
-        }
     }
-    totals.map(|row| row.map(|total| total.as_slice().iter().sum()))
+    let mut dots = [[0.0; V]; W];
+    for (dot, sums) in dots.as_flattened_mut().iter_mut().zip(all.as_flattened()) {
+        let quarters = sums.as_chunks::<16>().0.iter();
+        let zeros = f32x16::splat(simd, 0.0);
+        let total = quarters
+            .fold(zeros, inlined!(|total, quarter| total + f32x16::load_array_ref(simd, quarter)));
+        *dot = total.as_slice().iter().sum();
+    }
+    dots
 }
 
 /// The dot product of the signs of `words` with `values`, in double precision.
@@ -91,13 +142,18 @@ pub fn dot_exact_signs(level: Level, words: &[u64], values: &[f64]) -> f64 {
 /// Adds `step` times the signs of `words` to `weights`.
 pub fn add_real_signs(level: Level, words: &[u64], step: f32, weights: &mut [f32]) {
     assert_eq!(weights.len(), 64 * words.len());
-    dispatch!(level, simd => {
-        let step = f32x16::splat(simd, step);
-        for (weights, &word) in weights.as_chunks_mut::<64>().0.iter_mut().zip(words) {
-            for (part, weights) in weights.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                let sum = f32x16::load_array_ref(simd, weights) + signed(simd, word, part, step);
-                sum.store_slice(weights);
-            }
+    dispatch!(level, simd => add(simd, words, step, weights))
+}
+
+#[inline(always)]
+fn add<S: Simd>(simd: S, words: &[u64], step: f32, weights: &mut [f32]) {
+    let (step, lanes) = (S::f32s::splat(simd, step), S::f32s::LEN);
+    for (weights, &word) in weights.as_chunks_mut::<64>().0.iter_mut().zip(words) {
+        for part in 0..64 / lanes {
+            let weights = &mut weights[part * lanes..][..lanes];
+            let sum =
+                signs(simd, word, part * lanes).mul_add(step, S::f32s::from_slice(simd, weights));
+            sum.store_slice(weights);
         }
-    })
+    }
 }
