@@ -1,6 +1,7 @@
 //! Operations on rows of packed bits, each written once and compiled for every SIMD level.
 
 pub(crate) mod adder;
+mod bytes;
 pub mod complex;
 pub(crate) mod distance;
 #[cfg(feature = "alloc")]
@@ -14,11 +15,13 @@ mod nibble_sum;
 mod pack;
 pub mod pairs;
 mod real;
+mod residues;
 mod sparse_sum;
 pub(crate) mod transpose;
 #[cfg(feature = "alloc")]
 mod weighted_sum;
 
+pub use bytes::dot_bytes;
 #[cfg(feature = "alloc")]
 pub use distance::distances_at;
 pub use distance::{distance, distances};
@@ -28,6 +31,7 @@ pub use expand::expand;
 pub use nibble_sum::NibbleSum;
 pub use pack::{Seen, add_signs, pack, unpack};
 pub use real::{add_real_signs, dot_exact_signs, dot_real_signs};
+pub use residues::Residues;
 pub use sparse_sum::signs_of_sparse_sum;
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

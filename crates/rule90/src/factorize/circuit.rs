@@ -3,9 +3,9 @@
 pub(crate) use rule90_core::resonator::Algebra;
 use rule90_core::resonator::{Ending, Observer, Outcome, resume};
 
-use super::Deadline;
+use super::{Deadline, product};
 use crate::runtime::memory;
-use crate::{Error, Result};
+use crate::{CodebookOf, Error, Judge, Result};
 
 /// The most similarities in the trace of one query: 1 GiB.
 const MAX_TRACE: usize = 1 << 28;
@@ -26,6 +26,24 @@ impl<D> Attempt<D> {
     pub fn new(factors: usize, farthest: D) -> Self {
         let (indices, ending) = (vec![0; factors], Ending::Time);
         Self { indices, distance: farthest, iterations: 0, ending, trace: Vec::new() }
+    }
+}
+
+impl Attempt<f32> {
+    /// Checks some combinations in full, and takes any that is nearer to the `query`.
+    pub(crate) fn improve<M: Judge<Distance = f32>>(
+        &mut self,
+        combinations: Vec<Vec<usize>>,
+        books: &[CodebookOf<M>],
+        query: &M,
+    ) -> Result<()> {
+        for indices in combinations {
+            let distance = product(books, &indices)?.distances(query)?[0];
+            if distance < self.distance {
+                (self.indices, self.distance) = (indices, distance);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -39,6 +39,7 @@ mod linear;
 pub(crate) mod map;
 pub(crate) mod modular;
 pub(crate) mod phasor;
+mod rows;
 pub(crate) mod vtb;
 
 pub use angular::{Angular, Commutes};

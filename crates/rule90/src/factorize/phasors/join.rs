@@ -6,6 +6,8 @@
 //! half, so each round samples afresh. Those that meet are ranked on more positions, and the best few
 //! are checked in full.
 
+use std::sync::OnceLock;
+
 use rule90_core::resonator::Ending;
 use rule90_core::{inlined, seeds};
 
@@ -13,10 +15,10 @@ use super::PhasorSolver;
 use crate::factorize::circuit::Attempt;
 use crate::factorize::deadline::Cost;
 use crate::factorize::stage::{Batch, Solver, Stage, State};
-use crate::factorize::{Deadline, Method, digits, product};
+use crate::factorize::{Deadline, Method, digits};
 use crate::model::phasor::{Complex32, kernels};
 use crate::runtime::{level, memory};
-use crate::{Model, Phasor, Result};
+use crate::{Phasor, Result};
 
 /// The positions of a sample. The strongest of a few times as many are taken.
 const POSITIONS: usize = 64;
@@ -56,7 +58,9 @@ impl Join {
             sizes[list] *= len(factor);
         }
         let items: f64 = (0..solver.books.len()).map(len).sum();
-        let nanos = 2e4 + 500.0 * items + 15.0 * (sizes[0] * sizes[1] + sizes[2] * sizes[3]);
+        let checking = (CHECKED * solver.books.len() * solver.dim()) as f64 / 4.0;
+        let nanos =
+            1e4 + checking + 50.0 * items + 15.0 * (sizes[0] * sizes[1] + sizes[2] * sizes[3]);
         let nanos =
             if sizes.iter().all(|&size| size <= MOST_LISTED) { nanos } else { f64::INFINITY };
         Self { lists, budget, nanos }
@@ -67,12 +71,15 @@ impl Join {
         &self,
         solver: &PhasorSolver,
         list: usize,
-        positions: &[usize],
+        columns: &[&[u8]],
         start: Phases,
     ) -> Result<Vec<Phases>> {
         let mut sums = vec![start];
         for &factor in &self.lists[list] {
-            let sampled = solver.tables[factor].rows().map(|item| sample(item, positions));
+            let first: usize = solver.tables[..factor].iter().map(|table| table.len()).sum();
+            let items = first..first + solver.tables[factor].len();
+            let sampled =
+                items.map(|item| -> Phases { std::array::from_fn(|at| columns[at][item]) });
             let mut longer = memory::with_capacity(sums.len() * sampled.len())?;
             for phases in sampled {
                 let phases = if list < 2 { phases } else { phases.map(u8::wrapping_neg) };
@@ -103,9 +110,11 @@ impl Join {
         let positions = Vec::from_iter(positions.into_iter().cycle().take(POSITIONS));
         // The circle is cut at a random angle, so that no phase is always near the cut.
         let cuts: Phases = std::array::from_fn(|at| seeds::stream(!seed, at as u64) as u8);
-        let starts =
-            [cuts, [0; POSITIONS], added(&cuts, &sample(query, &positions)), [0; POSITIONS]];
-        let lists = (0..4).map(|list| self.list(solver, list, &positions, starts[list]));
+        let asked = angles(positions.iter().map(|&at| query[at]));
+        let asked = added(&cuts, &std::array::from_fn(|at| asked[at]));
+        let starts = [cuts, [0; POSITIONS], asked, [0; POSITIONS]];
+        let columns = Vec::from_iter(positions.iter().map(|&at| solver.column(at)));
+        let lists = (0..4).map(|list| self.list(solver, list, &columns, starts[list]));
         let [a, b, c, d] = &lists.collect::<Result<Vec<_>>>()?[..] else {
             unreachable!("there are four")
         };
@@ -179,14 +188,9 @@ impl Stage<PhasorSolver> for Join {
                         } else if round == rounds {
                             break Ending::Exhausted;
                         }
-                        for indices in
-                            self.round(solver, query.row(0), seeds::stream(seed, round), deadline)?
-                        {
-                            let distance = product(&solver.books, &indices)?.distances(&query)?[0];
-                            if distance < best.distance {
-                                (best.indices, best.distance) = (indices, distance);
-                            }
-                        }
+                        let seed = seeds::stream(seed, round);
+                        let likeliest = self.round(solver, query.row(0), seed, deadline)?;
+                        best.improve(likeliest, &solver.books, &query)?;
                         round += 1;
                     };
                     search.state = if deadline.pauses(best.ending)? {
@@ -255,9 +259,20 @@ impl Table {
     }
 }
 
-fn sample(vector: &[Complex32], positions: &[usize]) -> Phases {
-    let turns = kernels::turns(&Vec::from_iter(positions.iter().map(|&at| vector[at])));
-    std::array::from_fn(|at| (turns[at] * 256.0 + 256.5) as u32 as u8)
+impl PhasorSolver {
+    /// The angles at one position of the items of each codebook in turn. Gathering them misses the
+    /// cache for every item, and takes most of a round, so they are kept.
+    fn column(&self, position: usize) -> &[u8] {
+        let columns = self.columns.get_or_init(|| vec![OnceLock::new(); self.dim()]);
+        let items = self.tables.iter().flat_map(|table| table.rows());
+        columns[position].get_or_init(|| angles(items.map(|item| item[position])))
+    }
+}
+
+/// In 256ths of a turn.
+fn angles(components: impl Iterator<Item = Complex32>) -> Vec<u8> {
+    let turns = kernels::turns(&Vec::from_iter(components));
+    turns.iter().map(|turn| (turn * 256.0 + 256.5) as u32 as u8).collect()
 }
 
 #[inline(always)]

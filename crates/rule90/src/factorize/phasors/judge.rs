@@ -1,6 +1,7 @@
 //! Checks what the searches on phasors propose.
 
 use super::PhasorSolver;
+use super::coarse::Probe;
 use crate::factorize::stage::Judged;
 use crate::model::dense::kernels::{dot, norm, scaled};
 use crate::model::phasor::Complex32;
@@ -12,6 +13,8 @@ use crate::{Factorization, Result};
 
 /// Components that are this close are the same.
 const SAME: f32 = 1e-3;
+/// An item within this many standard deviations of chance is no rival, so an estimate will do for it.
+const UNREMARKABLE: f32 = 2.5;
 
 /// The real part of each item's middle component, in order, with the item.
 type Keys = Vec<(f32, usize)>;
@@ -19,12 +22,11 @@ type Keys = Vec<(f32, usize)>;
 impl PhasorSolver {
     /// Improves `indices` one factor at a time while that helps, which also shows each factor's
     /// rivals. `query` has a length near one.
-    pub(super) fn judge_one(
-        &self,
-        query: &[Complex32],
-        mut indices: Vec<usize>,
-    ) -> Result<Judged<f32>> {
-        let factors = self.tables.len();
+    #[inline(always)]
+    pub(super) fn judge_one(&self, query: &[Complex32], indices: &[usize]) -> Result<Judged<f32>> {
+        let (factors, mut indices) = (self.tables.len(), indices.to_vec());
+        let (coarse, mut probe) = (self.coarse()?, Probe::new(query)?);
+        let spread = (2.0 * query.len() as f32).sqrt().recip();
         let (mut rivals, mut similarity) = (vec![Vec::new(); factors], f32::MIN);
         let (mut factor, mut settled) = (0, 0);
         while settled < factors {
@@ -34,12 +36,18 @@ impl PhasorSolver {
             }
             // Some components may have no phase, so neither length is known in advance.
             let (length, norms) = (norm(&unbound), self.books[factor].items().norms()?);
-            let items = self.tables[factor].rows().zip(0..);
-            let similar = |(item, index): (_, usize)| Similar {
+            let similar = |dot, index: usize| Similar {
                 index,
-                similarity: scaled(dot(item, &unbound), length * norms[index]),
+                similarity: scaled(dot, length * norms[index]),
             };
-            let all: Vec<_> = items.map(similar).collect();
+            let estimates = probe.dots(&unbound, &coarse[factor]).zip(0..);
+            let mut all = Vec::from_iter(estimates.map(|(dot, index)| similar(dot, index)));
+            let top = all.iter().map(|each| each.similarity).fold(f32::MIN, f32::max);
+            for (each, item) in all.iter_mut().zip(self.tables[factor].rows()) {
+                if each.similarity.abs() > UNREMARKABLE * spread || each.similarity > top - spread {
+                    *each = similar(dot(item, &unbound), each.index);
+                }
+            }
             let best = all[rule90_core::greatest(all.iter().map(|each| each.similarity))];
             // Only a real gain starts another round, so rounding cannot keep the loop going.
             let gains = best.index != indices[factor] && best.similarity > similarity + ROUNDING;

@@ -1,5 +1,6 @@
 //! The solver for every model whose binding adds phases. Only the phases of the items count.
 
+mod coarse;
 mod join;
 mod judge;
 mod resonator;
@@ -17,7 +18,7 @@ use super::{Factorable, Factorization, Method, Options};
 use crate::model::dense::kernels;
 use crate::model::phasor::{self, Complex32};
 use crate::model::{Bundling, Commutes, ROUNDING};
-use crate::runtime::{cost, parallel};
+use crate::runtime::{cost, lazily, level, parallel};
 use crate::verdict::cosines::{Book, Cosines, Facts, Threshold, sigmas_needed};
 use crate::{CodebookOf, Device, Model, Phasor, PhasorCodebook, Result, Update, Weights};
 
@@ -36,8 +37,9 @@ pub struct PhasorSolver {
     uneven: bool,
     /// Where resonators start: the phases of each codebook's sum.
     start: OnceLock<Vec<Vec<Complex32>>>,
-    /// The tables in bytes, for the sparse resonator.
-    coarse: OnceLock<Vec<Vec<i8>>>,
+    coarse: OnceLock<Vec<coarse::Table>>,
+    /// For joins: at each position that has been sampled, the angles of all items.
+    columns: OnceLock<Vec<OnceLock<Vec<u8>>>>,
 }
 
 impl PhasorSolver {
@@ -70,9 +72,14 @@ impl PhasorSolver {
             originals[0].dim(),
             originals[0].modulus(),
         ));
-        let (threshold, start, coarse) =
-            (Threshold::new(spread, space, least), OnceLock::new(), OnceLock::new());
-        Ok(Self { tables, books, facts, threshold, uneven, start, coarse })
+        let threshold = Threshold::new(spread, space, least);
+        let (start, coarse, columns) = Default::default();
+        Ok(Self { tables, books, facts, threshold, uneven, start, coarse, columns })
+    }
+
+    fn coarse(&self) -> Result<&[coarse::Table]> {
+        let round = || self.tables.iter().map(|table| coarse::Table::new(table)).collect();
+        lazily(&self.coarse, round).map(Vec::as_slice)
     }
 
     fn book(&self, factor: usize) -> Result<Book<'_, Phasor>> {
@@ -113,14 +120,14 @@ impl Solver for PhasorSolver {
         require!(options.device == Device::Cpu, "the device \"cuda\" needs binary vectors");
         Ok(match options.checked_method()? {
             Method::Auto => {
-                // A join goes first where it gets a few rounds in the time that a resonator needs.
+                // A join goes first where it gets two rounds in the time that a resonator needs.
                 let resonating = self.expected_iterations() * self.iteration_nanos();
                 let allowed = options
                     .max_iterations
                     .map_or(f64::MAX, |most| most as f64 * self.iteration_nanos());
                 let join =
                     Join::new(self, (options.budget() / 2.0).min(10.0 * resonating).min(allowed));
-                match 4.0 * join.nanos < resonating {
+                match 2.0 * join.nanos < resonating {
                     true => vec![Box::new(join), Box::new(Resonate(Method::Sparse))],
                     false => vec![Box::new(Resonate(Method::Sparse))],
                 }
@@ -135,7 +142,8 @@ impl Solver for PhasorSolver {
     fn judge(&self, queries: &Phasor, all: &[(usize, Attempt<f32>)]) -> Result<Vec<Judged<f32>>> {
         let judge = |(): &mut (), number: usize| {
             let (at, attempt) = &all[number];
-            self.judge_one(&scaled(queries.row(*at)), attempt.indices.clone())
+            let query = scaled(queries.row(*at));
+            level().vectorize(rule90_core::inlined!(|| self.judge_one(&query, &attempt.indices)))
         };
         parallel::map(all.len(), 4.0 * self.iteration_nanos(), || Ok(()), judge)
     }

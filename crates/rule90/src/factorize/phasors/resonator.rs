@@ -5,56 +5,18 @@
 
 use std::sync::Arc;
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use rule90_core::inlined;
+use bytemuck::cast_slice_mut;
 use rule90_core::resonator::Sparse;
 
+use super::coarse::{Probe, Table};
 use crate::factorize::circuit::Algebra;
 use crate::model::dense::kernels::{add, dot};
 use crate::model::phasor::{Complex32, kernels};
-use crate::runtime::{level, memory};
+use crate::runtime::memory;
 use crate::{Phasor, Result};
 
 /// An estimate that stays this similar to the last one has not moved.
 const STILL: f32 = 0.9999;
-/// What a magnitude of one is rounded to in a coarse item, and the greatest in a coarse query.
-const ITEM_SCALE: f32 = 127.0;
-const QUERY_SCALE: f32 = 1000.0;
-
-/// The nearest integer to a value of no more than 16 bits. Unlike a cast, this vectorizes.
-#[inline(always)]
-fn nearest_integer(value: f32) -> i16 {
-    (value + 12_582_912.0).to_bits() as i16
-}
-
-/// The dot product of bytes with numbers of up to 11 bits.
-#[inline(always)]
-fn coarse_dot(a: &[i8], b: &[i16]) -> f32 {
-    const WITHOUT_OVERFLOW: usize = 1 << 14;
-    let mut total = 0.0;
-    for (a, b) in a.chunks(WITHOUT_OVERFLOW).zip(b.chunks(WITHOUT_OVERFLOW)) {
-        let mut sum = 0_i32;
-        for (&a, &b) in a.iter().zip(b) {
-            sum = sum.wrapping_add(i32::from(a) * i32::from(b));
-        }
-        total += sum as f32;
-    }
-    total
-}
-
-/// The items rounded to bytes, which stay in the cache four times as long. The sparse resonator adds
-/// far more noise than that does.
-pub(super) fn coarse(table: &Phasor) -> Result<Vec<i8>> {
-    let floats: &[f32] = cast_slice(table.components());
-    let mut bytes = memory::zeros(floats.len(), 1)?;
-    level().vectorize(inlined!(|| {
-        bytes
-            .iter_mut()
-            .zip(floats)
-            .for_each(|(byte, each)| *byte = nearest_integer(each * ITEM_SCALE) as i8);
-    }));
-    Ok(bytes)
-}
 
 /// One query's resonator at work.
 pub(super) struct Resonator<'a> {
@@ -63,15 +25,14 @@ pub(super) struct Resonator<'a> {
     /// The query, scaled so that a dot product with an item is a cosine.
     query: &'a [Complex32],
     /// The sparse activation and the coarse tables. Without them, the activation is linear.
-    sparse: Option<(Sparse, &'a [Vec<i8>])>,
+    sparse: Option<(Sparse, &'a [Table])>,
     /// The iteration at which it started.
     began: u64,
     pub estimates: Vec<Vec<Complex32>>,
     scratch: Vec<Complex32>,
     /// The weighted items.
     sum: Vec<Complex32>,
-    /// The scratch in integers, and the factor that it takes to get there.
-    rounded: (Vec<i16>, f32),
+    probe: Probe,
     similarities: Vec<f32>,
     weights: Vec<i32>,
 }
@@ -82,10 +43,9 @@ impl<'a> Resonator<'a> {
         tables: &'a [Arc<Phasor>],
         estimates: Vec<Vec<Complex32>>,
         query: &'a [Complex32],
-        sparse: Option<(Sparse, &'a [Vec<i8>])>,
+        sparse: Option<(Sparse, &'a [Table])>,
         began: u64,
     ) -> Result<Self> {
-        let greatest = query.iter().fold(1e-30_f32, |most, each| most.max(each.norm_sqr())).sqrt();
         Ok(Self {
             tables,
             query,
@@ -94,7 +54,7 @@ impl<'a> Resonator<'a> {
             began,
             scratch: memory::zeros(1, query.len())?,
             sum: memory::zeros(1, query.len())?,
-            rounded: (memory::zeros(2, query.len())?, QUERY_SCALE / greatest),
+            probe: Probe::new(query)?,
             similarities: Vec::new(),
             weights: Vec::new(),
         })
@@ -122,7 +82,7 @@ impl Algebra for Resonator<'_> {
 
     #[inline(always)]
     fn compare(&mut self, factor: usize) {
-        let Self { similarities, scratch, sum, rounded: (rounded, scale), .. } = self;
+        let Self { similarities, scratch, sum, probe, .. } = self;
         similarities.clear();
         let Some((_, coarse)) = &self.sparse else {
             // Linear weights need not wait for each other, so items are added while in the cache.
@@ -134,12 +94,7 @@ impl Algebra for Resonator<'_> {
             }
             return;
         };
-        for (rounded, each) in rounded.iter_mut().zip(cast_slice::<_, f32>(scratch)) {
-            *rounded = nearest_integer(each * *scale);
-        }
-        for item in coarse[factor].chunks_exact(rounded.len()) {
-            similarities.push(coarse_dot(item, rounded) / (ITEM_SCALE * *scale));
-        }
+        similarities.extend(probe.dots(scratch, &coarse[factor]));
     }
 
     #[inline(always)]
@@ -158,7 +113,7 @@ impl Algebra for Resonator<'_> {
         if let Some((_, coarse)) = &self.sparse {
             let sums: &mut [f32] = cast_slice_mut(&mut self.sum);
             sums.fill(0.0);
-            for (item, &weight) in coarse[factor].chunks_exact(sums.len()).zip(&self.weights) {
+            for (item, &weight) in coarse[factor].rows().zip(&self.weights) {
                 if weight != 0 {
                     sums.iter_mut()
                         .zip(item)

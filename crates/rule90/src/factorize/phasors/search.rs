@@ -3,7 +3,7 @@
 use rule90_core::resonator::{Ending, Sparse};
 use rule90_core::{inlined, seeds};
 
-use super::resonator::{Resonator, coarse};
+use super::resonator::Resonator;
 use super::{PhasorSolver, scaled};
 use crate::factorize::circuit::{Attempt, Circuit};
 use crate::factorize::deadline::Cost;
@@ -46,16 +46,11 @@ impl Stage<PhasorSolver> for Resonate {
 
         let phases = |table: &Phasor| Ok(table.bundle()?.normalize()?.components().to_vec());
         let start = lazily(&solver.start, || tables.iter().map(|table| phases(table)).collect())?;
-        let bytes =
-            || lazily(&solver.coarse, || tables.iter().map(|table| coarse(table)).collect());
-        let bytes: Option<&Vec<_>> = restarts.then(bytes).transpose()?;
+        let bytes = restarts.then(|| solver.coarse()).transpose()?;
         let sparse = |began| {
             let (floats, seed) = (2.0 * solver.dim() as f64, seeds::stream(options.seed, began));
             let sparse = Sparse::new(tables.len(), floats, expected, seed);
-            Some((
-                Sparse { noise: sparse.noise.map(|noise| LOUDER * noise), ..sparse },
-                &bytes?[..],
-            ))
+            Some((Sparse { noise: sparse.noise.map(|noise| LOUDER * noise), ..sparse }, bytes?))
         };
         let afresh = |began| Place { began, estimates: start.clone() };
         let (look_every, trace) = (4 * parallel::batch_size(nanos) as u64, options.trace);

@@ -8,15 +8,15 @@ use rule90_core::greatest;
 use rule90_core::resonator::Ending;
 
 use super::VtbSolver;
+use crate::Result;
 use crate::factorize::circuit::Attempt;
 use crate::factorize::deadline::Cost;
 use crate::factorize::stage::{Batch, Stage, State};
-use crate::factorize::{Deadline, Method, digits, product};
+use crate::factorize::{Deadline, Method, digits};
 use crate::model::dense::kernels::norm;
 use crate::model::vtb::{Way, transform};
 use crate::runtime::memory;
 use crate::store::dense::dots;
-use crate::{Model, Result};
 
 /// The fewest numbers that combinations are ranked on.
 const LEAST_WIDTH: usize = 24;
@@ -52,12 +52,8 @@ impl Stage<VtbSolver> for FewRows {
                     let (query, mut best) =
                         (queries.item(search.at)?, Attempt::new(solver.books.len(), f32::INFINITY));
                     for &rows in &rounds {
-                        for indices in likeliest(solver, &query.row(0)[..rows * side], deadline)? {
-                            let distance = product(&solver.books, &indices)?.distances(&query)?[0];
-                            if distance < best.distance {
-                                (best.indices, best.distance) = (indices, distance);
-                            }
-                        }
+                        let likeliest = likeliest(solver, &query.row(0)[..rows * side], deadline)?;
+                        best.improve(likeliest, &solver.books, &query)?;
                         best.ending = match () {
                             () if best.distance <= search.close => Ending::Close,
                             () if deadline.passed()? => Ending::Time,

@@ -2,7 +2,6 @@
 
 use rule90_core::{greatest, seeds};
 
-use super::cyclic::residue::Residue;
 use super::cyclic::{Cyclic, Embedding, Geometry};
 use crate::Result;
 use crate::runtime::{checkpoint, memory};
@@ -36,11 +35,7 @@ impl Geometry for Blocks {
     const NAME: &'static str = "block";
     const SETTING: &'static str = "block size";
     const USUAL_MODULUS: usize = 16;
-
-    #[inline(always)]
-    fn apart<T: Residue>(a: T, b: T, _: T) -> T {
-        T::from(a != b)
-    }
+    const IS_CIRCLE: bool = false;
 
     fn step(_: usize) -> f64 {
         1.0

@@ -7,10 +7,12 @@ use std::marker::PhantomData;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use rule90_core::inlined;
+use rule90_core::kernels::Residues;
 
 use self::residue::{Residue, with_residue};
 use super::binary::Hypervector;
 use super::dense::BITS_A_COMPONENT;
+use super::rows::{by_rows, write_runs};
 use super::{mixed, paired_len};
 use crate::error::{
     check_count, check_finite, check_indices, check_range, check_same_dim, count_rows,
@@ -18,9 +20,6 @@ use crate::error::{
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{cost, level, parallel};
 use crate::{Error, Result, limits};
-
-/// The bytes that a thread writes at a time. They fit in its cache.
-const RUN_BYTES: usize = 1 << 16;
 
 /// What sets one model of [`Cyclic`] vectors apart from the other: how near two residues are.
 pub trait Geometry: Copy + std::fmt::Debug + Send + Sync + 'static {
@@ -30,10 +29,10 @@ pub trait Geometry: Copy + std::fmt::Debug + Send + Sync + 'static {
     const SETTING: &'static str;
     /// The modulus where none is given.
     const USUAL_MODULUS: usize;
-
-    /// How far apart two residues are.
+    /// Whether residues lie on a circle, and are some steps apart. Else any two are one apart.
     #[doc(hidden)]
-    fn apart<T: Residue>(a: T, b: T, modulus: T) -> T;
+    const IS_CIRCLE: bool;
+
     /// What a distance of one takes from the similarity of two residues, which starts at one.
     #[doc(hidden)]
     fn step(modulus: usize) -> f64;
@@ -171,12 +170,7 @@ impl<G: Geometry> Cyclic<G> {
         modulus: usize,
         fill: impl Fn(usize, &mut [u8]) + Sync,
     ) -> Result<Self> {
-        let each = inlined!(|first: usize, rows: &mut [u8]| {
-            for (row, at) in rows.chunks_exact_mut(dim * residue_bytes(modulus)).zip(first..) {
-                fill(at, row);
-            }
-        });
-        Self::from_runs(len, dim, modulus, each)
+        Self::from_runs(len, dim, modulus, by_rows(dim * residue_bytes(modulus), fill))
     }
 
     /// The same, where `fill` overwrites a run of them, from the index that it gets on.
@@ -188,15 +182,8 @@ impl<G: Geometry> Cyclic<G> {
     ) -> Result<Self> {
         Self::check_shape(dim, modulus)?;
         let bytes = dim * residue_bytes(modulus);
-        let (mut words, batch) =
-            (Words::stale(len, bytes.div_ceil(8))?, (RUN_BYTES / bytes).max(1));
-        let tasks = cast_slice_mut::<_, u8>(&mut words)[..len * bytes]
-            .chunks_mut(batch * bytes)
-            .enumerate();
-        parallel::for_each(tasks, cost::BYTE * (len * bytes) as f64, |(at, rows)| {
-            level().vectorize(inlined!(|| fill(at * batch, rows)));
-            Ok(())
-        })?;
+        let mut words = Words::stale(len, bytes.div_ceil(8))?;
+        write_runs(&mut cast_slice_mut(&mut words)[..len * bytes], bytes, cost::BYTE, fill)?;
         Ok(Self { words, len, dim, modulus, geometry: PhantomData })
     }
 
@@ -351,9 +338,9 @@ pub(crate) fn write(row: &mut [u8], modulus: usize, residues: impl Iterator<Item
 
 /// The similarity of two vectors, from their bytes.
 pub(crate) fn similarity<G: Geometry>(a: &[u8], b: &[u8], modulus: usize) -> f32 {
-    let total = level().vectorize(inlined!(|| with_residue!(modulus, T, modulus => {
-        T::total(cast_slice(a), cast_slice(b), inlined!(|a, b| G::apart(a, b, modulus)))
-    })));
+    let total = with_residue!(modulus, T, modulus => {
+        T::distance(level(), cast_slice(a), cast_slice(b), G::IS_CIRCLE.then_some(modulus))
+    });
     (1.0 - G::step(modulus) * total as f64 / (a.len() / residue_bytes(modulus)) as f64) as f32
 }
 

@@ -212,17 +212,16 @@ impl<G: Geometry> Angular for Cyclic<G> {
         let circle =
             Vec::from_iter((0..modulus).map(|at| kernels::turn(at as f64 / modulus as f64)));
         let fill = |index, row: &mut [Complex32]| {
-            for (phasors, residue) in row.chunks_exact_mut(harmonics).zip(self.residues_of(index)) {
-                let mut angle = 0;
-                for phasor in phasors {
-                    angle = if angle + residue < modulus {
-                        angle + residue
-                    } else {
-                        angle + residue - modulus
-                    };
-                    *phasor = circle[angle];
+            with_residue!(modulus, T, narrow => {
+                // One harmonic at a time, so that no angle waits for the one before.
+                let residues = cast_slice::<_, T>(self.row(index));
+                let mut angles = residues.to_vec();
+                for harmonic in 0..harmonics {
+                    let phasors = row.chunks_exact_mut(harmonics).zip(&angles);
+                    phasors.for_each(|(phasors, &angle)| phasors[harmonic] = circle[usize::from(angle)]);
+                    angles.iter_mut().zip(residues).for_each(|(angle, &each)| *angle = angle.plus(each, narrow));
                 }
-            }
+            })
         };
         Ok(Cow::Owned(
             Phasor::from_rows(self.len, self.dim * harmonics, cost::STEP, fill)?

@@ -14,17 +14,16 @@ use rule90_core::inlined;
 
 use super::binary::Hypervector;
 use super::phasor::Phasor;
+use super::rows::{by_rows, write_runs};
 use crate::error::{check_indices, check_range, check_same_dim, count_rows};
+use crate::runtime::cost;
 use crate::runtime::memory::Words;
-use crate::runtime::{cost, level, parallel};
 use crate::{Result, limits};
 
 /// The random bits that a vector takes for each component.
 pub(crate) const BITS_A_COMPONENT: usize = 16;
 /// The square of a length up to this is far from the end of single precision.
 const SAFE_LENGTH: f32 = 1e18;
-/// The components that a thread writes at a time. They fit in its cache.
-const RUN_COMPONENTS: usize = 1 << 15;
 
 /// What sets one model of [`Dense`] vectors apart from the others.
 pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
@@ -127,13 +126,8 @@ impl<B: Binding> Dense<B> {
         nanos_each: f64,
         fill: impl Fn(usize, &mut [B::Component]) + Sync,
     ) -> Result<Self> {
-        let (mut vectors, batch) = (Self::unwritten(len, dim)?, (RUN_COMPONENTS / dim).max(1));
-        let tasks = vectors.components_mut().chunks_mut(batch * dim).enumerate();
-        parallel::for_each(tasks, nanos_each * (len * dim) as f64, |(at, rows)| {
-            level().vectorize(inlined!(|| fill(at * batch, rows)));
-            Ok(())
-        })?;
-        Ok(vectors)
+        let mut vectors = Self::unwritten(len, dim)?;
+        write_runs(vectors.components_mut(), dim, nanos_each, fill).map(|()| vectors)
     }
 
     /// The same, where `fill` overwrites one vector.
@@ -143,12 +137,7 @@ impl<B: Binding> Dense<B> {
         nanos_each: f64,
         fill: impl Fn(usize, &mut [B::Component]) + Sync,
     ) -> Result<Self> {
-        let each = inlined!(|first: usize, rows: &mut [B::Component]| {
-            for (row, index) in rows.chunks_exact_mut(dim).zip(first..) {
-                fill(index, row);
-            }
-        });
-        Self::from_runs(len, dim, nanos_each, each)
+        Self::from_runs(len, dim, nanos_each, by_rows(dim, fill))
     }
 
     fn unwritten(len: usize, dim: usize) -> Result<Self> {

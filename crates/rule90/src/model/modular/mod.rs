@@ -3,7 +3,6 @@
 use std::f64::consts::TAU;
 
 use super::block::modes;
-use super::cyclic::residue::Residue;
 use super::cyclic::{Cyclic, Embedding, Geometry};
 use super::phasor::Complex32;
 use crate::Result;
@@ -35,11 +34,7 @@ impl Geometry for Circle {
     const NAME: &'static str = "modular";
     const SETTING: &'static str = "modulus";
     const USUAL_MODULUS: usize = 16;
-
-    #[inline(always)]
-    fn apart<T: Residue>(a: T, b: T, modulus: T) -> T {
-        a.minus(b, modulus).min(b.minus(a, modulus))
-    }
+    const IS_CIRCLE: bool = true;
 
     fn step(modulus: usize) -> f64 {
         4.0 / modulus as f64
