@@ -55,11 +55,13 @@ pub fn scaled(dot: f32, norms: f32) -> f32 {
     if norms > 0.0 { (dot / norms).clamp(-1.0, 1.0) } else { 0.0 }
 }
 
-/// Copies in short pieces. One long `memcpy` is several times slower on some processors when its ends
-/// are a few bytes off the same place in their pages, as they are after a small shift.
+/// Copies `from`, which may be only a few bytes behind `to` in its page, as it is after a small shift.
+/// One long `memcpy` is then ten times slower on AMD's processors, so it copies in short pieces.
 pub fn copy<T: Pod>(to: &mut [T], from: &[T]) {
-    const PIECE: usize = 256;
-    to.chunks_mut(PIECE).zip(from.chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+    let is_close =
+        (1..32).contains(&(to.as_ptr().addr().wrapping_sub(from.as_ptr().addr()) % 4096));
+    let piece = if is_close { 1024 / size_of::<T>() } else { usize::MAX };
+    to.chunks_mut(piece).zip(from.chunks(piece)).for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 /// `sum += weight * item`.
