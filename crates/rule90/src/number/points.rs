@@ -6,13 +6,16 @@ use std::sync::OnceLock;
 use super::{Decoded, powers};
 use crate::error::{check_count, check_finite, check_range, count_rows};
 use crate::limits::{MAX_FACTOR_ITEMS, MAX_FACTORS};
+use crate::model::dense::kernels::wide_dot;
 use crate::model::phasor::kernels;
 use crate::runtime::{checkpoint, lazily};
 use crate::verdict::surprise_needed;
 use crate::{Factorizer, Options, Phasor, PhasorCodebook, Result};
 
-/// Steps that take a point from the grid to the peak of its similarity.
+/// The most steps that take a point from the grid to the peak of its similarity, and the share of a
+/// bandwidth below which a step is the last.
 const REFINEMENTS: usize = 12;
+const SETTLED: f64 = 1e-6;
 /// The similarity at the highest side lobe of `sinc`, which must not be taken for the peak.
 const SIDE_LOBE: f64 = 0.13;
 /// The peak is the best of about so many places in each cell of an axis.
@@ -138,18 +141,21 @@ impl PointEncoder {
 
     /// The peak of the similarity to `vector` that is near `point`, by Gauss and Newton's method.
     fn refined(&self, mut point: Vec<f64>, vector: &Phasor) -> Result<Vec<f64>> {
+        let ones = vec![1.0_f32; self.dim()];
         for _ in 0..REFINEMENTS {
             checkpoint()?;
             let rest = vector.unbind(&self.encode(&point)?)?;
-            let height = rest.components().iter().map(|each| f64::from(each.re)).sum::<f64>();
+            let (along, across): (Vec<_>, Vec<_>) =
+                rest.components().iter().map(|each| (each.re, each.im)).unzip();
+            let (height, mut longest) = (wide_dot(&along, &ones), 0.0_f64);
             for (coordinate, base) in point.iter_mut().zip(&self.bases).filter(|_| height > 0.0) {
-                let slope: f64 = base
-                    .iter()
-                    .zip(rest.components())
-                    .map(|(turn, each)| turn * f64::from(each.im))
-                    .sum();
                 // The mean square of a phase is a twelfth of a turn's.
-                *coordinate += (12.0 * slope / (TAU * height)).clamp(-0.4, 0.4) * self.bandwidth;
+                let step = (12.0 * wide_dot(base, &across) / (TAU * height)).clamp(-0.4, 0.4);
+                *coordinate += step * self.bandwidth;
+                longest = longest.max(step.abs());
+            }
+            if longest < SETTLED {
+                break;
             }
         }
         Ok(point)
