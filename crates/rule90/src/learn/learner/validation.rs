@@ -115,7 +115,16 @@ impl<'a> Folds<'a> {
     }
 
     /// The cost that fits the held-out rows best, its calibration, and where training goes on from.
-    pub fn best(mut self, epochs: usize) -> Result<(f64, Calibration, Start<'a>)> {
+    pub fn best(mut self, epochs: usize) -> Result<Choice<'a>> {
+        let (trained, fit) = self.best_trained(epochs)?;
+        if let Some(choice) = self.centroids_above(fit + GAIN)? {
+            return Ok(choice);
+        }
+        Ok(self.squares_above(fit + GAIN, trained.0)?.unwrap_or(trained))
+    }
+
+    /// The best of the costs, and how well it fits.
+    fn best_trained(&mut self, epochs: usize) -> Result<(Choice<'a>, f64)> {
         let (mut best, mut best_fit) = (None, f64::NEG_INFINITY);
         for cost in COSTS {
             let (calibration, fit) = self.run(cost, epochs.min(PASSES))?;
@@ -127,38 +136,45 @@ impl<'a> Folds<'a> {
                     (Some((cost, calibration, Start::Trainer(self.folds[0].0.clone()))), fit);
             }
         }
-        let Self { examples, stakes, holds_out, labels, .. } = self;
+        Ok((best.expect("the first cost is the best so far"), best_fit))
+    }
+
+    /// Each label's mean, if that fits better than `least`.
+    fn centroids_above(&mut self, least: f64) -> Result<Option<Choice<'a>>> {
+        let Self { examples, stakes, holds_out, labels, .. } = *self;
+        let means = |weights: &[f64]| centroids(examples, weights, labels, COSTS[0]);
         let (calibration, fit) = self.calibrate(&|_, held| {
             let mut scores = memory::zeros(held.len(), labels)?;
-            let weights = stakes.without(if holds_out { held } else { &[] });
-            let means = centroids(examples, &weights, labels, COSTS[0])?;
+            let means = means(&stakes.without(if holds_out { held } else { &[] }))?;
             means.score_rows(&examples.points.select(held)?, 0, &mut scores).map(|()| scores)
         })?;
-        if fit > best_fit + GAIN {
-            return Ok((
-                COSTS[0],
-                calibration,
-                Start::Done(centroids(examples, &stakes.weights, labels, COSTS[0])?),
-            ));
-        }
-        let best = best.expect("the first cost is the best so far");
-        // Least squares gain little on bits, and lose where wrong labels make a low cost fit best.
+        let choice = || Ok((COSTS[0], calibration, Start::Done(means(&stakes.weights)?)));
+        (fit > least).then(choice).transpose()
+    }
+
+    /// The same for least squares. They gain little on bits, and lose where wrong labels make a low
+    /// `cost` fit best.
+    fn squares_above(&mut self, least: f64, cost: f64) -> Result<Option<Choice<'a>>> {
+        let Self { examples, stakes, holds_out, labels, .. } = *self;
         if let Some(gram) = self.folds[0].0.gram()
             && matches!(examples.points, Points::Reals(..))
             && holds_out
-            && best.0 >= 1.0
+            && cost >= 1.0
             && stakes.weights.len() <= MOST_ROWS
             && let Some(squares) = Squares::new(gram, examples.classes, &stakes.weights, labels)?
             && let (calibration, fit) = self.calibrate(&|_, held| Ok(squares.scores(held)))?
-            && fit > best_fit + GAIN
+            && fit > least
         {
             let weights =
                 self.folds[0].0.weights_with(|row, class| squares.shares[(row, class)] as f32)?;
-            return Ok((best.0, calibration, Start::Done(weights)));
+            return Ok(Some((cost, calibration, Start::Done(weights))));
         }
-        Ok(best)
+        Ok(None)
     }
 }
+
+/// A cost, its calibration, and where training goes on from.
+pub type Choice<'a> = (f64, Calibration, Start<'a>);
 
 /// Where training starts.
 pub enum Start<'a> {

@@ -22,7 +22,7 @@ pub(super) struct Block {
     pub likenesses: Arc<Gram>,
     /// For each class in turn: each row's score, and how much of the row is yet to be added to it.
     scores: Vec<f32>,
-    pending: Vec<f32>,
+    pub pending: Vec<f32>,
 }
 
 impl Block {
@@ -77,38 +77,32 @@ impl Block {
             }
         }));
     }
+}
 
-    /// Puts these `shares`, of a row and a class, in place of all additions so far. Only `commit` can follow.
-    pub fn with_shares(&self, shares: impl Fn(usize, usize) -> f32) -> Self {
-        let pending = (0..self.pending.len()).map(|at| shares(at % self.len, at / self.len));
-        Self { pending: pending.collect(), ..self.clone() }
-    }
-
-    /// Makes the additions in the prototypes themselves.
-    pub fn commit(
-        &self,
-        weights: &mut Weights,
-        points: &Points,
-        likeness: &Likeness,
-        leanings: &[f32],
-    ) -> Result<()> {
-        let energy = likeness.centre_energy();
-        for (class, steps) in self.pending.chunks(self.len).enumerate() {
-            let (prototype, bias) = weights.class_mut(class);
-            let mut total = 0.0;
-            for (row, &step) in steps.iter().enumerate().filter(|each| *each.1 != 0.0) {
-                let scaled = step / likeness.variance;
-                points.add_to(row, scaled, prototype);
-                *bias += step * likeness.constant - scaled * (leanings[row] - energy);
-                total += scaled;
-            }
-            if let Some(centre) = likeness.centre.as_ref().filter(|_| total != 0.0) {
-                add(prototype, -total, centre);
-            }
-            if self.len > 64 {
-                checkpoint()?;
-            }
+/// Adds the `points` to the prototypes themselves. `steps` has how much of each, for each class in turn.
+pub fn commit(
+    steps: &[f32],
+    weights: &mut Weights,
+    points: &Points,
+    likeness: &Likeness,
+    leanings: &[f32],
+) -> Result<()> {
+    let energy = likeness.centre_energy();
+    for (class, steps) in steps.chunks(points.len()).enumerate() {
+        let (prototype, bias) = weights.class_mut(class);
+        let mut total = 0.0;
+        for (row, &step) in steps.iter().enumerate().filter(|each| *each.1 != 0.0) {
+            let scaled = step / likeness.variance;
+            points.add_to(row, scaled, prototype);
+            *bias += step * likeness.constant - scaled * (leanings[row] - energy);
+            total += scaled;
         }
-        Ok(())
+        if let Some(centre) = likeness.centre.as_ref().filter(|_| total != 0.0) {
+            add(prototype, -total, centre);
+        }
+        if points.len() > 64 {
+            checkpoint()?;
+        }
     }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use rule90_core::seeds;
 
-use self::block::{Block, MANY_LABELS};
+use self::block::{Block, MANY_LABELS, commit};
 use self::visit::Visit;
 use super::{Gram, Likeness, Points, Weights};
 use crate::Result;
@@ -134,7 +134,13 @@ impl<'a> Trainer<'a> {
                     }
                 }
                 if let Some((block, points, leanings)) = part {
-                    block.commit(Arc::make_mut(&mut self.weights), &points, likeness, &leanings)?;
+                    commit(
+                        &block.pending,
+                        Arc::make_mut(&mut self.weights),
+                        &points,
+                        likeness,
+                        &leanings,
+                    )?;
                 }
             }
         }
@@ -162,16 +168,21 @@ impl<'a> Trainer<'a> {
 
     /// The prototypes if the rows, which make one block, had these `shares` in each class.
     pub fn weights_with(&self, shares: impl Fn(usize, usize) -> f32) -> Result<Weights> {
-        let whole = self.whole.as_ref().map(|whole| whole.with_shares(shares));
-        Self { whole, ..self.clone() }.weights().map(Arc::unwrap_or_clone)
+        let len = self.shares.len();
+        let steps = (0..self.weights.classes() * len).map(|at| shares(at % len, at / len));
+        self.weights_after(&Vec::from_iter(steps))
     }
 
     /// The prototypes as they are now.
     pub fn weights(&self) -> Result<Arc<Weights>> {
         let Some(whole) = &self.whole else { return Ok(self.weights.clone()) };
+        self.weights_after(&whole.pending).map(Arc::new)
+    }
+
+    fn weights_after(&self, steps: &[f32]) -> Result<Weights> {
         let Examples { points, likeness, .. } = *self.examples;
         let mut weights = self.weights.grown(self.weights.classes())?;
-        whole.commit(&mut weights, points, likeness, &self.leanings).map(|()| Arc::new(weights))
+        commit(steps, &mut weights, points, likeness, &self.leanings).map(|()| weights)
     }
 }
 
