@@ -154,3 +154,24 @@ def test_repeated_powers_are_still_powers():
     x = r9.Phasor.random(None, DIM, seed=1)
     answer = r9.factorize(x**3.15, [x ** np.repeat(np.arange(0, 10, 0.5), 2)])
     assert answer.found and answer.ambiguous and answer.indices[0] in (12, 13)
+
+
+@pytest.mark.parametrize("method", ["auto", "enumerate"])
+def test_one_huge_component_hides_neither_the_answer_nor_its_duplicate(method):
+    rng = np.random.default_rng(0)
+    first, second = np.tile(phases(rng, 10, 30_000), (2, 1)), phases(rng, 20, 30_000)
+    queries = first[:10] * second[:10]
+    queries[range(10), range(10)] *= 2500
+    answer = r9.factorize(queries, [first, second], method)
+    assert answer.found.all() and answer.ambiguous.all()
+    assert (answer.indices % [10, 20] == np.arange(10)[:, None]).all()
+
+
+def test_a_join_solves_what_is_too_noisy_for_the_resonator_on_two_large_codebooks():
+    rng = np.random.default_rng(0)
+    books = [r9.PhasorCodebook.random(1000, DIM, seed) for seed in range(2)]
+    truth = rng.integers(1000, size=(10, 2))
+    clean = (books[0][truth[:, 0]] * books[1][truth[:, 1]]).to_array()
+    answer = r9.factorize(clean + 1.5 * phases(rng, 10, DIM), books)
+    assert answer.found.all() and (answer.indices == truth).all()
+    assert "join" in answer.method

@@ -1,6 +1,7 @@
 //! Phases rounded to bytes, which stay in the cache four times as long as floats.
 //!
-//! The rounding moves a similarity by a few thousandths of what chance does.
+//! Their rounding moves a similarity by a few thousandths of what chance does. That of a query can do
+//! far more, if a few of its components dwarf the rest.
 
 use bytemuck::cast_slice;
 use rule90_core::inlined;
@@ -53,6 +54,11 @@ impl Probe {
         let greatest = query.iter().map(|each| each.norm_sqr().to_bits()).fold(0, u32::max);
         let scale = QUERY_SCALE / f32::from_bits(greatest).max(1e-30).sqrt();
         Ok(Self { numbers: memory::zeros(2, query.len())?, scale })
+    }
+
+    /// The most that rounding moves the query, as a length.
+    pub fn error(&self) -> f32 {
+        0.5 * (self.numbers.len() as f32).sqrt() / self.scale
     }
 
     /// The dot product of each item with `unbound`, which has the magnitudes of the query.

@@ -43,8 +43,10 @@ impl PhasorSolver {
             let estimates = probe.dots(&unbound, &coarse[factor]).zip(0..);
             let mut all = Vec::from_iter(estimates.map(|(dot, index)| similar(dot, index)));
             let top = all.iter().map(|each| each.similarity).fold(f32::MIN, f32::max);
+            let error = probe.error() / length;
             for (each, item) in all.iter_mut().zip(self.tables[factor].rows()) {
-                if each.similarity.abs() > UNREMARKABLE * spread || each.similarity > top - spread {
+                let may_be_best = each.similarity + 2.0 * error + spread > top;
+                if may_be_best || each.similarity.abs() + error > UNREMARKABLE * spread {
                     *each = similar(dot(item, &unbound), each.index);
                 }
             }

@@ -91,6 +91,23 @@ impl PhasorSolver {
         2.0 * (self.tables.len() - 1) as f64 + 5.0 * self.rest() / self.dim() as f64
     }
 
+    /// A join goes first if it gets two rounds in the time that a resonator needs. Heavy noise slows it
+    /// down far more, so the smaller its lead, the sooner it gives way. It then has another try last.
+    fn automatic(&self, options: &Options) -> Vec<Box<dyn Stage<Self>>> {
+        let resonating = self.expected_iterations() * self.iteration_nanos();
+        let allowed =
+            options.max_iterations.map_or(f64::MAX, |most| most as f64 * self.iteration_nanos());
+        let last = Join::new(self, (options.budget() / 2.0).min(10.0 * resonating).min(allowed));
+        let (lead, resonate) = (resonating / last.nanos / 2.0, Box::new(Resonate(Method::Sparse)));
+        if lead <= 1.0 {
+            vec![resonate]
+        } else if lead * resonating < last.budget {
+            vec![Box::new(Join::new(self, lead * resonating)), resonate, Box::new(last)]
+        } else {
+            vec![Box::new(last), resonate]
+        }
+    }
+
     fn iteration_nanos(&self) -> f64 {
         self.books.iter().map(|book| cost::phasor_update(book.len(), book.dim())).sum()
     }
@@ -119,19 +136,7 @@ impl Solver for PhasorSolver {
         require!(!options.settle, "settling needs binary vectors");
         require!(options.device == Device::Cpu, "the device \"cuda\" needs binary vectors");
         Ok(match options.checked_method()? {
-            Method::Auto => {
-                // A join goes first where it gets two rounds in the time that a resonator needs.
-                let resonating = self.expected_iterations() * self.iteration_nanos();
-                let allowed = options
-                    .max_iterations
-                    .map_or(f64::MAX, |most| most as f64 * self.iteration_nanos());
-                let join =
-                    Join::new(self, (options.budget() / 2.0).min(10.0 * resonating).min(allowed));
-                match 2.0 * join.nanos < resonating {
-                    true => vec![Box::new(join), Box::new(Resonate(Method::Sparse))],
-                    false => vec![Box::new(Resonate(Method::Sparse))],
-                }
-            }
+            Method::Auto => self.automatic(options),
             method @ (Method::Sparse | Method::Resonator) => vec![Box::new(Resonate(method))],
             Method::Enumerate => vec![Box::new(Enumerate)],
             Method::Join => vec![Box::new(Join::new(self, options.budget()))],
