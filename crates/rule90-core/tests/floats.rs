@@ -54,6 +54,9 @@ fn check_products_with_signs(words: usize) {
         let alone =
             |weights| vectors.map(|vector| dot_real_signs(level, [vector], [weights])[0][0]);
         assert_eq!(tile, weights.map(alone));
+        assert_eq!(tile[..2], dot_real_signs(level, vectors, [weights[0], weights[1]]));
+        let three = dot_real_signs(level, [vectors[3]], [weights[0], weights[1], weights[2]]);
+        assert_eq!(three, [0, 1, 2].map(|row| [tile[row][3]]));
         tile.as_flattened().into()
     });
 }

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use rule90_core::bits;
+use rule90_core::{bits, inlined};
 
 use super::patterns;
 use crate::error::check_finite;
-use crate::runtime::{cost, memory};
+use crate::runtime::{cost, level, memory};
 use crate::{Hypervector, Result, Setting};
 
 /// Binary digits of a number's place in its range.
@@ -97,7 +97,7 @@ impl ScalarEncoder {
             return Err(Setting::Clip.needed(fault + ": widen it, or clip the values"));
         }
         let (dim, stride, count) = (self.marks.dim(), self.marks.stride(), self.firsts.len());
-        Hypervector::from_runs(values.len(), dim, cost::WORD, |first, rows| {
+        let write = inlined!(|first: usize, rows: &mut [u64]| {
             for (row, value) in rows.chunks_exact_mut(stride).zip(&values[first..]) {
                 let place = (value - low) / (high - low);
                 let place = if self.kind == Scalar::Circular {
@@ -115,12 +115,15 @@ impl ScalarEncoder {
                 row.copy_from_slice(self.marks.row(mark));
                 flip_until(&self.flips[self.firsts[mark]..], step, row);
             }
+        });
+        Hypervector::from_runs(values.len(), dim, cost::WORD, |first, rows| {
+            level().vectorize(inlined!(|| write(first, rows)));
         })
     }
 }
 
 /// Makes the `flips` up to a `step`, and returns how many those were.
-#[inline]
+#[inline(always)]
 fn flip_until(flips: &[(u32, u32)], step: u32, vector: &mut [u64]) -> usize {
     flips
         .iter()

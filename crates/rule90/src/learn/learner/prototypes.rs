@@ -112,12 +112,11 @@ impl Weights {
     fn score_bits(&self, vectors: Rows, scores: &mut [f32]) -> Result<()> {
         let (len, nanos) = (vectors.len(), (scores.len() * self.dim) as f64 * cost::MULTIPLY_ADD);
         parallel::for_each(scores.chunks_mut(TILE * len).enumerate(), nanos, |(at, scores)| {
-            if scores.len() == TILE * len {
-                self.score_classes::<TILE>(TILE * at, vectors, scores);
-            } else {
-                for (scores, class) in scores.chunks_mut(len).zip(TILE * at..) {
-                    self.score_classes::<1>(class, vectors, scores);
-                }
+            match scores.len() / len {
+                1 => self.score_classes::<1>(TILE * at, vectors, scores),
+                2 => self.score_classes::<2>(TILE * at, vectors, scores),
+                3 => self.score_classes::<3>(TILE * at, vectors, scores),
+                _ => self.score_classes::<TILE>(TILE * at, vectors, scores),
             }
             Ok(())
         })
