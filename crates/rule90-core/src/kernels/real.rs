@@ -20,7 +20,7 @@ struct Signs([[f32; 8]; 256]);
 static SIGNS: Signs = {
     let (mut signs, mut at) = ([[1.0; 8]; 256], 0);
     while at < 8 * 256 {
-        signs[at / 8][at % 8] -= 2.0 * (at / 8 >> (at % 8) & 1) as f32;
+        signs[at / 8][at % 8] -= 2.0 * ((at / 8) >> (at % 8) & 1) as f32;
         at += 1;
     }
     Signs(signs)
