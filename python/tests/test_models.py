@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -59,6 +60,21 @@ def test_searches_agree_with_numpy(model):
     assert sorted(near.names) == ["3", "7", "9"]
     assert np.allclose(near.distances, scale * (1 - plain[0, near.indices]), atol=1e-3)
     assert book.cleanup(book[["4", "6"]].to_array()).names == ["4", "6"]
+
+
+def test_small_codebooks_that_take_turns_and_grow_keep_their_own_items():
+    kinds = [r9.Codebook, r9.PhasorCodebook, r9.HRRCodebook, r9.MAPCodebook, r9.VTBCodebook]
+    makers = [*(kind.random for kind in kinds), partial(r9.ModularCodebook.random, modulus=300)]
+    for seed in range(3):
+        books = [make(5, 1024, seed) for make in makers]
+        for turn in range(9):
+            for book in books:
+                if turn % 3 == 2:
+                    book.extend(1)
+                queries, fresh = book[:], pickle.loads(pickle.dumps(book))
+                found, first = book.nearest(queries, 2), fresh.nearest(queries, 2)
+                assert found.indices[:, 0].tolist() == list(range(len(book)))
+                assert np.array_equal(found.distances, first.distances)
 
 
 @pytest.mark.parametrize("model", MODELS)

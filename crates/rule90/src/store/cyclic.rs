@@ -17,6 +17,10 @@ impl<G: Geometry> Store for Cyclic<G> {
     const GROWN_BITS: usize = BITS_A_COMPONENT;
     type Cache = ();
 
+    fn item_bytes(dim: usize, modulus: usize) -> usize {
+        dim * residue_bytes(modulus)
+    }
+
     fn fetch(
         items: &Items<Self>,
         len: usize,
@@ -28,7 +32,7 @@ impl<G: Geometry> Store for Cyclic<G> {
                 row.copy_from_slice(items.row(index(at)))
             });
         };
-        let bytes = dim * residue_bytes(modulus);
+        let bytes = Self::item_bytes(dim, modulus);
         let grow = inlined!(|first: usize, rows: &mut [u8]| {
             let convert = inlined!(|words: &[u64], row: &mut [u8]| write(
                 row,
@@ -41,11 +45,12 @@ impl<G: Geometry> Store for Cyclic<G> {
     }
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
-        let (len, bytes) = (items.len(), items.dim() * residue_bytes(items.modulus()));
+        let (len, bytes) = (items.len(), Self::item_bytes(items.dim(), items.modulus()));
         let rows = (BLOCK_BYTES / bytes).clamp(1, 1024);
         limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(len)))?;
+        let whole = items.expanded_if_small()?;
         let scan = |lists: &mut Vec<Shortlist>, first: usize| {
-            let block = items.block(first..len.min(first + rows))?;
+            let block = whole.block(first..len.min(first + rows))?;
             for (list, query) in lists.iter_mut().zip(0..) {
                 for (item, index) in block.units().chunks_exact(bytes).zip(first..) {
                     let similarity = similarity::<G>(item, queries.row(query), items.modulus());

@@ -28,6 +28,10 @@ impl<B: Binding> Store for Dense<B> {
     /// The length of each stored vector.
     type Cache = OnceLock<Vec<f32>>;
 
+    fn item_bytes(dim: usize, _: usize) -> usize {
+        dim * size_of::<B::Component>()
+    }
+
     fn fetch(
         items: &Items<Self>,
         len: usize,
@@ -61,9 +65,10 @@ impl<B: Binding> Store for Dense<B> {
             None => items.norms()?,
         };
 
+        let whole = items.expanded_if_small()?;
         let scan = |lists: &mut Vec<Shortlist>, first: usize| {
             let end = len.min(first + rows);
-            let block = items.block(first..end)?;
+            let block = whole.block(first..end)?;
             let norms = if items.are_stored() { &norms[first..end] } else { norms };
             let mut ranks = vec![0; end - first];
             for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
@@ -89,8 +94,9 @@ impl<B: Binding> Store for Dense<B> {
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
         let (len, width) = (items.len(), Self::floats(items.dim()));
+        let whole = items.expanded_if_small()?;
         for first in (0..len).step_by(block_rows(width)) {
-            let block = items.block(first..len.min(first + block_rows(width)))?;
+            let block = whole.block(first..len.min(first + block_rows(width)))?;
             score_block(cast_slice(block.units()), queries, width, &mut scores[first..], len)?;
         }
         Ok(())

@@ -6,6 +6,7 @@
 
 mod cyclic;
 pub(crate) mod dense;
+mod expanded;
 pub(crate) mod packed;
 mod seeded;
 mod shortlist;
@@ -30,7 +31,11 @@ pub trait Store: Linear {
     const GROWN_BITS: usize;
     /// What scans keep between calls, until the items change.
     #[doc(hidden)]
-    type Cache: Default + Send + Sync;
+    type Cache: Default + Send + Sync + 'static;
+
+    /// What a whole vector takes.
+    #[doc(hidden)]
+    fn item_bytes(dim: usize, modulus: usize) -> usize;
 
     /// The part of a `cache` that still holds when items are added.
     #[doc(hidden)]

@@ -47,7 +47,7 @@ impl PhasorSolver {
         let (mut tables, mut books, mut facts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut spread, mut least, mut space, mut uneven) = (0.0_f32, 0.0_f32, 1.0, false);
         for items in originals.iter().map(CodebookOf::items) {
-            let all = items.all()?;
+            let all = items.expanded_if_small()?.all()?;
             let table = tables.push_mut(match Arc::downcast(all.clone()) {
                 // Grown phasors are phases already.
                 Ok(phasors) if !items.are_stored() => phasors,

@@ -28,7 +28,10 @@ pub struct VtbSolver {
 
 impl VtbSolver {
     fn new(originals: &[CodebookOf<Vtb>]) -> Result<Self> {
-        let tables = originals.iter().map(|book| book.items().all()).collect::<Result<Vec<_>>>()?;
+        let tables = originals
+            .iter()
+            .map(|book| book.items().expanded_if_small()?.all())
+            .collect::<Result<Vec<_>>>()?;
         let books = tables.iter().cloned().map(CodebookOf::from_vectors).collect::<Result<_>>()?;
         let (mut least, mut space) = (0.0_f32, 1.0);
         for book in originals {

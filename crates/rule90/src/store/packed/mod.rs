@@ -2,7 +2,6 @@
 
 #[cfg(feature = "cuda")]
 mod cuda;
-mod expanded;
 mod reals;
 mod scan;
 mod scores;
@@ -23,6 +22,13 @@ use crate::automaton::check_room_to_expand;
 use crate::runtime::cost;
 use crate::{Hypervector, Result};
 
+/// The most seeded items that are kept expanded, and the most bytes of them. A scan of seeds has a fixed
+/// cost of microseconds, in which hundreds of stored vectors are compared.
+const MOST_EXPANDED: usize = 400;
+const MOST_EXPANDED_BYTES: usize = 512 << 10;
+/// Items that are expanded in the time that a scan of seeds spends on one query.
+const ITEMS_A_QUERY: usize = 100;
+
 /// What searches keep between calls.
 #[derive(Default)]
 pub struct Cache {
@@ -34,6 +40,10 @@ pub struct Cache {
 impl Store for Hypervector {
     const GROWN_BITS: usize = 1;
     type Cache = Cache;
+
+    fn item_bytes(dim: usize, _: usize) -> usize {
+        8 * bits::padded_words(dim)
+    }
 
     fn carry_over(cache: &Cache) -> Cache {
         Cache {
@@ -91,6 +101,15 @@ impl Items<Hypervector> {
             Source::Stored(vectors) => Some(vectors.rows()),
             Source::Seeded(_) => None,
         }
+    }
+
+    /// The same items as stored vectors, if they are grown and `queries` are scanned faster that way.
+    fn expanded_for(&self, queries: usize) -> Result<Option<Self>> {
+        let most = MOST_EXPANDED.min(MOST_EXPANDED_BYTES / Hypervector::item_bytes(self.dim(), 0));
+        if self.are_stored() || self.len() > most {
+            return Ok(None);
+        }
+        self.expanded(self.len().div_ceil(ITEMS_A_QUERY) <= queries)
     }
 
     pub(crate) fn expansion(&self) -> Option<Expansion> {
