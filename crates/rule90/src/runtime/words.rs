@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::MmapMut;
 use rule90_core::BLOCK_WORDS;
@@ -11,6 +12,9 @@ use crate::Result;
 
 /// The largest buffer that a thread keeps for reuse.
 const SPARE_BYTES: usize = 32 << 20;
+
+/// How many maps have been made.
+static MAPS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// The buffer that this thread dropped last. A loop over vectors asks for the same size again,
@@ -30,7 +34,7 @@ pub(crate) struct Words(Buffer);
 #[derive(Debug)]
 enum Buffer {
     Heap { words: Vec<u64>, start: usize },
-    Mapped(MmapMut),
+    Mapped { map: MmapMut, start: usize },
 }
 
 impl Buffer {
@@ -46,7 +50,7 @@ impl Buffer {
     fn words(&self) -> &[u64] {
         match self {
             Self::Heap { words, start } => &words[*start..],
-            Self::Mapped(map) => bytemuck::cast_slice(map),
+            Self::Mapped { map, start } => bytemuck::cast_slice(&map[*start..]),
         }
     }
 }
@@ -60,11 +64,14 @@ impl Words {
         if bytes < HUGE_BYTES {
             return Ok(Self(Buffer::aligned(memory::zeros(count + BLOCK_WORDS - 1, 1)?)));
         }
+        // Each map starts on another line of its page, since copies between equal places can be slow.
+        let start = MAPS.fetch_add(1, Relaxed) % 64 * size_of::<Block>();
         // Unlike the heap, a map goes back to the system as soon as it is dropped.
-        let map = MmapMut::map_anon(bytes).map_err(|_| refused::<u8>(bytes as u128))?;
+        let map = MmapMut::map_anon(bytes.saturating_add(start))
+            .map_err(|_| refused::<u8>(bytes as u128))?;
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage); // Advice only: small pages work too.
-        Ok(Self(Buffer::Mapped(map)))
+        Ok(Self(Buffer::Mapped { map, start }))
     }
 
     /// `rows * each` words that may hold anything, to be overwritten.
@@ -120,7 +127,7 @@ impl DerefMut for Words {
     fn deref_mut(&mut self) -> &mut [u64] {
         match &mut self.0 {
             Buffer::Heap { words, start } => &mut words[*start..],
-            Buffer::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Buffer::Mapped { map, start } => bytemuck::cast_slice_mut(&mut map[*start..]),
         }
     }
 }
