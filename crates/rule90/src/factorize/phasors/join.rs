@@ -31,6 +31,8 @@ const MOST_A_BUCKET: usize = 32;
 /// The combinations of a round that are checked in full.
 const CHECKED: usize = 4;
 const MOST_ROUNDS: f64 = 2000.0;
+/// So many queries show whether a batch is too noisy for a join.
+const SCOUTS: usize = 4;
 
 /// The phases of a sample, in 256ths of a turn.
 type Phases = [u8; POSITIONS];
@@ -42,6 +44,7 @@ pub struct Join {
     pub budget: f64,
     /// About how long a round takes.
     pub nanos: f64,
+    gives_way: bool,
 }
 
 impl Join {
@@ -63,7 +66,12 @@ impl Join {
             1e4 + checking + 50.0 * items + 15.0 * (sizes[0] * sizes[1] + sizes[2] * sizes[3]);
         let nanos =
             if sizes.iter().all(|&size| size <= MOST_LISTED) { nanos } else { f64::INFINITY };
-        Self { lists, budget, nanos }
+        Self { lists, budget, nanos, gives_way: false }
+    }
+
+    /// A first try. When time is short and its first queries fail, it leaves the rest to later stages.
+    pub fn giving_way(self) -> Self {
+        Self { gives_way: true, ..self }
     }
 
     /// The phases of every combination in a list, plus `start`, or else `start` less them.
@@ -159,12 +167,32 @@ impl Stage<PhasorSolver> for Join {
         batch: &mut Batch<PhasorSolver>,
         open: &[usize],
     ) -> Result<()> {
-        let (queries, seed, deadline): (&Phasor, _, _) =
-            (batch.queries, batch.options.seed, batch.deadline);
         if self.nanos > self.budget {
             batch.skip(open, Method::Join, self.nanos);
             return Ok(());
         }
+        // The costs are for the fastest processors, and leave out the judging of what fails.
+        let has_time = batch.deadline.allows(8.0 * self.budget * open.len() as f64);
+        if has_time || !self.gives_way {
+            return self.search(solver, batch, open);
+        }
+        let (scouts, rest) = open.split_at(open.len().min(SCOUTS));
+        self.search(solver, batch, scouts)?;
+        let solved = scouts.iter().filter(|&&at| batch.answers[at].found).count();
+        if 2 * solved >= scouts.len() { self.search(solver, batch, rest) } else { Ok(()) }
+    }
+}
+
+impl Join {
+    fn search(
+        &self,
+        solver: &PhasorSolver,
+        batch: &mut Batch<PhasorSolver>,
+        open: &[usize],
+    ) -> Result<()> {
+        let (queries, deadline): (&Phasor, _) = (batch.queries, batch.deadline);
+        // A later join draws other samples.
+        let seed = seeds::stream(batch.options.seed, batch.stage);
         let (rounds, cost) = (
             (self.budget / self.nanos).min(MOST_ROUNDS) as u64,
             Cost { step_nanos: self.nanos, nanos: self.nanos },

@@ -102,7 +102,8 @@ impl PhasorSolver {
         if lead <= 1.0 {
             vec![resonate]
         } else if lead * resonating < last.budget {
-            vec![Box::new(Join::new(self, lead * resonating)), resonate, Box::new(last)]
+            let first = Join::new(self, lead * resonating).giving_way();
+            vec![Box::new(first), resonate, Box::new(last)]
         } else {
             vec![Box::new(last), resonate]
         }
