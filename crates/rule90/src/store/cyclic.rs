@@ -68,8 +68,9 @@ impl<G: Geometry> Store for Cyclic<G> {
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
         let (len, width) = (items.len(), items.dim() * G::width(items.modulus()));
+        let whole = items.expanded_if_small()?;
         for first in (0..len).step_by(block_rows(width)) {
-            let block = Self::fetch(items, block_rows(width).min(len - first), |at| first + at)?;
+            let block = Self::fetch(&whole, block_rows(width).min(len - first), |at| first + at)?;
             score_block(&block.to_floats()?, queries, width, &mut scores[first..], len)?;
         }
         Ok(())

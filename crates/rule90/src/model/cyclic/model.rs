@@ -217,9 +217,11 @@ impl<G: Geometry> Angular for Cyclic<G> {
                 let residues = cast_slice::<_, T>(self.row(index));
                 let mut angles = residues.to_vec();
                 for harmonic in 0..harmonics {
+                    if harmonic > 0 {
+                        angles.iter_mut().zip(residues).for_each(|(angle, &each)| *angle = angle.plus(each, narrow));
+                    }
                     let phasors = row.chunks_exact_mut(harmonics).zip(&angles);
                     phasors.for_each(|(phasors, &angle)| phasors[harmonic] = circle[usize::from(angle)]);
-                    angles.iter_mut().zip(residues).for_each(|(angle, &each)| *angle = angle.plus(each, narrow));
                 }
             })
         };
