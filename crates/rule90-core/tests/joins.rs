@@ -2,7 +2,7 @@
 
 use rule90_core::Level;
 use rule90_core::kernels::filter::{self, CHUNK};
-use rule90_core::kernels::linear_hash::{GROUP, LinearHash, to_planes};
+use rule90_core::kernels::linear_hash::{GROUP, LinearHash, PLAIN_FROM, to_planes};
 use rule90_core::kernels::pairs::{Lists, PADDING, Row};
 use rule90_core::seeds::stream;
 
@@ -12,8 +12,14 @@ fn draws(seed: u64, len: usize) -> Vec<u32> {
 
 #[test]
 fn a_hash_is_the_xor_of_the_images_of_a_key_s_bits() {
-    for (hash_bits, bytes, len) in [(32, 16, 129), (24, 14, 64), (25, 9, 63), (5, 1, 1)] {
-        let images = std::array::from_fn(|bit| stream(0, bit as u64) as u32 >> (32 - hash_bits));
+    let shapes = [(32, 16, 129), (24, 16, 70), (24, 14, 64), (25, 9, 63), (5, 1, 1)];
+    for ((hash_bits, bytes, len), plain_from) in
+        shapes.into_iter().flat_map(|shape| [(shape, 128), (shape, PLAIN_FROM)])
+    {
+        let images = std::array::from_fn(|bit| match bit.checked_sub(plain_from) {
+            Some(place) => 1 << place,
+            None => stream(0, bit as u64) as u32 >> (32 - hash_bits),
+        });
         let key = |at| u128::from(stream(1, at)) << 64 | u128::from(stream(2, at));
         let keys = Vec::from_iter((0..len as u64).map(|at| key(at) >> (128 - 8 * bytes)));
         let plain = |key: &u128| {

@@ -14,6 +14,9 @@ use crate::simd::{Isa, dispatch};
 /// The keys that share their planes.
 pub const GROUP: usize = 64;
 
+/// A map is quicker if it sends the bits of a key from this one on to bits 0 to 23 of a short hash.
+pub const PLAIN_FROM: usize = 104;
+
 /// The same byte of each key of a group.
 pub type Plane = [u8; GROUP];
 
@@ -59,13 +62,18 @@ pub struct LinearHash {
     bytes: [[[u8; 16]; 4]; 32],
     /// Whether the last byte of every hash is zero, which saves a quarter of the work.
     is_short: bool,
+    /// The planes that need look-ups. The others are XORed in as they are.
+    mixed_planes: usize,
 }
 
 impl LinearHash {
     /// The map that sends bit `i` of a key to `images[i]`.
     pub fn new(images: &[u32; 128]) -> Self {
         let is_short = images.iter().fold(0, |all, image| all | image) >> 24 == 0;
-        let mut hash = Self { tables: [[0; 16]; 32], bytes: [[[0; 16]; 4]; 32], is_short };
+        let is_plain = images[PLAIN_FROM..].iter().zip(0..).all(|(&image, bit)| image == 1 << bit);
+        let mixed_planes = if is_plain { PLAIN_FROM / 8 } else { 16 };
+        let mut hash =
+            Self { tables: [[0; 16]; 32], bytes: [[[0; 16]; 4]; 32], is_short, mixed_planes };
         for (nibble, [a, b, c, d]) in images.as_chunks().0.iter().enumerate() {
             let (low, high) = ([0, *a, *b, a ^ b], [0, *c, *d, c ^ d]);
             let table: [u32; 16] = from_fn(|at| low[at % 4] ^ high[at / 4]);
@@ -122,7 +130,15 @@ impl LinearHash {
     ) {
         let lanes = S::u8s::LEN;
         let mut sums = [[S::u8s::splat(simd, 0); 4]; GROUP / 16];
-        for (plane, tables) in planes.iter().zip(self.bytes.as_chunks::<2>().0) {
+        let (mixed, plain) = planes.split_at(self.mixed_planes.min(planes.len()));
+        for byte in 0..3 {
+            for part in 0..GROUP / lanes {
+                if let Some(plane) = plain.get(byte) {
+                    sums[part][byte] = S::u8s::from_slice(simd, &plane[part * lanes..][..lanes]);
+                }
+            }
+        }
+        for (plane, tables) in mixed.iter().zip(self.bytes.as_chunks::<2>().0) {
             for (tables, shift) in tables.iter().zip([0, 4]) {
                 for part in 0..GROUP / lanes {
                     let nibbles =

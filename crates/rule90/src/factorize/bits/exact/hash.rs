@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use rule90_core::kernels::linear_hash::LinearHash;
+use rule90_core::kernels::linear_hash::{LinearHash, PLAIN_FROM};
 use rule90_core::seeds;
 
 use crate::Result;
@@ -23,6 +23,12 @@ static IMAGES: [[u32; 128]; 3] = {
     while at < 3 * 128 {
         images[at / 128][at % 128] = seeds::stream(0, at as u64) as u32;
         at += 1;
+    }
+    // The top bits are seldom pivots, and any images that are independent will do for them.
+    let (matching, mut bit) = (&mut images[Use::Matching as usize], PLAIN_FROM);
+    while bit < 128 {
+        matching[bit] = matching[bit] & 0xff | 0x100 << (bit - PLAIN_FROM);
+        bit += 1;
     }
     images
 };
