@@ -7,6 +7,7 @@ use bytemuck::cast_slice;
 use rule90_core::inlined;
 use rule90_core::kernels::dot_bytes;
 
+use crate::model::dense::kernels::nearest_integer;
 use crate::model::phasor::Complex32;
 use crate::runtime::{level, memory};
 use crate::{Phasor, Result};
@@ -66,17 +67,11 @@ impl Probe {
     pub fn dots(&mut self, unbound: &[Complex32], items: &Table) -> impl Iterator<Item = f32> {
         let Self { ref mut numbers, scale } = *self;
         for (number, each) in numbers.iter_mut().zip(cast_slice::<_, f32>(unbound)) {
-            *number = nearest_integer(each * scale);
+            *number = nearest_integer(each * scale) as i16;
         }
         items.rows().map(move |item| {
             let pieces = item.chunks(PIECE).zip(numbers.chunks(PIECE));
             pieces.map(|(a, b)| dot_bytes(level(), a, b) as f32).sum::<f32>() / (ITEM_SCALE * scale)
         })
     }
-}
-
-/// The nearest integer to a value of no more than 16 bits. Unlike a cast, this vectorizes.
-#[inline(always)]
-fn nearest_integer(value: f32) -> i16 {
-    (value + 12_582_912.0).to_bits() as i16
 }

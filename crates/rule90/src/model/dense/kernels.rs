@@ -55,6 +55,28 @@ pub fn scaled(dot: f32, norms: f32) -> f32 {
     if norms > 0.0 { (dot / norms).clamp(-1.0, 1.0) } else { 0.0 }
 }
 
+/// The nearest integer to a value of no more than 22 bits. Unlike a cast, this vectorizes.
+#[inline(always)]
+pub fn nearest_integer(value: f32) -> i32 {
+    // A float of this size has no fraction, so the sum's low bits are the integer.
+    const SHIFT: f32 = (3 << 22) as f32;
+    (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}
+
+/// `e` to the power of `x`, to twelve digits. Unlike the standard one, this vectorizes. Powers
+/// beyond 700 either way count as 700.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    use std::f64::consts::{LN_2, LOG2_E};
+    // The low bits of this sum are the whole power of two, in the form that a float's exponent has.
+    const SHIFT: f64 = ((3_u64 << 51) + 1023) as f64;
+    let x = x.clamp(-700.0, 700.0);
+    let shifted = x * LOG2_E + SHIFT;
+    let rest = x - (shifted - SHIFT) * LN_2;
+    let series = (1..=11).rfold(1.0, |sum, order| 1.0 + sum * (rest * (1.0 / f64::from(order))));
+    series * f64::from_bits(shifted.to_bits() << 52)
+}
+
 /// Copies `from`, which may be only a few bytes behind `to` in its page, as it is after a small shift.
 /// One long `memcpy` is then ten times slower on AMD's processors, so it copies in short pieces.
 pub fn copy<T: Pod>(to: &mut [T], from: &[T]) {
@@ -83,4 +105,14 @@ pub fn add_wide<const ROWS: usize>(sums: &mut [f64], weights: &[f64; ROWS], rows
             sums[at] = sum;
         }
     }));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn exp_has_twelve_digits() {
+        for x in (-7000..=7000).map(|at| f64::from(at) / 10.003) {
+            assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-12, "{x}");
+        }
+    }
 }

@@ -6,12 +6,14 @@
 
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Col, Mat, Side};
+use rule90_core::inlined;
 
 use super::waves::Features;
 use crate::Result;
 use crate::learn::table::scaling::Cells;
 use crate::limits::check_memory;
-use crate::runtime::checkpoint;
+use crate::model::dense::kernels::{exp, wide_dot};
+use crate::runtime::{checkpoint, level};
 
 /// One in this many rows is used, within these bounds.
 const SHARE: usize = 16;
@@ -125,15 +127,21 @@ impl Problem {
             Mat::from_fn(len, reaches.len(), |row, at| self.features[(row, at)] * reaches[at]);
         let mut alike = &scaled * scaled.transpose();
         let owns = Vec::from_iter((0..len).map(|row| alike[(row, row)]));
-        for (row, column) in (0..len).flat_map(|column| (column..len).map(move |row| (row, column)))
-        {
-            let likeness =
-                (alike[(row, column)] - (owns[row] + owns[column]) / 2.0).max(-50.0).exp();
-            (alike[(row, column)], alike[(column, row)]) = (likeness, likeness);
-        }
-        let mut covariance = Mat::from_fn(len, len, |row, column| {
-            alike[(row, column)] + linear * self.products[(row, column)] + 1.0
-        });
+        let mut covariance = Mat::zeros(len, len);
+        level().vectorize(inlined!(|| {
+            for column in 0..len {
+                let likenesses = alike.col_as_slice_mut(column);
+                for (likeness, own) in likenesses.iter_mut().zip(&owns) {
+                    *likeness = exp((*likeness - (own + owns[column]) / 2.0).max(-50.0));
+                }
+                let terms = likenesses.iter().zip(self.products.col_as_slice(column));
+                for (sum, (likeness, product)) in
+                    covariance.col_as_slice_mut(column).iter_mut().zip(terms)
+                {
+                    *sum = likeness + linear * product + 1.0;
+                }
+            }
+        }));
         (0..len).for_each(|row| covariance[(row, row)] += noise / self.weights[row]);
         let Ok(factor) = covariance.llt(Side::Lower) else { return Ok(f64::INFINITY) };
 
@@ -147,15 +155,20 @@ impl Problem {
 
         // The slope along each entry of the covariance.
         let mut pulls = factor.inverse();
-        for column in 0..len {
-            for (row, pull) in pulls.col_as_slice_mut(column).iter_mut().enumerate() {
-                *pull = (*pull - solved[row] * solved[column] / variance) / 2.0;
-                slopes[LINEAR] += linear * *pull * self.products[(row, column)];
-                slopes[NOISE] +=
-                    if row == column { noise * *pull / self.weights[row] } else { 0.0 };
-                *pull *= alike[(row, column)];
+        level().vectorize(inlined!(|| {
+            for column in 0..len {
+                let (pulls, share) = (pulls.col_as_slice_mut(column), solved[column] / variance);
+                for (pull, solved) in pulls.iter_mut().zip(solved.iter()) {
+                    *pull = (*pull - solved * share) / 2.0;
+                }
+                slopes[LINEAR] += linear * wide_dot(pulls, self.products.col_as_slice(column));
+                slopes[NOISE] += noise * pulls[column] / self.weights[column];
+                pulls
+                    .iter_mut()
+                    .zip(alike.col_as_slice(column))
+                    .for_each(|(pull, each)| *pull *= each);
             }
-        }
+        }));
         let (totals, pulled) = (&pulls * Col::<f64>::ones(len), &pulls * &scaled);
         for (at, &column) in self.owners.iter().enumerate() {
             let terms = (0..len).map(|row| {
