@@ -1,7 +1,7 @@
 //! The kernels on floats and complex matrices, against plain sums in double precision.
 
 use rule90_core::kernels::complex::{self, Block, LANES};
-use rule90_core::kernels::{add_real_signs, dot_real_signs, floats};
+use rule90_core::kernels::{add_real_signs, dot_real_signs, floats, pack_sides};
 use rule90_core::{Level, bits, seeds};
 
 fn numbers(key: u64, count: usize) -> Vec<f32> {
@@ -116,5 +116,22 @@ fn sums_along_rows_and_columns_after_products() {
             complex::sum_columns(level, &a, &b, &mut columns);
             [rows.as_flattened(), columns.as_flattened(), &[complex::dot(level, &a, &b)]].concat()
         });
+    }
+}
+
+#[test]
+fn the_sides_of_zero_that_products_are_on() {
+    for (len, level) in (0..150).flat_map(|len| Level::available().map(move |level| (len, level))) {
+        let [a, b] = [1, 2]
+            .map(|key| Vec::from_iter(numbers(key, len).iter().map(|each| (3.0 * each).round())));
+        let mut rows = [vec![!0; len.div_ceil(64)], vec![!0; len.div_ceil(64)]];
+        pack_sides(level, &a, &b, 1.0, rows.each_mut().map(Vec::as_mut_slice));
+        for at in 0..len.next_multiple_of(64) {
+            let product = if at < len { a[at] * (b[at] + 1.0) } else { 0.0 };
+            assert_eq!(
+                rows.each_ref().map(|row| bits::get(row, at)),
+                [product > 0.0, product < 0.0]
+            );
+        }
     }
 }

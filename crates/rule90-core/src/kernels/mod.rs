@@ -29,7 +29,7 @@ pub use distance::{distance, distances};
 pub use expand::expand;
 #[cfg(feature = "alloc")]
 pub use nibble_sum::NibbleSum;
-pub use pack::{Seen, add_signs, pack, unpack};
+pub use pack::{Seen, add_signs, pack, pack_sides, unpack};
 pub use real::{add_real_signs, dot_exact_signs, dot_real_signs};
 pub use residues::Residues;
 pub use sparse_sum::signs_of_sparse_sum;

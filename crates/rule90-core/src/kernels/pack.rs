@@ -47,6 +47,35 @@ fn pack_ones<S: Simd>(simd: S, values: &[i8], words: &mut [u64], seen: &mut Seen
     seen.other |= (least.simd_lt(-1) | most.simd_gt(1)).any_true();
 }
 
+/// Sets a bit of the first row where `a * (b + shift)` is above zero, and of the second where it is
+/// below. The other bits of their words are cleared.
+pub fn pack_sides(level: Level, a: &[f32], b: &[f32], shift: f32, [above, below]: [&mut [u64]; 2]) {
+    assert!(a.len() == b.len() && a.len() <= 64 * above.len().min(below.len()));
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<64>(), b.as_chunks::<64>());
+    dispatch!(level, simd => {
+        for (((a, b), above), below) in a.iter().zip(b).zip(&mut *above).zip(&mut *below) {
+            (*above, *below) = sides(simd, a, b, shift);
+        }
+        if !a_rest.is_empty() {
+            let mut last = [[0.0; 64]; 2];
+            last[0][..a_rest.len()].copy_from_slice(a_rest);
+            last[1][..b_rest.len()].copy_from_slice(b_rest);
+            (above[a.len()], below[a.len()]) = sides(simd, &last[0], &last[1], shift);
+        }
+    })
+}
+
+#[inline(always)]
+fn sides<S: Simd>(simd: S, a: &[f32; 64], b: &[f32; 64], shift: f32) -> (u64, u64) {
+    let mut products = [0.0; 64];
+    for at in 0..64 {
+        products[at] = a[at] * (b[at] + shift);
+    }
+    let above = i8x64::from_fn(simd, inlined!(|at: usize| -i8::from(products[at] > 0.0)));
+    let below = i8x64::from_fn(simd, inlined!(|at: usize| -i8::from(products[at] < 0.0)));
+    (above.simd_lt(0).to_bitmask(), below.simd_lt(0).to_bitmask())
+}
+
 /// Writes `symbols[0]` for each clear bit of `words` and `symbols[1]` for each set one.
 pub fn unpack(level: Level, words: &[u64], symbols: [i8; 2], values: &mut [i8]) {
     assert!(values.len() <= 64 * words.len());

@@ -1,13 +1,15 @@
 //! How a bundle follows from the sum of its terms, and so how well a sum explains it.
 
+use std::any::Any;
 use std::f64::consts::LN_2;
 
-use rule90_core::inlined;
+use rule90_core::{Rows, bits, inlined, kernels};
 
 use crate::model::binary::largest_magnitude;
 use crate::model::dense::kernels::wide_dot;
-use crate::model::sign;
+use crate::model::{Linear, sign};
 use crate::runtime::level;
+use crate::runtime::memory::Words;
 use crate::{Hypervector, Model, Result};
 
 /// The share of a vector's energy that rounding can leave.
@@ -29,19 +31,36 @@ pub struct Channel {
 /// its dot products with the numbers and with itself.
 pub type Totals = [f64; 2];
 
-/// What adding any one term would do to the totals: each is a constant plus a dot product.
-pub struct Step {
-    constants: Totals,
-    pub probes: [Vec<f32>; 2],
-    /// What the term's own energy adds to the second.
-    square: f64,
+/// What adding any one term would do to the totals.
+pub enum Step {
+    /// Four rows mark the positions that would be right and those that would be wrong: first where the
+    /// term is +1, and then where it is -1. With them come the counts of their marks.
+    Signs(Words, [u32; 4]),
+    /// Each total is a constant plus a dot product. The term's own energy adds to the second.
+    Sums { constants: Totals, probes: [Vec<f32>; 2], square: f64 },
 }
 
 impl Step {
-    /// The totals with a term of this `energy`, whose dot products with the probes are `dots`.
-    pub fn totals(&self, dots: [f32; 2], energy: f32) -> Totals {
-        let [first, second] = [0, 1].map(|at| self.constants[at] + f64::from(dots[at]));
-        [first, second + self.square * f64::from(energy)]
+    /// The totals with the term at `index` of `vectors`, which has this `energy`.
+    pub fn totals<M: Linear>(&self, vectors: &M, index: usize, energy: f32) -> Totals {
+        match self {
+            Self::Signs(marks, counts) => {
+                let vectors: &Hypervector =
+                    (vectors as &dyn Any).downcast_ref().expect("only bits bundle into signs");
+                let (marks, mut apart) = (Rows::new(marks, vectors.stride()), [0; 4]);
+                kernels::distances(level(), marks, vectors.row(index), &mut apart);
+                // The marks that count are those of a first row where the term's bit is clear, and
+                // those of a second row where it is set.
+                [0, 1].map(|at| {
+                    f64::from(counts[at] + counts[at + 2] + apart[at] - apart[at + 2]) / 2.0
+                })
+            }
+            Self::Sums { constants, probes, square } => {
+                let [first, second] =
+                    [0, 1].map(|at| constants[at] + f64::from(vectors.dot(index, &probes[at])));
+                [first, second + square * f64::from(energy)]
+            }
+        }
     }
 }
 
@@ -119,25 +138,26 @@ impl Channel {
         if !self.is_signs {
             let times = |row: &[f32], by: f32| Vec::from_iter(row.iter().map(|each| by * each));
             let probes = [times(&self.numbers, count), times(sum, 2.0 * count)];
-            return Step { constants: self.totals(sum), probes, square: (count * count).into() };
+            return Step::Sums {
+                constants: self.totals(sum),
+                probes,
+                square: (count * count).into(),
+            };
         }
-        // The term is +1 or -1 at each position. A count there is the mean of those two cases, plus
-        // the term times half their difference.
-        let [(right, to_right), (wrong, to_wrong)] = [1.0, -1.0].map(|side: f32| {
-            let mut probe = vec![0.0; sum.len()];
-            let twice = level().vectorize(inlined!(|| {
-                let (mut twice, side, count) = (0_i32, side, count);
-                for (probe, (sign, sum)) in probe.iter_mut().zip(self.numbers.iter().zip(sum)) {
-                    let up = i32::from(side * sign * (sum + count) > 0.0);
-                    let down = i32::from(side * sign * (sum - count) > 0.0);
-                    twice = twice.wrapping_add(up + down);
-                    *probe = 0.5 * (up - down) as f32;
-                }
-                twice
-            }));
-            (f64::from(twice) / 2.0, probe)
-        });
-        Step { constants: [right, wrong], probes: [to_right, to_wrong], square: 0.0 }
+        let stride = bits::padded_words(sum.len());
+        let mut marks = Words::on_heap(4 * stride);
+        for (rows, shift) in marks.chunks_exact_mut(2 * stride).zip([count, -count]) {
+            kernels::pack_sides(
+                level(),
+                &self.numbers,
+                sum,
+                shift,
+                rows.split_at_mut(stride).into(),
+            );
+        }
+        let count = inlined!(|at: usize| bits::count(&marks[at * stride..][..stride]));
+        let counts = level().vectorize(inlined!(|| [count(0), count(1), count(2), count(3)]));
+        Step::Signs(marks, counts)
     }
 
     /// What `sum` leaves of the numbers. For signs, that is only where one more term could tip it.

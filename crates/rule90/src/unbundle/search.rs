@@ -194,8 +194,7 @@ impl<'a, M: Judge> Search<'a, M> {
     }
 
     fn evidence_after(&self, step: &Step, at: usize) -> f64 {
-        let dots = step.probes.each_ref().map(|probe| self.vectors.dot(at, probe));
-        self.channel.evidence(step.totals(dots, self.energies[at]))
+        self.channel.evidence(step.totals(&self.vectors, at, self.energies[at]))
     }
 
     /// The nats that one more term has to gain.
