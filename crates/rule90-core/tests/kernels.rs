@@ -6,7 +6,7 @@ use plain::{Rng, pack, pack_all};
 use proptest::prelude::*;
 use rule90_core::bits::{self, padded_words};
 use rule90_core::kernels::{self, NibbleSum, Seen, WeightedSum};
-use rule90_core::scan::{Hits, Scanner};
+use rule90_core::scan::{Hits, Scanner, WeightedScanner};
 use rule90_core::{Expansion, Level, Rows, Steps};
 
 /// Keeps all that it is offered, under a fixed bound and a fixed number of items wanted.
@@ -126,6 +126,45 @@ fn scans_follow_steps_by_powers_of_two() {
     let vectors: Vec<_> = seeds.iter().map(|seed| plain::expand_by_powers(seed, 1100)).collect();
     let expansion = Expansion { seed_bits: 107, dim: 1100, steps: Steps::PowersOfTwo };
     check_scan(Rows::new(&pack_all(&seeds, 2), 2), &vectors, Some(expansion), 2, &mut rng);
+}
+
+#[test]
+fn weighted_scans_add_the_weights_where_signs_differ() {
+    let mut rng = Rng(4);
+    for (dim, heaviest) in [(1, 1), (107, 127), (513, 128), (2100, 20_000), (4100, 127)] {
+        let seeds: Vec<_> = (0..21).map(|_| rng.bits(107)).chain([vec![false; 107]]).collect();
+        let vectors: Vec<_> = seeds.iter().map(|seed| plain::expand(seed, dim)).collect();
+        let random =
+            |at| (rule90_core::seeds::stream(5, at) % (2 * heaviest + 1)) as i32 - heaviest as i32;
+        let mut queries = Vec::from_iter(
+            (0..14).map(|query| Vec::from_iter((0..dim as u64).map(|at| random(at + query)))),
+        );
+        // Against the vector of zeros, this fills every sum.
+        queries.push(vec![-(heaviest as i32); dim]);
+        let distance = |weights: &[i32], vector: &[bool]| -> u32 {
+            let differing =
+                weights.iter().zip(vector).filter(|&(&weight, &bit)| (weight < 0) != bit);
+            differing.map(|(weight, _)| weight.unsigned_abs()).sum()
+        };
+        let expansion = Expansion { seed_bits: 107, dim, steps: Steps::Consecutive };
+        let lists = Vec::from_iter(queries.iter().map(Vec::as_slice));
+        for (items, stride, expansion) in
+            [(&seeds, 2, Some(expansion)), (&vectors, padded_words(dim), None)]
+        {
+            // The number of items that it is told of picks the scan.
+            for (level, told) in Level::available().flat_map(|level| [(level, 1), (level, 1 << 20)])
+            {
+                let mut hits = Within(u32::MAX, vec![Vec::new(); queries.len()], usize::MAX);
+                WeightedScanner::new(level, &lists, expansion, told)
+                    .scan(Rows::new(&pack_all(items, stride), stride), &mut hits);
+                for (mut found, weights) in hits.1.into_iter().zip(&queries) {
+                    found.sort_unstable_by_key(|hit| hit.1);
+                    let expected = vectors.iter().map(|vector| distance(weights, vector)).zip(0..);
+                    assert_eq!(found, Vec::from_iter(expected), "{dim} {told} {level:?}");
+                }
+            }
+        }
+    }
 }
 
 #[test]

@@ -70,14 +70,14 @@ fn products<S: Simd, const HALVES: bool>(
 
 /// The sum of the two halves of each lane.
 #[inline(always)]
-fn join<S: Simd>(halves: S::i32s) -> S::i32s {
+pub(crate) fn join<S: Simd>(halves: S::i32s) -> S::i32s {
     (halves & 0xffff) + (halves >> 16)
 }
 
 /// Adds to each lane the four products of a byte of `a` with the same byte of `b`. With `HALVES`,
 /// two of them may go to the upper half of the lane.
 #[inline(always)]
-fn add_products<S: Simd, const HALVES: bool>(
+pub(crate) fn add_products<S: Simd, const HALVES: bool>(
     _simd: S,
     sum: S::i32s,
     a: S::i32s,

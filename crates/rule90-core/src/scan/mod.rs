@@ -7,7 +7,7 @@
 //! - `regrow` runs the automaton on hundreds of seeds a register, and counts as it goes.
 //! - `batch` turns a tile of items into planes once, for many queries to share.
 //!
-//! [`scan_weighted`] is the scan for queries whose positions have weights.
+//! [`WeightedScanner`] is for queries whose positions have weights.
 
 mod batch;
 mod lookahead;
@@ -20,7 +20,7 @@ mod weighted;
 use alloc::vec::Vec;
 
 use self::lookahead::Lookahead;
-pub use self::weighted::{Weighted, scan_weighted};
+pub use self::weighted::WeightedScanner;
 use crate::kernels::distance::STREAMED_WORDS;
 use crate::{BLOCK_BITS, Expansion, Level, Rows, Steps, bits};
 

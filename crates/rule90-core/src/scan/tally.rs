@@ -71,14 +71,16 @@ pub(super) fn offer<S: Simd>(
     if waiting.count_ones().reduce_sum() > wanted.saturating_add(3) {
         waiting = least(simd, distances, waiting, wanted);
     }
-    for lane in 0..lanes::<S>() {
-        let mut marked = waiting[lane];
-        while marked != 0 {
-            let bit = marked.trailing_zeros();
-            marked &= marked - 1;
-            let digit = |sum, digit: &V<S>| 2 * sum + (digit[lane] >> bit & 1) as u32;
-            let distance = distances.iter().rev().fold(0, digit);
-            hits.offer(query, first + bit as usize * lanes::<S>() + lane, distance);
+    // The same bit of every lane is read at once.
+    let mut marked = waiting.as_slice().iter().fold(0, |any, lane| any | lane);
+    while marked != 0 {
+        let (bit, mut counts) = (marked.trailing_zeros(), splat(simd, 0));
+        marked &= marked - 1;
+        for &digit in distances.iter().rev() {
+            counts = counts + counts + (digit >> bit & 1);
+        }
+        for lane in (0..lanes::<S>()).filter(|&lane| waiting[lane] >> bit & 1 == 1) {
+            hits.offer(query, first + bit as usize * lanes::<S>() + lane, counts[lane] as u32);
         }
     }
 }

@@ -15,6 +15,7 @@ use rule90_core::{Expansion, Match, Rows, bits};
 
 pub use self::reals::RealMatch;
 pub(crate) use self::reals::{Candidates, Partition, best_by_cosine};
+pub(crate) use self::scores::Every;
 use self::sketches::Sketches;
 pub(crate) use self::table::{Table, TableScratch};
 use super::{Items, Seeds, Source, Store, Stored, Wanted};

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rule90_core::scan::{Hits, Weighted, scan_weighted};
+use rule90_core::scan::{Hits, WeightedScanner};
 use rule90_core::{BLOCK_BITS, Expansion, Match, Rows, bits, inlined, kernels};
 
 use crate::limits::check_memory;
@@ -18,8 +18,8 @@ use crate::{Hypervector, Reals, Result};
 const GROUP: usize = 64;
 const GROUP_VALUES: usize = 1 << 22;
 const GROUP_LISTS: usize = 1 << 16;
-/// Up to this many items, scoring all exactly is quicker than sorting a query's weights.
-pub(super) const FEW_ITEMS: usize = 40;
+/// Up to this many items, scoring all exactly is quicker than rounding a query.
+const FEW_ITEMS: usize = 12;
 /// The errors of rounding add up to about this many standard deviations of an unrelated item's score,
 /// where one item is wanted. Less takes more different weights, and more leaves more to score again.
 const ERROR_SIGMAS: f64 = 1.25;
@@ -113,9 +113,8 @@ fn shortlists(
     let list =
         |query: &Rounded| Shortlist::new(Wanted { margin: query.margin(), ..Wanted::nearest(k) });
     let empty = Vec::from_iter(queries.iter().flat_map(|query| vec![list(query); classes]));
-    let weighted = Vec::from_iter(
-        queries.iter().filter_map(|query| query.weights.as_deref()).map(Weighted::new),
-    );
+    let weighted = Vec::from_iter(queries.iter().filter_map(|query| query.weights.as_deref()));
+    let scanner = WeightedScanner::new(level(), &weighted, candidates.code(), len);
     let nanos = queries.len() as f64 * cost::weighted_pair(queries[0].values.len());
     // Each span takes new memory for its planes, so it should have many tiles.
     let span = (len / (4 * threads()))
@@ -133,8 +132,7 @@ fn shortlists(
                 (0..queries.len())
                     .for_each(|query| (0..end - first).for_each(|at| hits.offer(query, at, 0)));
             } else {
-                let rows = candidates.run(first..end, scratch);
-                scan_weighted(level(), rows, candidates.code(), &weighted, &mut hits);
+                scanner.scan(candidates.run(first..end, scratch), &mut hits);
             }
             hits.outcome
         },
@@ -263,11 +261,15 @@ impl<'a> Rounded<'a> {
 /// The sum of the `term` of each value, in lanes of a fixed width so that every level rounds alike.
 #[inline(always)]
 fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let ((whole, rest), mut sums) = (values.as_chunks::<16>(), [0.0; 16]);
-    level().vectorize(inlined!(|| {
+    let (whole, rest) = values.as_chunks::<16>();
+    let sums = level().vectorize(inlined!(|| {
+        let mut sums = [0.0; 16];
         for values in whole {
-            sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += term(value));
+            for lane in 0..16 {
+                sums[lane] += term(values[lane]);
+            }
         }
+        sums
     }));
     sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
 }

@@ -1,17 +1,18 @@
 //! The dot product of every item with real numbers.
 
-use rule90_core::scan::{Hits, Weighted, scan_weighted};
+use rule90_core::scan::{Hits, WeightedScanner};
 use rule90_core::{BLOCK_BITS, inlined};
 
-use super::reals::FEW_ITEMS;
 use crate::model::Linear;
-use crate::model::dense::kernels::norm;
+use crate::model::dense::kernels::{nearest_integer, norm};
 use crate::runtime::{checkpoint, level};
 use crate::store::Items;
 use crate::{Hypervector, Result};
 
 /// A query is rounded to so many steps in its root mean square. That adds a 768th to its energy.
 const STEPS: f32 = 8.0;
+/// Up to this many items, adding floats is quicker than rounding a query.
+const FEW_ITEMS: usize = 32;
 /// Items that are scanned between two looks at whether the call was interrupted.
 const SPAN: usize = 64 * BLOCK_BITS;
 
@@ -24,37 +25,39 @@ pub(super) fn score(items: &Items<Hypervector>, queries: &[f32], scores: &mut [f
         }
         return Ok(());
     }
-    let (weighted, units): (Vec<_>, Vec<_>) = queries.map(rounded).unzip();
+    let (weights, units): (Vec<_>, Vec<_>) = queries.map(rounded).unzip();
+    let lists = Vec::from_iter(weights.iter().map(Vec::as_slice));
+    let scanner = WeightedScanner::new(level(), &lists, items.expansion(), len);
     let mut scratch = Vec::new();
     for first in (0..len).step_by(SPAN) {
         let mut every = Every { distances: &mut scores[first..], len };
         let rows = items.rows(first..len.min(first + SPAN), &mut scratch);
-        scan_weighted(level(), rows, items.expansion(), &weighted, &mut every);
+        scanner.scan(rows, &mut every);
         checkpoint()?;
     }
-    for ((scores, query), unit) in scores.chunks_exact_mut(len).zip(&weighted).zip(units) {
-        scores.iter_mut().for_each(|each| *each = unit * (query.total() as f32 - 2.0 * *each));
+    for ((scores, weights), unit) in scores.chunks_exact_mut(len).zip(lists).zip(units) {
+        let total: u32 = weights.iter().map(|weight| weight.unsigned_abs()).sum();
+        scores.iter_mut().for_each(|each| *each = unit * (total as f32 - 2.0 * *each));
     }
     Ok(())
 }
 
 /// The query in whole multiples of a unit, and that unit.
-fn rounded(query: &[f32]) -> (Weighted, f32) {
+fn rounded(query: &[f32]) -> (Vec<i32>, f32) {
     let unit = (norm(query) / (query.len() as f32).sqrt() / STEPS).max(f32::MIN_POSITIVE);
     let (mut weights, inverse) = (vec![0; query.len()], unit.recip());
     level().vectorize(inlined!(|| {
         for (weight, value) in weights.iter_mut().zip(query) {
-            // Adding this leaves a whole number in the low bits. Unlike a cast, it vectorizes.
-            *weight = (value * inverse + 12_582_912.0).to_bits() as i32 - 0x4b40_0000;
+            *weight = nearest_integer(value * inverse);
         }
     }));
-    (Weighted::new(&weights), unit)
+    (weights, unit)
 }
 
 /// Takes down every distance, in a row of `len` for each query.
-struct Every<'a> {
-    distances: &'a mut [f32],
-    len: usize,
+pub(crate) struct Every<'a> {
+    pub distances: &'a mut [f32],
+    pub len: usize,
 }
 
 impl Hits for Every<'_> {

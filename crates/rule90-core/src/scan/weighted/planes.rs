@@ -1,17 +1,16 @@
-//! The scan for queries whose positions have weights, such as rounded real values.
+//! The weighted scan on tiles of planes.
 //!
-//! An item's distance is the weight of the positions where its sign is not the query's. Plainly, each
-//! plane would be added once for each binary digit of its weight. Here it is counted once. The planes
-//! are taken from the heaviest to the lightest, and at each step down in weight the count so far is
-//! added to the distance. A plane of weight `w` is then in `w` of those counts.
+//! Plainly, each plane would be added once for each binary digit of its weight. Here it is counted once.
+//! The planes are taken from the heaviest to the lightest, and at each step down in weight the count so far
+//! is added to the distance. A plane of weight `w` is then in `w` of those counts.
 
 use alloc::{vec, vec::Vec};
 
 use fearless_simd::prelude::*;
 
-use super::tile::{self, Source};
-use super::{Hits, tally};
 use crate::kernels::adder::{fold, fold16, ripple};
+use crate::scan::tile::{self, Source};
+use crate::scan::{Hits, tally};
 use crate::simd::{V, dispatch, lanes, splat};
 use crate::{Expansion, Level, Rows};
 
@@ -24,8 +23,8 @@ const TURNS: usize = 4;
 /// Digits of a count of a chunk's planes.
 const COUNT_DIGITS: usize = CHUNK.ilog2() as usize + 1;
 
-/// One query, readied for [`scan_weighted`].
-pub struct Weighted {
+/// One query, with its positions in the order of their weights.
+pub(super) struct Sorted {
     dim: usize,
     /// For each chunk, its positive and its negative positions.
     chunks: Vec<[Descent; 2]>,
@@ -43,9 +42,7 @@ struct Descent {
     steps: Vec<(u32, u32)>,
 }
 
-impl Weighted {
-    /// A positive weight stands for bit 0, and a negative one for bit 1. The magnitudes add up to less
-    /// than 2^31, and none should be far above the number of weights.
+impl Sorted {
     pub fn new(weights: &[i32]) -> Self {
         let magnitude =
             |sign: i32| weights.iter().map(|weight| (sign * weight).max(0) as u32).sum();
@@ -53,11 +50,6 @@ impl Weighted {
         let chunks = weights.chunks(chunk_len(weights.len()));
         let chunks = chunks.map(Descent::both).collect();
         Self { dim: weights.len(), chunks, negative, total: positive + negative }
-    }
-
-    /// The distance of an item that differs everywhere.
-    pub fn total(&self) -> u32 {
-        self.total
     }
 }
 
@@ -143,13 +135,11 @@ impl Descent {
     }
 }
 
-/// Scans `items`, which are vectors, or seeds that grow by `expansion`. The `queries` have their
-/// dimension.
-pub fn scan_weighted(
+pub(super) fn scan(
     level: Level,
     items: Rows,
     expansion: Option<Expansion>,
-    queries: &[Weighted],
+    queries: &[Sorted],
     hits: &mut dyn Hits,
 ) {
     dispatch!(level, simd => scan_tiles(simd, items, expansion, queries, hits))
@@ -160,12 +150,13 @@ fn scan_tiles<S: Simd>(
     simd: S,
     items: Rows,
     expansion: Option<Expansion>,
-    queries: &[Weighted],
+    queries: &[Sorted],
     hits: &mut dyn Hits,
 ) {
-    let Some(&Weighted { dim, .. }) = queries.first() else { return };
+    let Some(&Sorted { dim, .. }) = queries.first() else { return };
     assert!(queries.iter().all(|query| query.dim == dim));
-    let digits = tally::digits_for(queries.iter().map(Weighted::total).fold(1, u32::max) as usize);
+    let digits =
+        tally::digits_for(queries.iter().map(|query| query.total).fold(1, u32::max) as usize);
     let (zeros, chunk) = (splat(simd, 0), chunk_len(dim));
     let mut source = Source::new(simd, expansion);
     let (mut planes, mut all) = (vec![zeros; 1 + chunk], vec![zeros; queries.len() * digits]);
