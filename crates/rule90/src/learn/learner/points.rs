@@ -6,16 +6,18 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
-use rule90_core::kernels;
+use rule90_core::scan::Scanner;
 
 use crate::model::Linear;
 use crate::model::dense::kernels::dot;
 use crate::runtime::memory::{self, Words};
 use crate::runtime::{checkpoint, level};
+use crate::store::packed::Every;
 use crate::{Hypervector, Result};
 
-/// Rows of bits that stay in the first cache while the others are compared with them.
+/// Rows that stay in the first cache while all others pass by.
 const TILE: usize = 16;
+const MANY_QUERIES: usize = 256;
 /// Rows of reals that are compared between two looks at whether the call was interrupted.
 const STRIP: usize = 256;
 
@@ -100,6 +102,13 @@ impl Points<'_> {
             Self::Bits(vectors) => cosines(vectors, pairs)?,
             Self::Reals(values, dim) => products(values, *dim, pairs)?,
         }
+        for first in (0..len).step_by(TILE) {
+            for row in first..len {
+                for column in first..row.min(first + TILE) {
+                    pairs[row * len + column] = pairs[column * len + row];
+                }
+            }
+        }
         Ok(Gram { words, len })
     }
 }
@@ -117,23 +126,25 @@ impl Gram {
     }
 }
 
+/// Writes each row's cosines with itself and with the later rows.
 fn cosines(vectors: &Hypervector, pairs: &mut [f32]) -> Result<()> {
-    let (rows, len, scale) = (vectors.rows(), vectors.len(), 2.0 / vectors.dim() as f32);
-    for first in (0..len).step_by(TILE) {
-        let tile = rows.slice(first..len.min(first + TILE));
-        let distances = &mut [0; TILE][..tile.len()];
-        for row in first..len {
-            kernels::distances(level(), tile, rows.row(row), distances);
-            for (other, &distance) in (first..).zip(&*distances) {
-                let cosine = 1.0 - scale * distance as f32;
-                (pairs[row * len + other], pairs[other * len + row]) = (cosine, cosine);
-            }
+    let (rows, len, dim) = (vectors.rows(), vectors.len(), vectors.dim());
+    // Many queries at a time scan faster, but the pairs among them are compared twice.
+    let size = if len < 2 * MANY_QUERIES { TILE } else { MANY_QUERIES };
+    for first in (0..len).step_by(size) {
+        let (queries, items) = (rows.slice(first..len.min(first + size)), rows.slice(first..len));
+        let places = &mut pairs[first * len + first..];
+        Scanner::new(level(), queries, dim, None, items.len())
+            .scan(items, &mut Every { distances: places, len });
+        for row in places.chunks_mut(len).take(queries.len()) {
+            row[..items.len()].iter_mut().for_each(|pair| *pair = 1.0 - 2.0 / dim as f32 * *pair);
         }
         checkpoint()?;
     }
     Ok(())
 }
 
+/// The same for the mean products of rows of reals.
 fn products(values: &[f32], dim: usize, pairs: &mut [f32]) -> Result<()> {
     let len = values.len() / dim;
     let rows = MatRef::from_row_major_slice(values, len, dim);
@@ -154,12 +165,6 @@ fn products(values: &[f32], dim: usize, pairs: &mut [f32]) -> Result<()> {
             Par::Seq,
         );
         checkpoint()?;
-    }
-    for first in (0..len).step_by(TILE) {
-        for row in first..len {
-            (first..row.min(first + TILE))
-                .for_each(|column| pairs[(column, row)] = pairs[(row, column)]);
-        }
     }
     Ok(())
 }
