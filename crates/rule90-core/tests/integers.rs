@@ -1,6 +1,6 @@
 //! The kernels on small integers, against plain loops, at every SIMD level.
 
-use rule90_core::kernels::{Residues, dot_bytes};
+use rule90_core::kernels::{Residues, Wave, dot_bytes};
 use rule90_core::{Level, seeds};
 
 #[test]
@@ -42,6 +42,52 @@ fn distances_of_residues() {
         }
         for modulus in [257, 65_535, 65_536] {
             check_residues(modulus, len, |value| value as u16);
+        }
+    }
+}
+
+/// The wave at one angle, as a `level` finds it.
+fn height(level: Level, wave: Wave, angle: i16) -> i64 {
+    let weights: [i16; Wave::GROUP] =
+        std::array::from_fn(|at| (at == angle as u8 as usize % Wave::GROUP).into());
+    wave.sum(level, &[angle; Wave::GROUP], 1, &[0; Wave::GROUP], &weights)
+}
+
+#[test]
+fn the_waves_at_every_angle() {
+    let crest = f64::from(Wave::HEIGHT);
+    for level in Level::available() {
+        for angle in i16::MIN..=i16::MAX {
+            let cosine = (f64::from(angle) / 32_768.0 * std::f64::consts::PI).cos();
+            assert!(
+                (height(level, Wave::Cosine, angle) as f64 - crest * cosine).abs() < 1.1,
+                "{angle}"
+            );
+            assert_eq!(height(level, Wave::Square, angle) as f64, crest.copysign(angle.into()));
+        }
+    }
+}
+
+#[test]
+fn sums_of_waves_do_not_overflow() {
+    for (len, wave) in [0, 32, 256, 544, 5024]
+        .into_iter()
+        .flat_map(|len| [(len, Wave::Cosine), (len, Wave::Square)])
+    {
+        let numbers = Vec::from_iter((0..len).map(|at| seeds::stream(1, at) as i16));
+        let weights = Vec::from_iter((0..len).map(|at| Wave::MOST_WEIGHT - at as i16 % 3));
+        // At random, and with every wave at its crest.
+        for key in [2, 1] {
+            let shifts =
+                Vec::from_iter((0..len).map(|at| (seeds::stream(key, at) as i16).wrapping_mul(77)));
+            for level in Level::available() {
+                let angle = |at: usize| numbers[at].wrapping_mul(77).wrapping_sub(shifts[at]);
+                let term = |at: usize| height(level, wave, angle(at)) * i64::from(weights[at]);
+                assert_eq!(
+                    wave.sum(level, &numbers, 77, &shifts, &weights),
+                    (0..numbers.len()).map(term).sum()
+                );
+            }
         }
     }
 }

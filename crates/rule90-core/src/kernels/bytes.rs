@@ -26,7 +26,7 @@ fn dot<S: Simd>(simd: S, a: &[i8], b: &[i16]) -> i32 {
 
 /// The products of `a` and `b`, with two of them added up in each lane.
 #[inline(always)]
-fn products<S: Simd>(_simd: S, a: S::i16s, b: S::i16s) -> S::i32s {
+pub(super) fn products<S: Simd>(_simd: S, a: S::i16s, b: S::i16s) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = _simd.level().as_avx512() {
         return S::i32s::from_slice(_simd, &x86::wide(avx512, a.as_slice(), b.as_slice()));

@@ -18,6 +18,7 @@ mod real;
 mod residues;
 mod sparse_sum;
 pub(crate) mod transpose;
+mod waves;
 #[cfg(feature = "alloc")]
 mod weighted_sum;
 
@@ -33,5 +34,6 @@ pub use pack::{Seen, add_signs, pack, pack_sides, unpack};
 pub use real::{add_real_signs, dot_exact_signs, dot_real_signs};
 pub use residues::Residues;
 pub use sparse_sum::signs_of_sparse_sum;
+pub use waves::Wave;
 #[cfg(feature = "alloc")]
 pub use weighted_sum::WeightedSum;

@@ -169,9 +169,12 @@ pub(crate) fn check_same_modulus<M: Model>(expected: usize, found: usize) -> Res
     Ok(())
 }
 
-/// Each 16 bits of `words`, times the golden ratio's share of 2^16. That mixes them, which hides the
+/// The golden ratio's share of 2^16. Multiplying 16 grown bits by it mixes them, which hides the
 /// automaton's linear checks, and leaves similarities the tails of independent components.
+pub(crate) const MIXER: u16 = 40_503;
+
+/// Each 16 bits of `words`, mixed.
 #[inline(always)]
 fn mixed(words: &[u64]) -> impl Iterator<Item = u16> {
-    bytemuck::cast_slice::<_, u16>(words).iter().map(|bits| bits.wrapping_mul(40_503))
+    bytemuck::cast_slice::<_, u16>(words).iter().map(|bits| bits.wrapping_mul(MIXER))
 }

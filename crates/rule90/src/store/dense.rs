@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rule90_core::{Match, inlined};
 
-use super::{Items, Shortlist, Source, Store, Stored, Wanted};
+use super::{Block, Items, Shortlist, Source, Store, Stored, Wanted, waves};
 use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
 use crate::model::reversed;
 use crate::runtime::{checkpoint, cost, lazily, level, memory, parallel, threads};
@@ -55,8 +55,8 @@ impl<B: Binding> Store for Dense<B> {
     }
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
-        let (len, dim, width) = (items.len(), items.dim(), Self::floats(items.dim()));
-        limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(len)))?;
+        let (dim, width) = (items.dim(), Self::floats(items.dim()));
+        limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(items.len())))?;
         let (floats, query_norms) = scaled_up(queries);
         let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
         let rows = (block / width).clamp(1, BLOCK_ROWS);
@@ -66,9 +66,14 @@ impl<B: Binding> Store for Dense<B> {
         };
 
         let whole = items.expanded_if_small()?;
+        let candidates = waves::candidates(&whole, &floats, wanted)?;
+        let len = candidates.as_ref().map_or(items.len(), Vec::len);
         let scan = |lists: &mut Vec<Shortlist>, first: usize| {
             let end = len.min(first + rows);
-            let block = whole.block(first..end)?;
+            let block = match &candidates {
+                Some(candidates) => Block::Grown(items.select(&candidates[first..end])?),
+                None => whole.block(first..end)?,
+            };
             let norms = if items.are_stored() { &norms[first..end] } else { norms };
             let mut ranks = vec![0; end - first];
             for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
@@ -89,7 +94,12 @@ impl<B: Binding> Store for Dense<B> {
         };
         let nanos = len as f64 * cost::dense_pairs(width, queries.len());
         let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
-        Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
+        let lists = parallel::fold((0..len).step_by(rows), nanos, start, scan)?;
+        let mut found = Shortlist::merge(lists.into_iter())?;
+        if let Some(candidates) = candidates {
+            found.iter_mut().flatten().for_each(|each| each.index = candidates[each.index]);
+        }
+        Ok(found)
     }
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {

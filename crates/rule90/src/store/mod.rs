@@ -11,6 +11,7 @@ pub(crate) mod packed;
 mod seeded;
 mod shortlist;
 mod stored;
+mod waves;
 
 use std::ops::Range;
 use std::sync::Arc;

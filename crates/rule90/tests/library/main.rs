@@ -10,3 +10,4 @@ mod reals;
 mod scene;
 mod sequence;
 mod sketches;
+mod waves;

@@ -11,9 +11,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rule90_core::inlined;
+use rule90_core::kernels::Wave;
 
 use super::binary::Hypervector;
-use super::phasor::Phasor;
+use super::phasor::{Complex32, Phasor};
 use super::rows::{by_rows, write_runs};
 use crate::error::{check_indices, check_range, check_same_dim, count_rows};
 use crate::runtime::cost;
@@ -32,6 +33,9 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// As [`Angular::MAY_BE_SIGNS`](super::Angular::MAY_BE_SIGNS).
     #[doc(hidden)]
     const MAY_BE_SIGNS: bool = false;
+    /// Up to this many queries, summing [`Self::waves`] for each is quicker than growing an item for all.
+    #[doc(hidden)]
+    const FEW_QUERIES: usize = 0;
     /// One or more `f32`.
     type Component: Pod
         + PartialEq
@@ -55,6 +59,12 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// The vectors as phasors. If binding commutes, it multiplies those.
     fn phasors(vectors: &Dense<Self>) -> Result<Cow<'_, Phasor>>;
 
+    /// The dot product of these floats with any grown vector, as a sum of waves, if it is one.
+    #[doc(hidden)]
+    fn waves(_query: &[f32]) -> Result<Option<Waves>> {
+        Ok(None)
+    }
+
     /// Fails unless vectors can have `dim` components.
     fn check_dim(_dim: usize) -> Result<()> {
         Ok(())
@@ -69,6 +79,16 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     fn rotate(vectors: &Dense<Self>, shift: usize) -> Result<Dense<Self>> {
         vectors.permute(shift as i64)
     }
+}
+
+/// A dot product with a grown vector, in terms of the bits that the vector grows from.
+#[doc(hidden)]
+pub struct Waves {
+    pub(crate) shape: Wave,
+    /// Each 16 bits are mixed into an angle. Its wave has this height, and is shifted by this phase.
+    pub(crate) amplitudes: Vec<Complex32>,
+    /// The places of single bits, and what each adds. A bit that is set takes that away instead.
+    pub(crate) signs: Vec<(usize, f32)>,
 }
 
 /// A batch of vectors of floats, all of one dimension: [`Phasor`], [`Hrr`](crate::Hrr),

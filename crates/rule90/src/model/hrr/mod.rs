@@ -6,9 +6,11 @@ mod fourier;
 
 use std::borrow::Cow;
 
+use rule90_core::kernels::Wave;
+
 use self::fourier::{from_spectra, spectra};
 use super::Commutes;
-use super::dense::{Binding, Dense};
+use super::dense::{BITS_A_COMPONENT, Binding, Dense, Waves};
 use super::phasor::{Complex32, Phasor, kernels};
 use crate::Result;
 use crate::runtime::cost;
@@ -36,6 +38,7 @@ pub struct Convolution;
 impl Binding for Convolution {
     const NAME: &'static str = "hrr";
     const MAY_BE_SIGNS: bool = true;
+    const FEW_QUERIES: usize = 64;
     type Component = f32;
 
     #[inline(always)]
@@ -47,6 +50,17 @@ impl Binding for Convolution {
             spectrum[at] = Complex32::from(1.0 - 2.0 * (bits[at / 4] >> (at % 4 * 16) & 1) as f32);
         }
         fourier::invert(&mut spectrum, vector);
+    }
+
+    fn waves(query: &[f32]) -> Result<Option<Waves>> {
+        let (dim, spectrum) = (query.len(), spectra(&Hrr::from_slice(query, query.len())?)?);
+        // Each frequency with a phase stands for its mirror image too.
+        let mut amplitudes =
+            Vec::from_iter(spectrum.row(0).iter().map(|each| each * (2.0 / dim as f32)));
+        let sign =
+            |at: usize| (BITS_A_COMPONENT * at, std::mem::take(&mut amplitudes[at]).re / 2.0);
+        let signs = fourier::real_frequencies(dim).map(sign).collect();
+        Ok(Some(Waves { shape: Wave::Cosine, amplitudes, signs }))
     }
 
     fn grown_length(_: usize) -> f32 {

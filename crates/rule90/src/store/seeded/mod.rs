@@ -123,6 +123,11 @@ impl Seeds {
         })
     }
 
+    /// The same seeds, which grow only their first `bits`.
+    pub fn cut_to(&self, bits: usize) -> Self {
+        Self { growth: Growth { dim: bits, ..self.growth }, ..self.clone() }
+    }
+
     /// The same seeds, which no longer follow from names.
     pub fn without_names(&self) -> Self {
         let origin = if let Origin::Names(_) = self.origin { Origin::Given } else { self.origin };

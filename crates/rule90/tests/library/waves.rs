@@ -1,0 +1,59 @@
+//! Seeded items of floats are first compared in rounded integers. That must never lose a match.
+
+use bytemuck::cast_slice_mut;
+use rule90::any::Listed;
+use rule90::{
+    Binding, CodebookOf, Convolution, Dense, Elementwise, Growth, Multiplication, Result, Similar,
+};
+
+/// Queries whose best items nearly tie, or that rounding treats badly.
+fn hard_queries<B: Binding>(items: &Dense<B>) -> Result<Vec<Dense<B>>> {
+    let (dim, first) = (items.dim(), items.item(0)?);
+    let changed = |change: &dyn Fn(usize, f32) -> f32| {
+        let mut components = first.components().to_vec();
+        let floats = cast_slice_mut::<_, f32>(&mut components).iter_mut().enumerate();
+        floats.for_each(|(at, each)| *each = change(at, *each));
+        Dense::from_slice(&components, dim)
+    };
+    Ok(vec![
+        items.bundle()?,
+        Dense::random(3, dim, Some(9))?,
+        changed(&|at, each| if at == 0 { 1e4 * each } else { each })?,
+        changed(&|at, each| if at % 50 == 0 { each } else { 0.0 })?,
+        changed(&|_, each| each + 3.0)?,
+        changed(&|_, each| each * 1e-35)?,
+        changed(&|_, each| each * 1e15)?,
+        changed(&|_, _| 0.0)?,
+    ])
+}
+
+fn check<B: Binding>() -> Result<()>
+where
+    Dense<B>: Listed<Distance = f32>,
+{
+    for dim in [1, 2, 7, 64, 1001, 4096] {
+        // A new codebook each time, since one that is used again is kept expanded.
+        let book = || CodebookOf::<Dense<B>>::random(200, Growth::to(dim), Some(dim as u64));
+        let items = book()?.select(&Vec::from_iter(0..200))?;
+        for queries in hard_queries(&items)? {
+            // Ranking all items leaves nothing to rule out, so it estimates nothing.
+            let all = book()?.nearest(&queries, 200)?;
+            for k in [1, 5] {
+                let expected = Vec::from_iter(all.iter().map(|all| &all[..k]));
+                assert_eq!(book()?.nearest(&queries, k)?, expected, "{} {dim}", B::NAME);
+            }
+            let least = all[0][9].similarity;
+            let near = book()?.within(&queries, 1.0 - least)?.remove(0);
+            let counts = |each: &&Similar| each.similarity >= least;
+            assert_eq!(near, all[0][..near.len().max(all[0].iter().filter(counts).count())]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_search_of_seeded_floats_is_the_start_of_the_full_ranking() -> Result<()> {
+    check::<Multiplication>()?;
+    check::<Convolution>()?;
+    check::<Elementwise>()
+}
