@@ -56,6 +56,18 @@ def test_a_bandwidth_gives_the_kernel_of_a_square_wave(features):
     assert shares(vectors) == pytest.approx((1 - kernel) / 2, abs=0.025)
 
 
+@pytest.mark.parametrize("bandwidth", [None, 0.7])
+@pytest.mark.parametrize("features", [1, 5, 45, 200, 900])
+def test_a_row_is_projected_alike_alone_and_in_a_batch(features, bandwidth):
+    rng = np.random.default_rng(features)
+    rows = rng.standard_cauchy(size=(107, features))
+    rows[:40, features // 2 :] = 0
+    rows[70:] *= rng.random((37, features)) < 0.05
+    encoder = r9.ProjectionEncoder(features, 2100, seed=1, bandwidth=bandwidth)
+    batch = encoder.encode(rows)
+    assert all(encoder.encode(row) == batch[at] for at, row in enumerate(rows))
+
+
 def test_a_fresh_seed_is_kept():
     first, second = r9.LevelEncoder(0, 1), r9.LevelEncoder(0, 1)
     assert first.encode(0.5) != second.encode(0.5)

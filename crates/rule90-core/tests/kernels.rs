@@ -5,7 +5,7 @@ mod plain;
 use plain::{Rng, pack, pack_all};
 use proptest::prelude::*;
 use rule90_core::bits::{self, padded_words};
-use rule90_core::kernels::{self, NibbleSum, Seen, WeightedSum};
+use rule90_core::kernels::{self, LaneSums, NibbleSum, Seen, WeightedSum};
 use rule90_core::scan::{Hits, Scanner, WeightedScanner};
 use rule90_core::{Expansion, Level, Rows, Steps};
 
@@ -340,6 +340,51 @@ proptest! {
             prop_assert_eq!(&unpacked, &values);
             kernels::add_signs(level, &packed, 5, &mut sums);
             assert!(bits.iter().zip(sums).all(|(&bit, sum)| sum == if bit { -4 } else { 6 }));
+        }
+    }
+}
+
+#[test]
+fn sums_in_lanes_have_the_plain_digits() {
+    let mut rng = Rng(6);
+    for (count, dim, place) in
+        [(1, 1, 0), (7, 513, 10), (103, 2100, 15), (211, 600, 16), (30, 64, 31)]
+    {
+        let rows: Vec<_> = (0..count).map(|_| rng.bits(dim)).collect();
+        let stride = padded_words(dim);
+        let packed = pack_all(&rows, stride);
+        for level in Level::available() {
+            let mut sums = LaneSums::default();
+            // Later calls give weights to rows that had none.
+            for (lists, every) in [(2, count + 1), (19, 3), (1, 2), (16, 1)] {
+                let mut weight = |at: usize| {
+                    if (at % count + 1).is_multiple_of(every) {
+                        rng.below(1 << 20) as i32 - (1 << 19)
+                    } else {
+                        0
+                    }
+                };
+                let weights = Vec::from_iter((0..lists * count).map(&mut weight));
+                let starts =
+                    Vec::from_iter((0..lists).map(|_| rng.below(1 << 30) as i64 - (1 << 29)));
+                let mut digits = vec![!0; lists * stride];
+                sums.write(
+                    level,
+                    Rows::new(&packed, stride),
+                    (&weights, &starts),
+                    place,
+                    &mut digits,
+                );
+                for ((weights, start), digits) in
+                    weights.chunks(count).zip(starts).zip(digits.chunks(stride))
+                {
+                    for at in 0..dim {
+                        let set = rows.iter().zip(weights).filter(|(row, _)| row[at]);
+                        let sum = start + set.map(|(_, &weight)| i64::from(weight)).sum::<i64>();
+                        assert_eq!(bits::get(digits, at), sum >> place & 1 == 1);
+                    }
+                }
+            }
         }
     }
 }

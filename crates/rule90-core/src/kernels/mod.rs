@@ -9,6 +9,8 @@ mod expand;
 pub mod filter;
 pub mod floats;
 pub mod gram;
+#[cfg(feature = "alloc")]
+mod lane_sums;
 pub mod linear_hash;
 #[cfg(feature = "alloc")]
 mod nibble_sum;
@@ -28,6 +30,8 @@ pub use distance::distances_at;
 pub use distance::{distance, distances};
 #[cfg(feature = "alloc")]
 pub use expand::expand;
+#[cfg(feature = "alloc")]
+pub use lane_sums::LaneSums;
 #[cfg(feature = "alloc")]
 pub use nibble_sum::NibbleSum;
 pub use pack::{Seen, add_signs, pack, pack_sides, unpack};

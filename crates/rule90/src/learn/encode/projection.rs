@@ -2,10 +2,10 @@
 //!
 //! Each position takes a sum of the features with random signs, and keeps one bit of it. That is the
 //! sum's sign, or else one of its binary digits, which is a square wave of it: the one-bit form of
-//! a random Fourier feature. The sums are bit-sliced, so no sine and no product is ever computed.
+//! a random Fourier feature. The sums are of whole numbers, so no sine and no product is ever computed.
 
 use rule90_core::bits;
-use rule90_core::kernels::WeightedSum;
+use rule90_core::kernels::{LaneSums, WeightedSum};
 
 use super::digits::{add_digits, write_digit};
 use super::patterns;
@@ -53,6 +53,7 @@ pub struct Projection {
 /// A thread's working memory.
 pub(crate) struct Scratch {
     sum: WeightedSum,
+    lanes: LaneSums,
     values: Vec<f64>,
     /// For each row of a group: a weight for each pattern, and if there are several runs, the
     /// binary digits of its sums.
@@ -135,6 +136,7 @@ impl Projection {
         let totals = if self.patterns.len() > RUN { group } else { 0 };
         Ok(Scratch {
             sum: WeightedSum::default(),
+            lanes: LaneSums::default(),
             values: memory::zeros(self.features, 1)?,
             weights: memory::zeros(group, self.patterns.len())?,
             totals: Words::zeros(totals, self.places() * stride)?,
@@ -150,34 +152,52 @@ impl Projection {
         scratch: &mut Scratch,
         vectors: &mut [u64],
     ) {
-        let Scratch { sum, values, weights, totals, part, carries } = scratch;
         let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
-        let (count, words) = (patterns.len(), self.places() * stride);
-        let (group, run) = (weights.len() / count, count.div_ceil(count.div_ceil(RUN)));
+        let (count, place) = (patterns.len(), self.places() - 1);
+        let group = scratch.weights.len() / count;
         for (vectors, first) in vectors.chunks_mut(group * stride).zip((0..).step_by(group)) {
+            let Scratch { lanes, values, weights, .. } = scratch;
             let mut starts = [0; GROUP];
             let starts = &mut starts[..vectors.len() / stride];
+            let weights = &mut weights[..starts.len() * count];
             for ((start, weights), row) in
                 starts.iter_mut().zip(weights.chunks_mut(count)).zip(first..)
             {
                 fill(row, values);
                 *start = self.set_weights(values, weights);
             }
-            totals.fill(0);
-            for run in (0..count).step_by(run).map(|first| first..count.min(first + run)) {
-                for (at, weights) in weights.chunks(count).take(starts.len()).enumerate() {
-                    sum.set_weights(level(), &weights[run.clone()], stride);
-                    part.resize(sum.digit_count() * stride, 0);
-                    sum.digits(level(), patterns.slice(run.clone()), part);
-                    if count > RUN {
-                        add_digits(&mut totals[at * words..][..words], part, carries);
-                    }
-                }
+            if lanes.suits(level(), patterns, weights, place) {
+                lanes.write(level(), patterns, (weights, starts), place, vectors);
+            } else {
+                self.count_planes(scratch, starts, vectors);
             }
-            for (at, (vector, &start)) in vectors.chunks_mut(stride).zip(&*starts).enumerate() {
-                let total = if count > RUN { &totals[at * words..][..words] } else { &*part };
-                write_digit(total, start, self.places() - 1, vector);
-                bits::truncate(vector, self.patterns.dim());
+            vectors
+                .chunks_mut(stride)
+                .for_each(|vector| bits::truncate(vector, self.patterns.dim()));
+        }
+    }
+
+    /// Writes the vectors of a group, whose weights are set, with bit-sliced sums.
+    fn count_planes(&self, scratch: &mut Scratch, starts: &[i64], vectors: &mut [u64]) {
+        let Scratch { sum, weights, totals, part, carries, .. } = scratch;
+        let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
+        let (count, words, place) = (patterns.len(), self.places() * stride, self.places() - 1);
+        let run = count.div_ceil(count.div_ceil(RUN));
+        totals.fill(0);
+        for run in (0..count).step_by(run).map(|first| first..count.min(first + run)) {
+            for (at, (weights, vector)) in
+                weights.chunks(count).zip(vectors.chunks_mut(stride)).enumerate()
+            {
+                sum.set_weights(level(), &weights[run.clone()], stride);
+                part.resize(sum.digit_count() * stride, 0);
+                sum.digits(level(), patterns.slice(run.clone()), part);
+                if count > RUN {
+                    add_digits(&mut totals[at * words..][..words], part, carries);
+                }
+                if run.end == count {
+                    let total = if count > RUN { &totals[at * words..][..words] } else { &*part };
+                    write_digit(total, starts[at], place, vector);
+                }
             }
         }
     }
@@ -185,7 +205,11 @@ impl Projection {
     /// How many rows are encoded together.
     fn group(&self) -> usize {
         let fitting = GROUP_BYTES / (8 * self.places() * self.patterns.stride());
-        if self.patterns.len() <= RUN { 1 } else { fitting.clamp(1, GROUP) }
+        match if self.patterns.len() <= RUN { GROUP } else { fitting.clamp(1, GROUP) } {
+            // Whole registers of sums are the quickest.
+            rows @ LaneSums::MOST_LISTS.. => rows / LaneSums::MOST_LISTS * LaneSums::MOST_LISTS,
+            rows => rows,
+        }
     }
 
     /// The binary digits of a sum that are kept. The highest is the vector's bit.
