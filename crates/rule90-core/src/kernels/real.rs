@@ -67,8 +67,8 @@ fn dots<S: Simd, const V: usize, const W: usize>(
         let len = RUN.min(words - start);
         let weights: [_; W] = from_fn(inlined!(|row: usize| &weights[row][start..][..len]));
         for step in 0..64 / (parts * lanes) * (V / group) {
-            // If this loop were unrolled, all sums would compete for the registers at once.
-            let step = if V * W > 1 { core::hint::black_box(step) } else { step };
+            // With few pairs the compiler would unroll this loop, and all sums would compete for registers.
+            let step = if (2..=4).contains(&(V * W)) { core::hint::black_box(step) } else { step };
             let (bit, first) = (step / (V / group) * parts * lanes, step % (V / group) * group);
             let vectors: [_; V] =
                 from_fn(inlined!(|at: usize| &vectors[first + at % group][start..][..len]));

@@ -153,7 +153,7 @@ impl Projection {
         vectors: &mut [u64],
     ) {
         let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
-        let (count, place) = (patterns.len(), self.places() - 1);
+        let count = patterns.len();
         let group = scratch.weights.len() / count;
         for (vectors, first) in vectors.chunks_mut(group * stride).zip((0..).step_by(group)) {
             let Scratch { lanes, values, weights, .. } = scratch;
@@ -166,10 +166,19 @@ impl Projection {
                 fill(row, values);
                 *start = self.set_weights(values, weights);
             }
+            let mut place = self.digits - 1;
+            if self.bandwidth.is_none() {
+                // This lifts every sum above zero, and a digit then tells which had been below.
+                let reach = |weights: &[i32]| {
+                    weights.iter().map(|each| u64::from(each.unsigned_abs())).sum::<u64>() / 2 + 2
+                };
+                place = weights.chunks(count).map(reach).fold(0, u64::max).bit_width() as usize;
+                starts.iter_mut().for_each(|start| *start += 1 << place);
+            }
             if lanes.suits(level(), patterns, weights, place) {
                 lanes.write(level(), patterns, (weights, starts), place, vectors);
             } else {
-                self.count_planes(scratch, starts, vectors);
+                self.count_planes(scratch, starts, place, vectors);
             }
             vectors
                 .chunks_mut(stride)
@@ -178,10 +187,16 @@ impl Projection {
     }
 
     /// Writes the vectors of a group, whose weights are set, with bit-sliced sums.
-    fn count_planes(&self, scratch: &mut Scratch, starts: &[i64], vectors: &mut [u64]) {
+    fn count_planes(
+        &self,
+        scratch: &mut Scratch,
+        starts: &[i64],
+        place: usize,
+        vectors: &mut [u64],
+    ) {
         let Scratch { sum, weights, totals, part, carries, .. } = scratch;
         let (patterns, stride) = (self.patterns.rows(), self.patterns.stride());
-        let (count, words, place) = (patterns.len(), self.places() * stride, self.places() - 1);
+        let (count, words) = (patterns.len(), self.places() * stride);
         let run = count.div_ceil(count.div_ceil(RUN));
         totals.fill(0);
         for run in (0..count).step_by(run).map(|first| first..count.min(first + run)) {
@@ -212,7 +227,7 @@ impl Projection {
         }
     }
 
-    /// The binary digits of a sum that are kept. The highest is the vector's bit.
+    /// The most binary digits of a sum that are needed. The last of them is the vector's bit.
     fn places(&self) -> usize {
         // For a sign, there has to be room for the whole sum.
         let room = self.patterns.len().ilog2() as usize + 4;
@@ -230,11 +245,10 @@ impl Projection {
         } else {
             let largest =
                 values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-            let half_total = self.round(values, largest, terms);
-            // One odd weight among even ones leaves no tie.
-            terms.iter_mut().for_each(|weight| *weight *= 2);
-            phase[0] = 1;
-            (1 << (self.places() - 1)) - half_total - 1
+            let total = self.round(values, largest, terms);
+            // An even total can leave a tie, which one more pattern decides.
+            phase[0] = (total % 2 == 0).into();
+            (-total - 1) >> 1
         }
     }
 
