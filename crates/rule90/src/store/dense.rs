@@ -58,7 +58,15 @@ impl<B: Binding> Store for Dense<B> {
         let (dim, width) = (items.dim(), Self::floats(items.dim()));
         limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(items.len())))?;
         let (floats, query_norms) = scaled_up(queries);
-        let block = if queries.len() <= FEW { SMALL_BLOCK } else { LARGE_BLOCK };
+        // A matrix product rounds by its shape. So that a call always gives the same digits, a search
+        // that may use estimates takes none. Small codebooks are kept expanded, and do better with one.
+        let estimates =
+            waves::pay(items, queries.len(), wanted) && (queries.len() <= FEW || !items.is_small());
+        let (block, together) = if estimates || queries.len() <= FEW {
+            (SMALL_BLOCK, FEW)
+        } else {
+            (LARGE_BLOCK, BLOCK_ROWS)
+        };
         let rows = (block / width).clamp(1, BLOCK_ROWS);
         let norms = match items.seeds() {
             Some(_) => &vec![B::grown_length(dim); rows],
@@ -66,7 +74,7 @@ impl<B: Binding> Store for Dense<B> {
         };
 
         let whole = items.expanded_if_small()?;
-        let candidates = waves::candidates(&whole, &floats, wanted)?;
+        let candidates = if estimates { waves::candidates(&whole, &floats, wanted)? } else { None };
         let len = candidates.as_ref().map_or(items.len(), Vec::len);
         let scan = |lists: &mut Vec<Shortlist>, first: usize| {
             let end = len.min(first + rows);
@@ -76,7 +84,7 @@ impl<B: Binding> Store for Dense<B> {
             };
             let norms = if items.are_stored() { &norms[first..end] } else { norms };
             let mut ranks = vec![0; end - first];
-            for (batch, start) in floats.chunks(BLOCK_ROWS * width).zip((0..).step_by(BLOCK_ROWS)) {
+            for (batch, start) in floats.chunks(together * width).zip((0..).step_by(together)) {
                 let dots = dots(cast_slice(block.units()), batch, width);
                 for (column, query) in (start..start + dots.ncols()).enumerate() {
                     let (dots, own) = (dots.col_as_slice(column), query_norms[query]);

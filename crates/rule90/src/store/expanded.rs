@@ -25,10 +25,14 @@ thread_local! {
 }
 
 impl<M: Store> Items<M> {
+    pub(super) fn is_small(&self) -> bool {
+        self.len() <= MOST_BYTES / M::item_bytes(self.dim(), self.modulus())
+    }
+
     /// The same items, which are stored if they are few, and this thread has met them lately.
     pub(crate) fn expanded_if_small(&self) -> Result<Self> {
-        let is_small = self.len() <= MOST_BYTES / M::item_bytes(self.dim(), self.modulus());
-        let stored = if is_small && !self.are_stored() { self.expanded(false)? } else { None };
+        let stored =
+            if self.is_small() && !self.are_stored() { self.expanded(false)? } else { None };
         Ok(stored.unwrap_or_else(|| self.clone()))
     }
 

@@ -55,6 +55,11 @@ impl Shortlist {
         self.bound
     }
 
+    /// How many matches it holds for now.
+    pub fn held(&self) -> usize {
+        self.matches.len()
+    }
+
     /// Takes note that there is an item at `distance`, which will be offered later.
     pub fn expect(&mut self, distance: u32) {
         let slack = if self.wanted.count == 1 { self.wanted.margin } else { self.wanted.slack };

@@ -4,6 +4,8 @@
 //! waves, each shifted and scaled by the query. In 16-bit integers that is several times quicker than
 //! growing the item, and its error has a small bound. Only items that the bound cannot rule out are grown.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use bytemuck::cast_slice;
 use rule90_core::kernels::Wave;
 use rule90_core::{Match, bits};
@@ -17,6 +19,8 @@ use crate::runtime::{checkpoint, cost, level, memory, parallel};
 
 /// The items whose bits are grown together.
 const GROUP: usize = 8;
+/// More ties than this, as a query of zeros has, are left to the exact scan, which need not keep them.
+const CROWD: usize = 1 << 14;
 /// The most that a wave of height one is off, with the rounding of its shift and of the exact score.
 const WAVE_ERROR: f32 = 4e-4;
 /// A cosine of one, in the whole numbers that rank estimates.
@@ -67,27 +71,45 @@ impl Probe {
     }
 }
 
-/// In order, all items that may be `wanted` for one of the `queries`. There is no such list where making
-/// it would not save time.
+/// The items that are grown in full for each query, at least.
+fn grown(wanted: Wanted) -> usize {
+    // Readying a query takes as long as growing a few items. A radius alone gives no count.
+    4 + if wanted.count < usize::MAX { wanted.count } else { 0 }
+}
+
+/// Whether estimates save time, for so many `queries`.
+pub(super) fn pay<B: Binding>(items: &Items<Dense<B>>, queries: usize, wanted: Wanted) -> bool {
+    // Other levels have no one instruction for the products in a cosine.
+    let most =
+        if level().name().starts_with("avx") { B::FEW_QUERIES } else { B::FEW_QUERIES.min(2) };
+    !items.are_stored()
+        && (1..=most).contains(&queries)
+        && 2 * grown(wanted) * queries < items.len()
+}
+
+/// In order, all items that may be `wanted` for one of the `queries`. There is no list for stored items,
+/// nor where too many come close to tell apart.
 pub(super) fn candidates<B: Binding>(
     items: &Items<Dense<B>>,
     queries: &[f32],
     wanted: Wanted,
 ) -> Result<Option<Vec<usize>>> {
     let (len, queries) = (items.len(), queries.chunks_exact(Dense::<B>::floats(items.dim())));
-    // Readying a query takes as long as growing a few items. A radius alone gives no count.
-    let grown = 4 + if wanted.count < usize::MAX { wanted.count } else { 0 };
-    // Other levels have no one instruction for the products in a cosine.
-    let most = if level().name().starts_with("avx") { B::FEW_QUERIES } else { 2 };
-    let pays = (1..=most).contains(&queries.len()) && 2 * grown * queries.len() < len;
-    let Some(seeds) = items.seeds().filter(|_| pays) else { return Ok(None) };
+    let Some(seeds) = items.seeds() else { return Ok(None) };
     let probes: Option<Vec<_>> = queries.map(Probe::new::<B>).collect::<Result<_>>()?;
     let Some(probes) = probes else { return Ok(None) };
 
     let waves = probes[0].shifts.len();
     let seeds = seeds.cut_to(BITS_A_COMPONENT * waves);
     let (stride, length) = (bits::padded_words(seeds.growth().dim), B::grown_length(items.dim()));
+    let is_crowded = AtomicBool::new(false);
     let offer = |(lists, rows): &mut (Vec<Shortlist>, Vec<u64>), first: usize| {
+        if is_crowded.load(Relaxed)
+            || lists.iter().any(|list| list.held() > CROWD + 4 * grown(wanted))
+        {
+            is_crowded.store(true, Relaxed);
+            return Ok(());
+        }
         let rows = &mut rows[..stride * GROUP.min(len - first)];
         seeds.grow(first.., rows, stride);
         for (list, probe) in lists.iter_mut().zip(&probes) {
@@ -102,6 +124,9 @@ pub(super) fn candidates<B: Binding>(
     let start = || Ok((lists(), memory::zeros(GROUP, stride)?));
     let nanos = len as f64 * ((probes.len() + 1) * waves) as f64 * cost::BYTE;
     let threads = parallel::fold((0..len).step_by(GROUP), nanos, start, offer)?;
+    if is_crowded.into_inner() {
+        return Ok(None);
+    }
 
     let mut candidates = Vec::new();
     for list in Shortlist::merge(threads.into_iter().map(|(lists, _)| lists))? {
@@ -115,7 +140,7 @@ pub(super) fn candidates<B: Binding>(
 
 /// A list of estimates that keeps whatever is `wanted`, if no cosine is off by more than `error`.
 fn shortlist(wanted: Wanted, error: f32) -> Shortlist {
-    // The greatest radius is no number, and `max` passes over it.
+    // A radius of `u32::MAX` turns into NaN, which `max` ignores.
     let (least, error) = (f32::from_bits(reversed(wanted.radius)).max(-1.0), error + ROUNDING);
     let (radius, margin) = (rank(least - error), (2.0 * error * ONE) as u32);
     Shortlist::new(Wanted { radius, margin, ..Wanted::nearest(wanted.count) })

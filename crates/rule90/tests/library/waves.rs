@@ -3,7 +3,8 @@
 use bytemuck::cast_slice_mut;
 use rule90::any::Listed;
 use rule90::{
-    Binding, CodebookOf, Convolution, Dense, Elementwise, Growth, Multiplication, Result, Similar,
+    Binding, CodebookOf, Convolution, Dense, Elementwise, Growth, Hrr, Map, Multiplication, Result,
+    Similar,
 };
 
 /// Queries whose best items nearly tie, or that rounding treats badly.
@@ -56,4 +57,41 @@ fn a_search_of_seeded_floats_is_the_start_of_the_full_ranking() -> Result<()> {
     check::<Multiplication>()?;
     check::<Convolution>()?;
     check::<Elementwise>()
+}
+
+#[test]
+fn a_batch_gets_the_digits_that_its_queries_get_alone() -> Result<()> {
+    let (book, queries) = (
+        CodebookOf::<Hrr>::random(1100, Growth::to(1000), Some(1))?,
+        Hrr::random(6, 1000, Some(2))?,
+    );
+    let first = book.nearest(&queries, 3)?;
+    assert_eq!(book.nearest(&queries, 3)?, first);
+    for (at, matches) in first.iter().enumerate() {
+        let alone = book.nearest(&queries.item(at)?, 1100)?.remove(0);
+        // Other levels estimate for fewer queries, and multiply matrices here.
+        let rounding = if rule90::simd_level()?.starts_with("avx") { 0.0 } else { 1e-6 };
+        for (a, b) in matches.iter().zip(alone) {
+            assert!(a.index == b.index && (a.similarity - b.similarity).abs() <= rounding);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn ties_among_very_many_items_go_to_the_first() -> Result<()> {
+    let book = CodebookOf::<Map>::random(100_000, Growth::to(64), Some(1))?;
+    let mut values = [0.0; 64];
+    let indices = |values: &[f32]| -> Result<Vec<usize>> {
+        Ok(book.nearest(&Map::from_slice(values, 64)?, 3)?[0]
+            .iter()
+            .map(|each| each.index)
+            .collect())
+    };
+    assert_eq!(indices(&values)?, [0, 1, 2]);
+    values[5] = 1.0;
+    let first = book.select(&Vec::from_iter(0..40))?;
+    let positive = (0..40).filter(|item| first.components()[64 * item + 5] > 0.0);
+    assert_eq!(indices(&values)?, Vec::from_iter(positive.take(3)));
+    Ok(())
 }

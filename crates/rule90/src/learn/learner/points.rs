@@ -15,8 +15,10 @@ use crate::runtime::{checkpoint, level};
 use crate::store::packed::Every;
 use crate::{Hypervector, Result};
 
-/// Rows that stay in the first cache while all others pass by.
+/// The columns that are mirrored at a time, so that the cache holds their rows.
 const TILE: usize = 16;
+/// Rows of bits that are scanned for together. Many scan faster, but the pairs among them are compared twice.
+const FEW_QUERIES: usize = 16;
 const MANY_QUERIES: usize = 256;
 /// Rows of reals that are compared between two looks at whether the call was interrupted.
 const STRIP: usize = 256;
@@ -129,16 +131,14 @@ impl Gram {
 /// Writes each row's cosines with itself and with the later rows.
 fn cosines(vectors: &Hypervector, pairs: &mut [f32]) -> Result<()> {
     let (rows, len, dim) = (vectors.rows(), vectors.len(), vectors.dim());
-    // Many queries at a time scan faster, but the pairs among them are compared twice.
-    let size = if len < 2 * MANY_QUERIES { TILE } else { MANY_QUERIES };
+    let (size, scale) =
+        (if len < 2 * MANY_QUERIES { FEW_QUERIES } else { MANY_QUERIES }, 2.0 / dim as f32);
     for first in (0..len).step_by(size) {
         let (queries, items) = (rows.slice(first..len.min(first + size)), rows.slice(first..len));
-        let places = &mut pairs[first * len + first..];
-        Scanner::new(level(), queries, dim, None, items.len())
-            .scan(items, &mut Every { distances: places, len });
-        for row in places.chunks_mut(len).take(queries.len()) {
-            row[..items.len()].iter_mut().for_each(|pair| *pair = 1.0 - 2.0 / dim as f32 * *pair);
-        }
+        let mut every = Every(|query, item, distance| {
+            pairs[(first + query) * len + first + item] = 1.0 - scale * distance as f32;
+        });
+        Scanner::new(level(), queries, dim, None, items.len()).scan(items, &mut every);
         checkpoint()?;
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::{Hypervector, Result};
 /// A query is rounded to so many steps in its root mean square. That adds a 768th to its energy.
 const STEPS: f32 = 8.0;
 /// Up to this many items, adding floats is quicker than rounding a query.
-const FEW_ITEMS: usize = 32;
+const FEW_ITEMS: usize = 40;
 /// Items that are scanned between two looks at whether the call was interrupted.
 const SPAN: usize = 64 * BLOCK_BITS;
 
@@ -30,7 +30,8 @@ pub(super) fn score(items: &Items<Hypervector>, queries: &[f32], scores: &mut [f
     let scanner = WeightedScanner::new(level(), &lists, items.expansion(), len);
     let mut scratch = Vec::new();
     for first in (0..len).step_by(SPAN) {
-        let mut every = Every { distances: &mut scores[first..], len };
+        let mut every =
+            Every(|query, item, distance| scores[query * len + first + item] = distance as f32);
         let rows = items.rows(first..len.min(first + SPAN), &mut scratch);
         scanner.scan(rows, &mut every);
         checkpoint()?;
@@ -54,18 +55,15 @@ fn rounded(query: &[f32]) -> (Vec<i32>, f32) {
     (weights, unit)
 }
 
-/// Takes down every distance, in a row of `len` for each query.
-pub(crate) struct Every<'a> {
-    pub distances: &'a mut [f32],
-    pub len: usize,
-}
+/// Hands a function every query and item of a scan, with their distance.
+pub(crate) struct Every<F: FnMut(usize, usize, u32)>(pub F);
 
-impl Hits for Every<'_> {
+impl<F: FnMut(usize, usize, u32)> Hits for Every<F> {
     fn bound(&self, _: usize) -> u32 {
         u32::MAX
     }
 
     fn offer(&mut self, query: usize, item: usize, distance: u32) {
-        self.distances[query * self.len + item] = distance as f32;
+        self.0(query, item, distance);
     }
 }

@@ -4,9 +4,10 @@
 use std::sync::OnceLock;
 
 use rule90_core::kernels::{self, NibbleSum, WeightedSum};
-use rule90_core::scan::{Hits, Scanner};
+use rule90_core::scan::Scanner;
 use rule90_core::{BLOCK_WORDS, Rows, bits};
 
+use super::Every;
 use crate::limits::check_memory;
 use crate::runtime::memory::Words;
 use crate::runtime::{lazily, level};
@@ -90,7 +91,7 @@ impl Table {
         for (distances, first) in distances.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)) {
             scanner.scan(
                 book.rows(first..first + distances.len(), &mut scratch),
-                &mut Every(distances),
+                &mut Every(|_, item, distance| distances[item] = distance),
             );
         }
     }
@@ -157,18 +158,5 @@ impl rule90_core::Items for Table {
         signs: &mut [u64],
     ) -> Result<()> {
         self.signs_of_sum(weights, scratch, signs)
-    }
-}
-
-/// Takes down every distance of one query.
-struct Every<'a>(&'a mut [u32]);
-
-impl Hits for Every<'_> {
-    fn bound(&self, _: usize) -> u32 {
-        u32::MAX
-    }
-
-    fn offer(&mut self, _: usize, item: usize, distance: u32) {
-        self.0[item] = distance;
     }
 }
