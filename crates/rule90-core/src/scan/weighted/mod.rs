@@ -69,6 +69,6 @@ fn planes_pay(queries: usize, digits: usize, are_seeds: bool, items: usize) -> b
     let ((growing, turning), sorting) = (if are_seeds { (7.5, 2.0) } else { (0.0, 24.0) }, 2500.0);
     let (queries, places) =
         (queries as f32, items.div_ceil(BLOCK_BITS / 2) as f32 * (BLOCK_BITS / 2) as f32);
-    (turning + 4.5 * queries) * places + sorting * queries
+    (turning + 2.8 * queries) * places + sorting * queries
         < (growing + 7.0 * digits as f32) * items as f32
 }
