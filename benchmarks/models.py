@@ -50,6 +50,38 @@ def search() -> None:
         row(name, *map(duration, times.values()), ratio(times["theirs"], times["ours"]))
 
 
+def seeded(name: str, size: int, dim: int, count: int, kept: float) -> list[str]:
+    """`nearest` and `cleanup` for queries that have `kept` a share of an item's components."""
+    kind, codebook, _ = MODELS[name]
+    book = codebook.random(size, dim)
+    items, truth = book[:].to_array(), RNG.integers(size, size=count)
+    noise = kind.random(count, dim).to_array()
+    plain = np.where(RNG.random((count, dim)) < kept, items[truth], noise)
+    queries, floats = kind.from_array(plain), [each.view(np.float32) for each in (plain, items)]
+    assert np.array_equal(book.cleanup(queries).indices, truth)
+    runs = {
+        "nearest": partial(book.nearest, queries),
+        "cleanup": partial(book.cleanup, queries),
+        "BLAS": lambda: (floats[0] @ floats[1].T).argmax(1),
+    }
+    *ours, theirs = race(runs, 5).values()
+    return [*(f"{duration(each)} ({ratio(theirs, each)})" for each in ours), duration(theirs)]
+
+
+def seeded_search() -> None:
+    columns = "Model", "Items", "D", "Queries", "Similarity", "`nearest`", "`cleanup`", "BLAS"
+    heading("Seeded items, where BLAS holds whole vectors", *columns)
+    for name in ("MAP", "HRR", "FHRR"):
+        for case in [
+            (10_000, 10_000, 1, 0.5),
+            (10_000, 10_000, 50, 0.5),
+            (10_000, 10_000, 50, 0.15),
+            (30_000, 3001, 7, 0.7),
+            (50_000, 500, 300, 0.7),
+        ]:
+            row(name, *(f"{each:,}" for each in case), *seeded(name, *case))
+
+
 def algebra() -> None:
     calls = ["bind", "bind (NumPy)", "bundle", "permute", "similarity"]
     heading("Speed-up over torchhd, for one vector / a batch of 256", "Model", *calls)
@@ -124,6 +156,6 @@ def residues() -> None:
 if __name__ == "__main__":
     r9.set_threads(1)
     torch.set_num_threads(1)
-    parts = {each.__name__: each for each in (search, algebra, reach, residues)}
+    parts = {each.__name__: each for each in (search, seeded_search, algebra, reach, residues)}
     for name in sys.argv[1:] or parts:
         parts[name]()

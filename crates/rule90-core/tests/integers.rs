@@ -91,3 +91,30 @@ fn sums_of_waves_do_not_overflow() {
         }
     }
 }
+
+#[test]
+fn sums_for_many_lists_are_those_of_each_alone() {
+    for (len, wave) in
+        [32, 544, 5024].into_iter().flat_map(|len| [(len, Wave::Cosine), (len, Wave::Square)])
+    {
+        // The first row and the first list are the greatest there can be.
+        let (count, width, most) = (2 * Wave::ROWS, wave.parts() * len, Wave::MOST_WEIGHT);
+        let random = |at: usize| seeds::stream(1, at as u64) as i16;
+        let rows = Vec::from_iter((0..count * len).map(|at| if at < len { 0 } else { random(at) }));
+        let weight = |at| if at < width { most } else { random(at) % most };
+        let lists = Vec::from_iter((0..3 * width).map(weight));
+        for level in Level::available() {
+            let mut sums = vec![f32::NAN; 3 * count];
+            wave.sums(level, (&rows, len), 77, &lists, &mut sums);
+            for (list, sums) in lists.chunks(width).zip(sums.chunks(count)) {
+                for (row, &sum) in rows.chunks(len).zip(sums) {
+                    let part =
+                        |(weights, shift)| wave.sum(level, row, 77, &vec![shift; len], weights);
+                    let expected: i64 = list.chunks(len).zip([0, 1 << 14]).map(part).sum();
+                    let error = f64::from(sum) - expected as f64;
+                    assert!(error.abs() < 10.0 * len as f64, "{} {len} {error}", level.name());
+                }
+            }
+        }
+    }
+}

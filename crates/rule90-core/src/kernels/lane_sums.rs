@@ -38,11 +38,11 @@ impl LaneSums {
 
     /// Whether this takes `lists` of weights for `rows`, end to end, and is the quickest way to sum them.
     pub fn suits(&self, level: Level, rows: Rows, lists: &[i32], place: usize) -> bool {
-        // A full adder takes two instructions with AVX-512, so counting planes is as quick there.
+        // With AVX-512 a full adder takes only two instructions, which favours counting planes.
         if level.name() != "avx2" || place >= 32 || rows.words().len() > MOST_WORDS {
             return false;
         }
-        let registers = (lists.len() / rows.len()).div_ceil(if place < 16 { 16 } else { 8 });
+        let registers = (lists.len() / rows.len()).div_ceil(Self::lanes(place));
         // Adding a row to a register of sums takes as long as counting it in planes six times.
         let weights = lists.iter().filter(|&&weight| weight != 0).count();
         weights > 6 * registers * (self.used.len() + self.new_rows(lists, rows.len()).count())
@@ -71,7 +71,7 @@ impl LaneSums {
             if !new.is_empty() {
                 self.pick(rows);
             }
-            let lanes = if place < 16 { 16 } else { 8 };
+            let lanes = Self::lanes(place);
             let all = lists.chunks(lanes * rows.len()).zip(starts.chunks(lanes));
             for (lists, digits) in all.zip(digits.chunks_mut(lanes * rows.stride())) {
                 if place < 16 {
@@ -81,6 +81,12 @@ impl LaneSums {
                 }
             }
         });
+    }
+
+    /// The sums in a register, if they need their digits up to `place`.
+    #[inline(always)]
+    fn lanes(place: usize) -> usize {
+        if place < 16 { 16 } else { 8 }
     }
 
     /// The rows that have their first weight in the `lists`.

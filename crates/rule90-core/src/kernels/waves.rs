@@ -19,9 +19,19 @@ impl Wave {
     /// The value at a crest.
     pub const HEIGHT: i16 = 1 << 12;
     /// The greatest weight of a wave in a sum.
-    pub const MOST_WEIGHT: i16 = 8000;
+    pub const MOST_WEIGHT: i16 = 4000;
     /// Waves are summed in whole groups of so many.
     pub const GROUP: usize = 32;
+    /// [`Self::sums`] takes rows in whole sets of so many.
+    pub const ROWS: usize = 8;
+
+    /// The weights that [`Self::sums`] takes for each angle. A cosine has a second one, for its sine.
+    pub const fn parts(self) -> usize {
+        match self {
+            Self::Cosine => 2,
+            Self::Square => 1,
+        }
+    }
 
     /// The sum of each weight times the wave at the angle `number * factor - shift`.
     pub fn sum(
@@ -34,39 +44,117 @@ impl Wave {
     ) -> i64 {
         assert!(numbers.len() == shifts.len() && numbers.len() == weights.len());
         assert!(numbers.len().is_multiple_of(Self::GROUP));
-        let lists = [numbers, shifts, weights];
-        dispatch!(level, simd => match self {
-            Self::Cosine => sum::<_, true>(simd, lists, factor),
-            Self::Square => sum::<_, false>(simd, lists, factor),
-        })
+        dispatch!(level, simd => self.sum_with(simd, [numbers, shifts, weights], factor))
+    }
+
+    /// The same for many rows of `len` numbers and many lists of weights, with each wave made only once.
+    ///
+    /// In place of shifts, a list has `len` weights for each of the [`Self::parts`]. For each list, `sums`
+    /// gets one sum for each row, rounded to single precision.
+    pub fn sums(
+        self,
+        level: Level,
+        (rows, len): (&[i16], usize),
+        factor: i16,
+        lists: &[i16],
+        sums: &mut [f32],
+    ) {
+        assert!(len.is_multiple_of(Self::GROUP) && rows.len().is_multiple_of(Self::ROWS * len));
+        let (count, width) = (rows.len() / len, self.parts() * len);
+        assert!(lists.len() * count == sums.len() * width);
+        sums.fill(0.0);
+        dispatch!(level, simd => self.add_sums(simd, (rows, len), factor, lists, sums))
+    }
+
+    #[inline(always)]
+    fn add_sums<S: Simd>(
+        self,
+        simd: S,
+        (rows, len): (&[i16], usize),
+        factor: i16,
+        lists: &[i16],
+        sums: &mut [f32],
+    ) {
+        let (lanes, count) = (S::i16s::LEN, rows.len() / len);
+        // The waves of a run of each row in a set. They stay in the fastest cache while the lists pass by.
+        let mut waves = [[S::i16s::splat(simd, 0); Self::ROWS]; STEPS];
+        for first in (0..count).step_by(Self::ROWS) {
+            for start in (0..len).step_by(STEPS * lanes) {
+                let run = (len - start).min(STEPS * lanes);
+                for part in 0..self.parts() {
+                    // A sine is a cosine that is a quarter turn late.
+                    let shift = (part << 14) as i16;
+                    for row in 0..Self::ROWS {
+                        let numbers =
+                            rows[(first + row) * len + start..][..run].chunks_exact(lanes);
+                        for (waves, numbers) in waves.iter_mut().zip(numbers) {
+                            waves[row] =
+                                self.at(simd, S::i16s::from_slice(simd, numbers) * factor - shift);
+                        }
+                    }
+                    let lists = lists.chunks_exact(self.parts() * len);
+                    for (list, sums) in lists.zip(sums.chunks_exact_mut(count)) {
+                        let weights = &list[part * len + start..][..run];
+                        add_products(simd, &waves, weights, &mut sums[first..][..Self::ROWS]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sum_with<S: Simd>(
+        self,
+        simd: S,
+        [numbers, shifts, weights]: [&[i16]; 3],
+        factor: i16,
+    ) -> i64 {
+        let (lanes, run, mut total) = (S::i16s::LEN, STEPS * S::i16s::LEN, 0);
+        for ((numbers, shifts), weights) in
+            numbers.chunks(run).zip(shifts.chunks(run)).zip(weights.chunks(run))
+        {
+            let pairs = numbers.chunks_exact(lanes).zip(shifts.chunks_exact(lanes));
+            let mut sums = S::i32s::splat(simd, 0);
+            for ((numbers, shifts), weights) in pairs.zip(weights.chunks_exact(lanes)) {
+                let angles =
+                    S::i16s::from_slice(simd, numbers) * factor - S::i16s::from_slice(simd, shifts);
+                sums += products(simd, self.at(simd, angles), S::i16s::from_slice(simd, weights));
+            }
+            total += sums.as_slice().iter().map(|&sum| i64::from(sum)).sum::<i64>();
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(self, simd: S, angles: S::i16s) -> S::i16s {
+        match self {
+            Self::Cosine => cosines(simd, angles),
+            Self::Square => (angles >> 15 << 13) + Self::HEIGHT,
+        }
     }
 }
 
-/// So many weighted waves add up in a lane without overflow.
-const A_LANE: usize = 64;
+/// So many registers of weighted waves add up without overflow.
+const STEPS: usize = 64;
 
+/// Adds the dot product of `weights` with each row of `waves` to that row's sum.
 #[inline(always)]
-fn sum<S: Simd, const COSINE: bool>(
+fn add_products<S: Simd>(
     simd: S,
-    [numbers, shifts, weights]: [&[i16]; 3],
-    factor: i16,
-) -> i64 {
-    let (lanes, run, mut total) = (S::i16s::LEN, A_LANE * S::i32s::LEN, 0);
-    for ((numbers, shifts), weights) in
-        numbers.chunks(run).zip(shifts.chunks(run)).zip(weights.chunks(run))
-    {
-        let pairs = numbers.chunks_exact(lanes).zip(shifts.chunks_exact(lanes));
-        let mut sums = S::i32s::splat(simd, 0);
-        for ((numbers, shifts), weights) in pairs.zip(weights.chunks_exact(lanes)) {
-            let angles =
-                S::i16s::from_slice(simd, numbers) * factor - S::i16s::from_slice(simd, shifts);
-            let waves =
-                if COSINE { cosines(simd, angles) } else { (angles >> 15 << 13) + Wave::HEIGHT };
-            sums += products(simd, waves, S::i16s::from_slice(simd, weights));
+    waves: &[[S::i16s; Wave::ROWS]],
+    weights: &[i16],
+    sums: &mut [f32],
+) {
+    let mut parts = [S::i32s::splat(simd, 0); Wave::ROWS];
+    for (waves, weights) in waves.iter().zip(weights.chunks_exact(S::i16s::LEN)) {
+        let weights = S::i16s::from_slice(simd, weights);
+        for row in 0..Wave::ROWS {
+            parts[row] += products(simd, waves[row], weights);
         }
-        total += sums.as_slice().iter().map(|&sum| i64::from(sum)).sum::<i64>();
     }
-    total
+    for row in 0..Wave::ROWS {
+        sums[row] += S::f32s::float_from(parts[row]).reduce_sum();
+    }
 }
 
 /// A polynomial, whose coefficients were fitted for the least error after rounding.

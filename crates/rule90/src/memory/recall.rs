@@ -3,12 +3,12 @@
 //! Most items get a weight that is too small to show in the sum. So the items are scored first, and only
 //! those that matter are fetched.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Mat, MatMut, MatRef};
 
 use crate::error::{check_count, count_rows};
 use crate::model::Distance;
 use crate::model::dense::kernels::norm;
+use crate::runtime::matrix::add_product;
 use crate::runtime::{checkpoint, cost, memory, parallel};
 use crate::store::Wanted;
 use crate::{Codebook, CodebookOf, Judge, Reals, Result};
@@ -144,17 +144,11 @@ impl<M: Judge> CodebookOf<M> {
             }
             // A matrix product is several times as quick, where most of its work is wanted.
             if lists.len() >= 8 && 4 * count > block.len() * lists.len() {
-                let (floats, sums) = (
-                    items.to_floats()?,
+                let floats = items.to_floats()?;
+                add_product(
                     MatMut::from_column_major_slice_mut(sums, width, lists.len()),
-                );
-                matmul(
-                    sums,
-                    Accum::Add,
                     MatRef::from_column_major_slice(&floats, width, block.len()),
-                    &weights,
-                    1.0,
-                    Par::Seq,
+                    weights.as_ref(),
                 );
             } else {
                 for (query, sum) in sums.chunks_mut(width).enumerate() {

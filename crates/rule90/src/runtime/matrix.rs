@@ -1,6 +1,7 @@
 //! Slices as matrices.
 
-use faer::{MatMut, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
 use rule90_core::inlined;
 
 use crate::runtime::level;
@@ -18,6 +19,12 @@ pub(crate) fn add_rows<T: Copy + Into<f64>>(sums: &mut [f64], rows: &[T]) {
 #[inline(always)]
 pub(crate) fn add<T: Copy + Into<f64>>(sums: &mut [f64], values: &[T]) {
     sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value.into());
+}
+
+/// `sums += left * right`. Generic code calls this, so that its users need not compile the product again.
+#[inline(never)]
+pub(crate) fn add_product(sums: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
+    matmul(sums, Accum::Add, left, right, 1.0, Par::Seq);
 }
 
 pub(crate) fn widened(states: &[i16]) -> Vec<f64> {

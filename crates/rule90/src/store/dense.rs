@@ -8,11 +8,11 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rule90_core::{Match, inlined};
 
-use super::{Block, Items, Shortlist, Source, Store, Stored, Wanted, waves};
-use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
+use super::{Glimpse, Items, Shortlist, Source, Store, Stored, Wanted, waves};
+use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, Waves, kernels};
 use crate::model::reversed;
 use crate::runtime::{checkpoint, cost, lazily, level, memory, parallel, threads};
-use crate::{Result, limits};
+use crate::{Hypervector, Phasor, Result, limits};
 
 /// Up to this many queries, a matrix product does not repay its setting up.
 const FEW: usize = 4;
@@ -55,59 +55,50 @@ impl<B: Binding> Store for Dense<B> {
     }
 
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>> {
-        let (dim, width) = (items.dim(), Self::floats(items.dim()));
         limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(items.len())))?;
-        let (floats, query_norms) = scaled_up(queries);
-        // A matrix product rounds by its shape. So that a call always gives the same digits, a search
-        // that may use estimates takes none. Small codebooks are kept expanded, and do better with one.
-        let estimates =
-            waves::pay(items, queries.len(), wanted) && (queries.len() <= FEW || !items.is_small());
-        let (block, together) = if estimates || queries.len() <= FEW {
-            (SMALL_BLOCK, FEW)
-        } else {
-            (LARGE_BLOCK, BLOCK_ROWS)
+        let (whole, is_few) = (items.expanded_if_small()?, queries.len() <= FEW);
+        // A matrix product rounds by its shape, and estimates lead to the digits of plain dot products.
+        // A small codebook is expanded only some of the time, so that must not choose between them.
+        let shape = B::WAVE.filter(|_| is_few || !items.is_small());
+        let (Some(seeds), Some(shape), true) =
+            (whole.seeds(), shape, waves::pay(items.len(), queries.len(), wanted))
+        else {
+            return scan_all(items, &whole, queries, wanted, !is_few);
         };
-        let rows = (block / width).clamp(1, BLOCK_ROWS);
-        let norms = match items.seeds() {
-            Some(_) => &vec![B::grown_length(dim); rows],
-            None => items.norms()?,
-        };
+        let scaled = Scaled::new(queries);
+        let waves = |query: usize| Ok(scaled.waves::<B>(query)?.over(B::grown_length(items.dim())));
+        let candidates = waves::candidates(seeds, shape, (queries.len(), &waves), wanted)?;
 
-        let whole = items.expanded_if_small()?;
-        let candidates = if estimates { waves::candidates(&whole, &floats, wanted)? } else { None };
-        let len = candidates.as_ref().map_or(items.len(), Vec::len);
-        let scan = |lists: &mut Vec<Shortlist>, first: usize| {
-            let end = len.min(first + rows);
-            let block = match &candidates {
-                Some(candidates) => Block::Grown(items.select(&candidates[first..end])?),
-                None => whole.block(first..end)?,
-            };
-            let norms = if items.are_stored() { &norms[first..end] } else { norms };
-            let mut ranks = vec![0; end - first];
-            for (batch, start) in floats.chunks(together * width).zip((0..).step_by(together)) {
-                let dots = dots(cast_slice(block.units()), batch, width);
-                for (column, query) in (start..start + dots.ncols()).enumerate() {
-                    let (dots, own) = (dots.col_as_slice(column), query_norms[query]);
-                    level().vectorize(inlined!(|| {
-                        for (rank, (&dot, norm)) in ranks.iter_mut().zip(dots.iter().zip(norms)) {
-                            // Adding zero takes the sign off a zero, so that all zeros tie.
-                            *rank = reversed((kernels::scaled(dot, norm * own) + 0.0).to_bits());
-                        }
-                    }));
-                    lists[query].offer_all(&ranks, first)?;
-                }
-                checkpoint()?;
-            }
-            Ok(())
+        let crowded = Vec::from_iter((0..queries.len()).filter(|&at| candidates[at].is_none()));
+        let measure = |(): &mut (), at: usize| match &candidates[at] {
+            Some(candidates) => scaled.best_of(items, candidates, at, wanted),
+            None => Ok(Vec::new()),
         };
-        let nanos = len as f64 * cost::dense_pairs(width, queries.len());
-        let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
-        let lists = parallel::fold((0..len).step_by(rows), nanos, start, scan)?;
-        let mut found = Shortlist::merge(lists.into_iter())?;
-        if let Some(candidates) = candidates {
-            found.iter_mut().flatten().for_each(|each| each.index = candidates[each.index]);
+        let count = candidates.iter().flatten().map(Vec::len).sum::<usize>() / queries.len();
+        let nanos = cost::STEP * ((count + 1) * scaled.width) as f64;
+        let mut found = parallel::map(queries.len(), nanos, || Ok(()), measure)?;
+        if !crowded.is_empty() {
+            let scanned = scan_all(items, items, &queries.select(&crowded)?, wanted, false)?;
+            crowded.into_iter().zip(scanned).for_each(|(at, matches)| found[at] = matches);
         }
         Ok(found)
+    }
+
+    fn scan_sample(items: &Items<Self>, queries: &Self, count: usize) -> Result<Option<Glimpse>> {
+        let (Some(seeds), Some(shape), false) = (items.seeds(), B::WAVE, items.is_small()) else {
+            return Ok(None);
+        };
+        let scaled = Scaled::new(queries);
+        waves::glimpse(seeds, shape, (queries.len(), &|query| scaled.waves::<B>(query)), count)
+    }
+
+    fn grown_phases(items: &Items<Self>) -> Result<Option<Phasor>> {
+        let Some(seeds) = items.seeds() else { return Ok(None) };
+        let bits = |components| {
+            let seeded = Source::Seeded(seeds.cut_to(BITS_A_COMPONENT * components));
+            Hypervector::fetch(&seeded.into(), items.len(), |index| index)
+        };
+        B::grown_phasors(bits, items.dim())
     }
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
@@ -132,6 +123,54 @@ impl<B: Binding> Items<Dense<B>> {
         let measure = || memory::collect(self.units().chunks(self.dim()).map(kernels::norm));
         lazily(&self.cache, measure).map(Vec::as_slice)
     }
+}
+
+/// Compares all `items` with each query. `whole` has the same items, perhaps expanded.
+fn scan_all<B: Binding>(
+    items: &Items<Dense<B>>,
+    whole: &Items<Dense<B>>,
+    queries: &Dense<B>,
+    wanted: Wanted,
+    by_matrices: bool,
+) -> Result<Vec<Vec<Match>>> {
+    let (len, Scaled { floats, norms: query_norms, width }) = (items.len(), Scaled::new(queries));
+    let (block, together) =
+        if by_matrices { (LARGE_BLOCK, BLOCK_ROWS) } else { (SMALL_BLOCK, FEW) };
+    let rows = (block / width).clamp(1, BLOCK_ROWS);
+    let norms = match items.seeds() {
+        Some(_) => &vec![B::grown_length(items.dim()); rows],
+        None => items.norms()?,
+    };
+    let scan = |lists: &mut Vec<Shortlist>, first: usize| {
+        let end = len.min(first + rows);
+        let block = whole.block(first..end)?;
+        let norms = if items.are_stored() { &norms[first..end] } else { norms };
+        let mut ranks = vec![0; end - first];
+        for (batch, start) in floats.chunks(together * width).zip((0..).step_by(together)) {
+            let dots = dots(cast_slice(block.units()), batch, width);
+            for (column, query) in (start..start + dots.ncols()).enumerate() {
+                let (dots, own) = (dots.col_as_slice(column), query_norms[query]);
+                level().vectorize(inlined!(|| {
+                    for (each, (&dot, norm)) in ranks.iter_mut().zip(dots.iter().zip(norms)) {
+                        *each = rank(dot, norm * own);
+                    }
+                }));
+                lists[query].offer_all(&ranks, first)?;
+            }
+            checkpoint()?;
+        }
+        Ok(())
+    };
+    let nanos = len as f64 * cost::dense_pairs(width, queries.len());
+    let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
+    Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
+}
+
+/// The rank of a cosine, from a dot product and the product of the two norms.
+#[inline(always)]
+fn rank(dot: f32, norms: f32) -> u32 {
+    // Adding zero takes the sign off a zero, so that all zeros tie.
+    reversed((kernels::scaled(dot, norms) + 0.0).to_bits())
 }
 
 /// The items of so many floats that are scored at a time.
@@ -181,17 +220,54 @@ pub(crate) fn dots(items: &[f32], queries: &[f32], width: usize) -> Mat<f32> {
     }
 }
 
-/// The floats and the lengths of `queries`, with the faint ones brought to a length of one. Their
-/// products with faint items would underflow.
-fn scaled_up<B: Binding>(queries: &Dense<B>) -> (Cow<'_, [f32]>, Vec<f32>) {
-    let mut floats = Cow::Borrowed(cast_slice(queries.components()));
-    let width = Dense::<B>::floats(queries.dim());
-    let mut norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
-    for (at, norm) in norms.iter_mut().enumerate() {
-        if 0.0 < *norm && *norm < 1e-10 {
-            floats.to_mut()[at * width..][..width].iter_mut().for_each(|each| *each /= *norm);
-            *norm = 1.0;
+/// Queries, with the faint ones brought to a length of one. Their products with faint items would
+/// underflow.
+struct Scaled<'a> {
+    floats: Cow<'a, [f32]>,
+    norms: Vec<f32>,
+    width: usize,
+}
+
+impl<'a> Scaled<'a> {
+    fn new<B: Binding>(queries: &'a Dense<B>) -> Self {
+        let mut floats = Cow::Borrowed(cast_slice(queries.components()));
+        let width = Dense::<B>::floats(queries.dim());
+        let mut norms: Vec<f32> = queries.rows().map(kernels::norm).collect();
+        for (at, norm) in norms.iter_mut().enumerate() {
+            if 0.0 < *norm && *norm < 1e-10 {
+                floats.to_mut()[at * width..][..width].iter_mut().for_each(|each| *each /= *norm);
+                *norm = 1.0;
+            }
         }
+        Self { floats, norms, width }
     }
-    (floats, norms)
+
+    fn row(&self, query: usize) -> &[f32] {
+        &self.floats[query * self.width..][..self.width]
+    }
+
+    /// Those of a query at a length of one.
+    fn waves<B: Binding>(&self, query: usize) -> Result<Waves> {
+        let length = self.norms[query].max(f32::MIN_POSITIVE);
+        B::waves(&Vec::from_iter(self.row(query).iter().map(|each| each / length)))
+    }
+
+    /// The matches that a query wants among some `candidates` of the seeded `items`.
+    fn best_of<B: Binding>(
+        &self,
+        items: &Items<Dense<B>>,
+        candidates: &[usize],
+        query: usize,
+        wanted: Wanted,
+    ) -> Result<Vec<Match>> {
+        let (mut list, norms) =
+            (Shortlist::new(wanted), B::grown_length(items.dim()) * self.norms[query]);
+        for indices in candidates.chunks((LARGE_BLOCK / 8 / self.width).max(1)) {
+            for (item, &index) in items.select(indices)?.rows().zip(indices) {
+                let distance = rank(kernels::dot(cast_slice(item), self.row(query)), norms);
+                list.offer(Match { distance, index })?;
+            }
+        }
+        Ok(list.into_sorted())
+    }
 }

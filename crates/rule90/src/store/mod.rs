@@ -18,12 +18,12 @@ use std::sync::Arc;
 
 use rule90_core::Match;
 
-pub(crate) use self::seeded::{Origin, Seeds};
+pub(crate) use self::seeded::{Origin, Sample, Seeds};
 pub(crate) use self::shortlist::{Shortlist, Wanted};
 pub(crate) use self::stored::Stored;
 use crate::limits::MAX_ITEMS;
-use crate::model::{Linear, Model, check_same_modulus};
-use crate::{Device, Growth, Misfit, Result};
+use crate::model::{Linear, Model, Similar, check_same_modulus};
+use crate::{Device, Growth, Misfit, Phasor, Result};
 
 /// A model that has codebooks: it can fetch items and scan them.
 pub trait Store: Linear {
@@ -62,6 +62,19 @@ pub trait Store: Linear {
     #[doc(hidden)]
     fn scan(items: &Items<Self>, queries: &Self, wanted: Wanted) -> Result<Vec<Vec<Match>>>;
 
+    /// For each query, the `count` items that are most similar to it in a sample of the components. It is
+    /// `None` unless that is much quicker than a scan.
+    #[doc(hidden)]
+    fn scan_sample(_: &Items<Self>, _queries: &Self, _count: usize) -> Result<Option<Glimpse>> {
+        Ok(None)
+    }
+
+    /// The phases of all items, if they can be grown without the items.
+    #[doc(hidden)]
+    fn grown_phases(_: &Items<Self>) -> Result<Option<Phasor>> {
+        Ok(None)
+    }
+
     /// For each query, the dot product of every item with it, to within a few percent of the query's
     /// length. Queries are numbers, as [`Model::to_floats`] lays them out.
     #[doc(hidden)]
@@ -77,6 +90,15 @@ pub trait Store: Linear {
         require!(Self::NAME == "binary", "the device \"cuda\" needs binary vectors");
         Device::Cuda.describe().map(|_| Vec::new())
     }
+}
+
+/// What a sample of the components shows of some items.
+#[doc(hidden)]
+pub struct Glimpse {
+    /// For each query, the similarities in the sample, the greatest first.
+    pub(crate) matches: Vec<Vec<Similar>>,
+    /// The most that their standard deviation around the true ones is.
+    pub(crate) error: f32,
 }
 
 /// The items of a codebook, without their names.

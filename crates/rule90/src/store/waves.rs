@@ -1,4 +1,4 @@
-//! Compares a few queries with seeded items of floats, without making the floats.
+//! Compares queries with seeded items of floats, without making the floats.
 //!
 //! A grown component, or a grown frequency, is a wave of 16 random bits. So a dot product is a sum of
 //! waves, each shifted and scaled by the query. In 16-bit integers that is several times quicker than
@@ -8,17 +8,22 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::cast_slice;
 use rule90_core::kernels::Wave;
-use rule90_core::{Match, bits};
+use rule90_core::{Match, bits, inlined};
 
-use super::{Items, Shortlist, Wanted};
+use super::{Glimpse, Sample, Seeds, Shortlist, Wanted};
 use crate::Result;
-use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, Waves, kernels};
+use crate::model::dense::{BITS_A_COMPONENT, Waves, kernels};
 use crate::model::phasor::kernels::turns;
-use crate::model::{MIXER, ROUNDING, reversed};
+use crate::model::{MIXER, ROUNDING, Similar, reversed};
 use crate::runtime::{checkpoint, cost, level, memory, parallel};
 
-/// The items whose bits are grown together.
-const GROUP: usize = 8;
+/// The bytes of items that are grown together, and of queries that meet them. Both stay in a cache.
+const ITEM_BYTES: usize = 1 << 16;
+const QUERY_BYTES: usize = 1 << 22;
+/// Growing one item in full takes about as long as comparing it with so many queries.
+const GROWING: usize = 64;
+/// The most queries with a radius alone. A wide one makes their estimates useless.
+const FEW_RADII: usize = 20;
 /// More ties than this, as a query of zeros has, are left to the exact scan, which need not keep them.
 const CROWD: usize = 1 << 14;
 /// The most that a wave of height one is off, with the rounding of its shift and of the exact score.
@@ -26,48 +31,58 @@ const WAVE_ERROR: f32 = 4e-4;
 /// A cosine of one, in the whole numbers that rank estimates.
 const ONE: f32 = (1 << 22) as f32;
 
-/// A query in integers, scaled to a length of one.
+/// How many queries there are, and what makes the waves of each.
+type Queries<'a> = (usize, &'a (dyn Fn(usize) -> Result<Waves> + Sync));
+
+/// A query in integers.
 struct Probe {
-    shape: Wave,
+    /// For one query alone, a shifted cosine is quicker than a cosine and a sine. Else there are none.
     shifts: Vec<i16>,
     weights: Vec<i16>,
     /// What a whole number of their sum is worth.
     unit: f32,
     signs: Vec<(usize, f32)>,
-    /// The most that a dot product is off.
+    /// The most that the sum is off.
     error: f32,
 }
 
 impl Probe {
-    fn new<B: Binding>(query: &[f32]) -> Result<Option<Self>> {
-        let length = kernels::norm(query);
-        let scaled = Vec::from_iter(query.iter().map(|each| each / length.max(f32::MIN_POSITIVE)));
-        let Some(Waves { shape, mut amplitudes, signs }) = B::waves(&scaled)? else {
-            return Ok(None);
-        };
+    fn new(Waves { mut amplitudes, signs }: Waves, shape: Wave, is_alone: bool) -> Self {
         amplitudes.resize(amplitudes.len().next_multiple_of(Wave::GROUP), Default::default());
-        let heights = Vec::from_iter(amplitudes.iter().map(|each| each.norm_sqr().sqrt()));
-        let step = heights.iter().copied().fold(1e-20, f32::max) / f32::from(Wave::MOST_WEIGHT);
-        let weights =
-            Vec::from_iter(heights.iter().map(|each| kernels::nearest_integer(each / step) as i16));
-        let errors = heights.iter().zip(&weights).map(|(height, &weight)| {
-            f64::from((height - step * f32::from(weight)).abs() + WAVE_ERROR * height)
-        });
-        let shift = |turn: &f64| kernels::nearest_integer(*turn as f32 * 65_536.0) as i16;
-        let (error, unit) = (errors.sum::<f64>() as f32, step / f32::from(Wave::HEIGHT));
-        let shifts = turns(&amplitudes).iter().map(shift).collect();
-        Ok(Some(Self { shape, shifts, weights, unit, signs, error }))
+        let (mut shifts, mut heights) = (Vec::new(), Vec::new());
+        if shape == Wave::Square {
+            heights.extend(amplitudes.iter().map(|each| each.re));
+        } else if is_alone {
+            heights.extend(amplitudes.iter().map(|each| each.norm_sqr().sqrt()));
+            let shift = |turn: &f64| kernels::nearest_integer(*turn as f32 * 65_536.0) as i16;
+            shifts.extend(turns(&amplitudes).iter().map(shift));
+        } else {
+            heights.extend(amplitudes.iter().map(|each| each.re));
+            heights.extend(amplitudes.iter().map(|each| each.im));
+        }
+
+        let mut weights = vec![0; heights.len()];
+        let step = level().vectorize(inlined!(|| {
+            // The bits of magnitudes have their order, and compare more quickly.
+            let highest = heights.iter().map(|each| each.abs().to_bits()).fold(0, u32::max);
+            let step = f32::from_bits(highest).max(1e-20) / f32::from(Wave::MOST_WEIGHT);
+            for (weight, height) in weights.iter_mut().zip(&mut heights) {
+                let whole = kernels::nearest_integer(*height / step);
+                let error = (*height - step * whole as f32).abs() + WAVE_ERROR * height.abs();
+                (*weight, *height) = (whole as i16, error.sqrt());
+            }
+            step
+        }));
+        let error = kernels::dot(&heights, &heights);
+        Self { shifts, weights, unit: step / f32::from(Wave::HEIGHT), signs, error }
     }
 
-    /// The dot product of an item with the query, from the bits that it grows from.
-    fn dot(&self, bits: &[u64]) -> f32 {
-        let numbers = &cast_slice(bits)[..self.shifts.len()];
-        let waves = self.shape.sum(level(), numbers, MIXER as i16, &self.shifts, &self.weights);
-        let signs = self
-            .signs
-            .iter()
-            .map(|&(at, weight)| if bits::get(bits, at) { -weight } else { weight });
-        waves as f32 * self.unit + signs.sum::<f32>()
+    /// The rank of an item, from the `bits` that it grows from and the `sum` of their waves.
+    #[inline]
+    fn rank(&self, bits: &[u64], sum: f32) -> u32 {
+        let sign =
+            |&(at, weight): &(usize, f32)| if bits::get(bits, at) { -weight } else { weight };
+        rank(sum * self.unit + self.signs.iter().map(sign).sum::<f32>())
     }
 }
 
@@ -77,76 +92,143 @@ fn grown(wanted: Wanted) -> usize {
     4 + if wanted.count < usize::MAX { wanted.count } else { 0 }
 }
 
-/// Whether estimates save time, for so many `queries`.
-pub(super) fn pay<B: Binding>(items: &Items<Dense<B>>, queries: usize, wanted: Wanted) -> bool {
-    // Other levels have no one instruction for the products in a cosine.
-    let most =
-        if level().name().starts_with("avx") { B::FEW_QUERIES } else { B::FEW_QUERIES.min(2) };
-    !items.are_stored()
-        && (1..=most).contains(&queries)
-        && 2 * grown(wanted) * queries < items.len()
+/// Whether estimates save time, for so many `items` and `queries`.
+pub(super) fn pay(items: usize, queries: usize, wanted: Wanted) -> bool {
+    let most = if !level().name().starts_with("avx") {
+        2 // Other levels have no one instruction for the products.
+    } else if wanted.count == usize::MAX {
+        FEW_RADII
+    } else {
+        usize::MAX
+    };
+    (1..=most).contains(&queries) && 2 * grown(wanted) * queries.min(GROWING) < items
 }
 
-/// In order, all items that may be `wanted` for one of the `queries`. There is no list for stored items,
-/// nor where too many come close to tell apart.
-pub(super) fn candidates<B: Binding>(
-    items: &Items<Dense<B>>,
-    queries: &[f32],
+/// For each query, all items that may be `wanted`. The sums of its waves are cosines. There is no list
+/// where too many items come close to tell apart.
+pub(super) fn candidates(
+    seeds: &Seeds,
+    shape: Wave,
+    queries: Queries,
     wanted: Wanted,
-) -> Result<Option<Vec<usize>>> {
-    let (len, queries) = (items.len(), queries.chunks_exact(Dense::<B>::floats(items.dim())));
-    let Some(seeds) = items.seeds() else { return Ok(None) };
-    let probes: Option<Vec<_>> = queries.map(Probe::new::<B>).collect::<Result<_>>()?;
-    let Some(probes) = probes else { return Ok(None) };
+) -> Result<Vec<Option<Vec<usize>>>> {
+    // A radius of `u32::MAX` turns into NaN, which `max` ignores.
+    let least = f32::from_bits(reversed(wanted.radius)).max(-1.0);
+    let widened = |error: f32| {
+        let (radius, margin) = (rank(least - error), (2.0 * error * ONE) as u32);
+        Wanted { radius, margin, ..Wanted::nearest(wanted.count) }
+    };
+    let waves = queries.1(0)?.amplitudes.len();
+    let seeds = seeds.cut_to(BITS_A_COMPONENT * waves.next_multiple_of(Wave::GROUP));
+    let crowd = 4 * grown(wanted) + CROWD.min(seeds.len() / queries.0.min(GROWING));
+    let lists = estimate(&seeds, shape, queries, &|probe| widened(probe.error + ROUNDING), crowd)?;
+    let indices = |list: Vec<Match>| list.iter().map(|each| each.index).collect();
+    Ok(lists.into_iter().map(|list| list.map(indices)).collect())
+}
 
-    let waves = probes[0].shifts.len();
-    let seeds = seeds.cut_to(BITS_A_COMPONENT * waves);
-    let (stride, length) = (bits::padded_words(seeds.growth().dim), B::grown_length(items.dim()));
-    let is_crowded = AtomicBool::new(false);
-    let offer = |(lists, rows): &mut (Vec<Shortlist>, Vec<u64>), first: usize| {
-        if is_crowded.load(Relaxed)
-            || lists.iter().any(|list| list.held() > CROWD + 4 * grown(wanted))
-        {
-            is_crowded.store(true, Relaxed);
+/// For each query, the `count` items that are most similar to it in a sample of the waves.
+pub(super) fn glimpse(
+    seeds: &Seeds,
+    shape: Wave,
+    (queries, waves): Queries,
+    count: usize,
+) -> Result<Option<Glimpse>> {
+    let (len, fewest) = (waves(0)?.amplitudes.len(), Sample::FEWEST_NUMBERS / shape.parts());
+    let Some(sample) = Sample::new(seeds.expansion(), len, fewest) else { return Ok(None) };
+    let sampled = |query: usize| {
+        let amplitudes = sample.of(&waves(query)?.amplitudes, 1);
+        let length = kernels::norm(&amplitudes) * (sample.len() as f32).sqrt();
+        Ok(Waves { amplitudes, signs: Vec::new() }.over(length.max(1e-20)))
+    };
+    let (seeds, wanted) = (seeds.sampled(sample.clone()), Wanted::nearest(count));
+    let lists = estimate(&seeds, shape, (queries, &sampled), &|_| wanted, usize::MAX)?;
+    let similar =
+        |Match { distance, index }| Similar { index, similarity: 2.0 - distance as f32 / ONE };
+    let matches = lists.into_iter().flatten().map(|list| list.into_iter().map(similar).collect());
+    let error = ((shape.parts() * sample.len()) as f32).sqrt().recip();
+    Ok(Some(Glimpse { matches: matches.collect(), error }))
+}
+
+/// For each query, the estimates that it has `wanted`, unless they grew to more than a `crowd`.
+fn estimate(
+    seeds: &Seeds,
+    shape: Wave,
+    (queries, waves): Queries,
+    wanted: &(dyn Fn(&Probe) -> Wanted + Sync),
+    crowd: usize,
+) -> Result<Vec<Option<Vec<Match>>>> {
+    let bytes = seeds.growth().dim / 8;
+    let (most, mut all) = ((QUERY_BYTES / (shape.parts() * bytes)).max(GROWING), Vec::new());
+    let batch = queries.div_ceil(queries.div_ceil(most));
+    for first in (0..queries).step_by(batch) {
+        let count = batch.min(queries - first);
+        let probe = |(): &mut (), at| Ok(Probe::new(waves(first + at)?, shape, count == 1));
+        let probes = parallel::map(count, cost::STEP * bytes as f64, || Ok(()), probe)?;
+        let lists = Vec::from_iter(probes.iter().map(|probe| Shortlist::new(wanted(probe))));
+        all.extend(fill_lists(seeds, shape, &probes, &lists, crowd)?);
+    }
+    Ok(all)
+}
+
+/// The same for one batch of `probes`, which come with their empty `lists`.
+fn fill_lists(
+    seeds: &Seeds,
+    shape: Wave,
+    probes: &[Probe],
+    lists: &[Shortlist],
+    crowd: usize,
+) -> Result<Vec<Option<Vec<Match>>>> {
+    let (len, stride) = (seeds.len(), seeds.growth().dim / 64);
+    let (waves, factor) = (seeds.growth().dim / BITS_A_COMPONENT, MIXER as i16);
+    let block = (ITEM_BYTES / (8 * stride)).clamp(1, 128).next_multiple_of(Wave::ROWS);
+    let weights = Vec::from_iter(probes.iter().map(|probe| &probe.weights[..])).concat();
+    let crowded = Vec::from_iter(probes.iter().map(|_| AtomicBool::new(false)));
+
+    type Scratch = (Vec<Shortlist>, Vec<u64>, Vec<f32>);
+    let offer = |(lists, rows, sums): &mut Scratch, first: usize| {
+        if crowded.iter().all(|is_crowded| is_crowded.load(Relaxed)) {
             return Ok(());
         }
-        let rows = &mut rows[..stride * GROUP.min(len - first)];
-        seeds.grow(first.., rows, stride);
-        for (list, probe) in lists.iter_mut().zip(&probes) {
-            for (bits, index) in rows.chunks_exact(stride).zip(first..) {
-                list.offer(Match { distance: rank(probe.dot(bits) / length), index })?;
+        let count = block.min(len - first);
+        seeds.grow(first.., &mut rows[..count * stride], stride);
+        let numbers = cast_slice(rows);
+        if let [Probe { shifts, .. }] = probes
+            && !shifts.is_empty()
+        {
+            for (sum, numbers) in sums[..count].iter_mut().zip(numbers.chunks_exact(waves)) {
+                *sum = shape.sum(level(), numbers, factor, shifts, &weights) as f32;
+            }
+        } else {
+            shape.sums(level(), (numbers, waves), factor, &weights, sums);
+        }
+        let mut ranks = Vec::with_capacity(count);
+        for (at, sums) in sums.chunks_exact(block).enumerate() {
+            if !crowded[at].load(Relaxed) {
+                let items = rows.chunks_exact(stride).zip(&sums[..count]);
+                ranks.clear();
+                ranks.extend(items.map(|(bits, &sum)| probes[at].rank(bits, sum)));
+                lists[at].offer_all(&ranks, first)?;
+                if lists[at].held() > crowd {
+                    crowded[at].store(true, Relaxed);
+                }
             }
         }
         checkpoint()
     };
-    let lists =
-        || Vec::from_iter(probes.iter().map(|probe| shortlist(wanted, probe.error / length)));
-    let start = || Ok((lists(), memory::zeros(GROUP, stride)?));
-    let nanos = len as f64 * ((probes.len() + 1) * waves) as f64 * cost::BYTE;
-    let threads = parallel::fold((0..len).step_by(GROUP), nanos, start, offer)?;
-    if is_crowded.into_inner() {
-        return Ok(None);
-    }
-
-    let mut candidates = Vec::new();
-    for list in Shortlist::merge(threads.into_iter().map(|(lists, _)| lists))? {
-        memory::reserve(&mut candidates, list.len())?;
-        candidates.extend(list.iter().map(|each| each.index));
-    }
-    candidates.sort_unstable();
-    candidates.dedup();
-    Ok(Some(candidates))
-}
-
-/// A list of estimates that keeps whatever is `wanted`, if no cosine is off by more than `error`.
-fn shortlist(wanted: Wanted, error: f32) -> Shortlist {
-    // A radius of `u32::MAX` turns into NaN, which `max` ignores.
-    let (least, error) = (f32::from_bits(reversed(wanted.radius)).max(-1.0), error + ROUNDING);
-    let (radius, margin) = (rank(least - error), (2.0 * error * ONE) as u32);
-    Shortlist::new(Wanted { radius, margin, ..Wanted::nearest(wanted.count) })
+    let start =
+        || Ok((lists.to_vec(), memory::zeros(block, stride)?, memory::zeros(block, probes.len())?));
+    let nanos =
+        len as f64 * (waves as f64 * 2.0 * cost::BYTE + weights.len() as f64 * cost::MULTIPLY_ADD);
+    let threads = parallel::fold((0..len).step_by(block), nanos, start, offer)?;
+    let lists = Shortlist::merge(threads.into_iter().map(|scratch| scratch.0))?.into_iter();
+    Ok(lists
+        .zip(crowded)
+        .map(|(list, is_crowded)| (!is_crowded.into_inner()).then_some(list))
+        .collect())
 }
 
 /// Unlike the ranks of an exact scan, these are evenly spaced, so that a margin can be added.
+#[inline]
 fn rank(cosine: f32) -> u32 {
     ((2.0 - cosine) * ONE) as u32
 }

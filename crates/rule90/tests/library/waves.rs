@@ -78,6 +78,36 @@ fn a_batch_gets_the_digits_that_its_queries_get_alone() -> Result<()> {
     Ok(())
 }
 
+/// The batch has a query that ties with every item. For phasors, it is too large to take in one piece.
+fn check_batch<B: Binding>(dim: usize) -> Result<()>
+where
+    Dense<B>: Listed<Distance = f32>,
+{
+    let book = CodebookOf::<Dense<B>>::random(1100, Growth::to(dim), Some(1))?;
+    let hard = hard_queries(&book.select(&Vec::from_iter(0..20))?)?;
+    let random = Dense::random(300, dim, Some(2))?;
+    let queries = Dense::concat(&Vec::from_iter(hard.iter().chain([&random])))?;
+    let found = book.nearest(&queries, 3)?;
+    // The same items as a stored table, which is searched without estimates.
+    let stored = CodebookOf::from_vectors(book.select(&Vec::from_iter(0..1100))?)?;
+    for (found, all) in found.iter().zip(stored.nearest(&queries, 1100)?) {
+        assert_eq!(found.len(), 3);
+        for (each, expected) in found.iter().zip(&all) {
+            let own = all.iter().find(|other| other.index == each.index).expect("all are ranked");
+            assert!((each.similarity - expected.similarity).abs() < 2e-6, "{}", B::NAME);
+            assert!((each.similarity - own.similarity).abs() < 2e-6, "{}", B::NAME);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_large_batch_finds_what_a_stored_table_does() -> Result<()> {
+    check_batch::<Multiplication>(4001)?;
+    check_batch::<Convolution>(1001)?;
+    check_batch::<Elementwise>(1000)
+}
+
 #[test]
 fn ties_among_very_many_items_go_to_the_first() -> Result<()> {
     let book = CodebookOf::<Map>::random(100_000, Growth::to(64), Some(1))?;

@@ -19,6 +19,7 @@ use crate::model::dense::kernels;
 use crate::model::phasor::{self, Complex32};
 use crate::model::{Bundling, Commutes, ROUNDING};
 use crate::runtime::{cost, lazily, level, parallel};
+use crate::store::Items;
 use crate::verdict::cosines::{Book, Cosines, Facts, Threshold, sigmas_needed};
 use crate::{CodebookOf, Device, Model, Phasor, PhasorCodebook, Result, Update, Weights};
 
@@ -47,20 +48,9 @@ impl PhasorSolver {
         let (mut tables, mut books, mut facts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut spread, mut least, mut space, mut uneven) = (0.0_f32, 0.0_f32, 1.0, false);
         for items in originals.iter().map(CodebookOf::items) {
-            let all = items.expanded_if_small()?.all()?;
-            let table = tables.push_mut(match Arc::downcast(all.clone()) {
-                // Grown phasors are phases already.
-                Ok(phasors) if !items.are_stored() => phasors,
-                _ if M::BUNDLING == Bundling::Nearest => Arc::new(all.phasors()?.into_owned()),
-                _ => {
-                    let phasors = all.phasors()?;
-                    let phases = phasors.phases()?;
-                    uneven |= (0..all.len())
-                        .step_by(all.len().div_ceil(SAMPLES))
-                        .any(|at| kernels::cosine(phasors.row(at), phases.row(at)) < EVEN);
-                    Arc::new(phases)
-                }
-            });
+            let (table, is_even) = phases_of(items)?;
+            let table = tables.push_mut(table);
+            uneven |= !is_even;
             let book = books.push_mut(PhasorCodebook::from_vectors(table.clone())?);
             let facts = facts.push_mut(items.facts_of_phases());
             spread = spread.max(Book::new(book.items(), facts.as_deref())?.spread);
@@ -112,6 +102,26 @@ impl PhasorSolver {
     fn iteration_nanos(&self) -> f64 {
         self.books.iter().map(|book| cost::phasor_update(book.len(), book.dim())).sum()
     }
+}
+
+/// The phases of all items, and whether their magnitudes are even, so that the phases say it all.
+fn phases_of<M: Cosines>(items: &Items<M>) -> Result<(Arc<Phasor>, bool)> {
+    if let Some(phases) = M::grown_phases(items)? {
+        return Ok((phases.into(), true));
+    }
+    let all = items.expanded_if_small()?.all()?;
+    Ok(match Arc::downcast(all.clone()) {
+        // Grown phasors are phases already.
+        Ok(phasors) if !items.are_stored() => (phasors, true),
+        _ if M::BUNDLING == Bundling::Nearest => (all.phasors()?.into_owned().into(), true),
+        _ => {
+            let phasors = all.phasors()?;
+            let phases = phasors.phases()?;
+            let mut sample = (0..all.len()).step_by(all.len().div_ceil(SAMPLES));
+            let is_even = sample.all(|at| kernels::cosine(phasors.row(at), phases.row(at)) >= EVEN);
+            (phases.into(), is_even)
+        }
+    })
 }
 
 /// A query, scaled so that its dot product with a product of phases is their cosine.

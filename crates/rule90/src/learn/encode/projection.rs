@@ -166,15 +166,7 @@ impl Projection {
                 fill(row, values);
                 *start = self.set_weights(values, weights);
             }
-            let mut place = self.digits - 1;
-            if self.bandwidth.is_none() {
-                // This lifts every sum above zero, and a digit then tells which had been below.
-                let reach = |weights: &[i32]| {
-                    weights.iter().map(|each| u64::from(each.unsigned_abs())).sum::<u64>() / 2 + 2
-                };
-                place = weights.chunks(count).map(reach).fold(0, u64::max).bit_width() as usize;
-                starts.iter_mut().for_each(|start| *start += 1 << place);
-            }
+            let place = self.place(weights, starts);
             if lanes.suits(level(), patterns, weights, place) {
                 lanes.write(level(), patterns, (weights, starts), place, vectors);
             } else {
@@ -184,6 +176,20 @@ impl Projection {
                 .chunks_mut(stride)
                 .for_each(|vector| bits::truncate(vector, self.patterns.dim()));
         }
+    }
+
+    /// Which binary digit of a group's sums is the vectors' bit. For a sign, the `starts` are raised
+    /// until every sum is above zero, and that digit then tells which had been below.
+    fn place(&self, weights: &[i32], starts: &mut [i64]) -> usize {
+        if self.bandwidth.is_some() {
+            return self.digits - 1;
+        }
+        let reach = |weights: &[i32]| {
+            weights.iter().map(|each| u64::from(each.unsigned_abs())).sum::<u64>() / 2 + 2
+        };
+        let place = weights.chunks(self.patterns.len()).map(reach).fold(0, u64::max).bit_width();
+        starts.iter_mut().for_each(|start| *start += 1 << place);
+        place as usize
     }
 
     /// Writes the vectors of a group, whose weights are set, with bit-sliced sums.
@@ -220,11 +226,9 @@ impl Projection {
     /// How many rows are encoded together.
     fn group(&self) -> usize {
         let fitting = GROUP_BYTES / (8 * self.places() * self.patterns.stride());
-        match if self.patterns.len() <= RUN { GROUP } else { fitting.clamp(1, GROUP) } {
-            // Whole registers of sums are the quickest.
-            rows @ LaneSums::MOST_LISTS.. => rows / LaneSums::MOST_LISTS * LaneSums::MOST_LISTS,
-            rows => rows,
-        }
+        let rows = if self.patterns.len() <= RUN { GROUP } else { fitting.clamp(1, GROUP) };
+        // Whole registers of sums are the quickest.
+        if rows < LaneSums::MOST_LISTS { rows } else { rows - rows % LaneSums::MOST_LISTS }
     }
 
     /// The most binary digits of a sum that are needed. The last of them is the vector's bit.

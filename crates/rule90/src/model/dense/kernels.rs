@@ -78,12 +78,15 @@ pub fn exp(x: f64) -> f64 {
 }
 
 /// Copies `from`, which may be only a few bytes behind `to` in its page, as it is after a small shift.
-/// One long `memcpy` is then ten times slower on AMD's processors, so it copies in short pieces.
+/// `memcpy` is then ten times slower on AMD's processors.
 pub fn copy<T: Pod>(to: &mut [T], from: &[T]) {
-    let is_close =
-        (1..32).contains(&(to.as_ptr().addr().wrapping_sub(from.as_ptr().addr()) % 4096));
-    let piece = if is_close { 1024 / size_of::<T>() } else { usize::MAX };
-    to.chunks_mut(piece).zip(from.chunks(piece)).for_each(|(to, from)| to.copy_from_slice(from));
+    // Without this, the compiler would turn the loop into `memcpy`.
+    let zero = std::hint::black_box(0_u32);
+    let (to, from) = (cast_slice_mut::<_, u32>(to), cast_slice::<_, u32>(from));
+    level().vectorize(inlined!(move || to
+        .iter_mut()
+        .zip(from)
+        .for_each(|(to, from)| *to = from ^ zero)));
 }
 
 /// `sum += weight * item`.

@@ -33,9 +33,9 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// As [`Angular::MAY_BE_SIGNS`](super::Angular::MAY_BE_SIGNS).
     #[doc(hidden)]
     const MAY_BE_SIGNS: bool = false;
-    /// Up to this many queries, summing [`Self::waves`] for each is quicker than growing an item for all.
+    /// The shape of [`Self::waves`], if dot products with grown vectors are such sums.
     #[doc(hidden)]
-    const FEW_QUERIES: usize = 0;
+    const WAVE: Option<Wave> = None;
     /// One or more `f32`.
     type Component: Pod
         + PartialEq
@@ -59,10 +59,25 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
     /// The vectors as phasors. If binding commutes, it multiplies those.
     fn phasors(vectors: &Dense<Self>) -> Result<Cow<'_, Phasor>>;
 
-    /// The dot product of these floats with any grown vector, as a sum of waves, if it is one.
+    /// The same for grown vectors of `dim` components, if that is quicker than by way of the vectors.
+    /// `bits` grows the bits of so many components of each.
     #[doc(hidden)]
-    fn waves(_query: &[f32]) -> Result<Option<Waves>> {
+    fn grown_phasors(
+        _bits: impl FnOnce(usize) -> Result<Hypervector>,
+        _dim: usize,
+    ) -> Result<Option<Phasor>> {
         Ok(None)
+    }
+
+    /// The dot product of these floats with any grown vector, as a sum of waves. Unless a model says
+    /// otherwise, each component is the amplitude of a wave.
+    #[doc(hidden)]
+    fn waves(query: &[f32]) -> Result<Waves> {
+        let amplitudes = match size_of::<Self::Component>() == size_of::<Complex32>() {
+            true => cast_slice(query).to_vec(),
+            false => query.iter().map(Into::into).collect(),
+        };
+        Ok(Waves { amplitudes, signs: Vec::new() })
     }
 
     /// Fails unless vectors can have `dim` components.
@@ -84,11 +99,19 @@ pub trait Binding: Copy + std::fmt::Debug + Send + Sync + 'static {
 /// A dot product with a grown vector, in terms of the bits that the vector grows from.
 #[doc(hidden)]
 pub struct Waves {
-    pub(crate) shape: Wave,
     /// Each 16 bits are mixed into an angle. Its wave has this height, and is shifted by this phase.
     pub(crate) amplitudes: Vec<Complex32>,
     /// The places of single bits, and what each adds. A bit that is set takes that away instead.
     pub(crate) signs: Vec<(usize, f32)>,
+}
+
+impl Waves {
+    /// The dot product, divided by `length`.
+    pub(crate) fn over(mut self, length: f32) -> Self {
+        self.amplitudes.iter_mut().for_each(|each| *each *= length.recip());
+        self.signs.iter_mut().for_each(|each| each.1 /= length);
+        self
+    }
 }
 
 /// A batch of vectors of floats, all of one dimension: [`Phasor`], [`Hrr`](crate::Hrr),

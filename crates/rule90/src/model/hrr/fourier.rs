@@ -52,6 +52,12 @@ pub fn invert(spectrum: &mut [Complex32], vector: &mut [f32]) {
     let dim = vector.len();
     spectrum.iter_mut().for_each(|each| *each *= (dim as f32).recip());
     real_frequencies(dim).for_each(|at| spectrum[at].im = 0.0);
-    let plan = PLANNER.with_borrow_mut(|planner| planner.plan_fft_inverse(dim));
+    transform_back(spectrum, vector);
+}
+
+/// Inlined, this would have every crate that uses HRRs compile all of the transforms again.
+#[inline(never)]
+fn transform_back(spectrum: &mut [Complex32], vector: &mut [f32]) {
+    let plan = PLANNER.with_borrow_mut(|planner| planner.plan_fft_inverse(vector.len()));
     plan.process(spectrum, vector).expect("the spectrum is that of a real vector of this length");
 }

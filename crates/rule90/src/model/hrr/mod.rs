@@ -6,14 +6,15 @@ mod fourier;
 
 use std::borrow::Cow;
 
+use rule90_core::inlined;
 use rule90_core::kernels::Wave;
 
 use self::fourier::{from_spectra, spectra};
 use super::Commutes;
 use super::dense::{BITS_A_COMPONENT, Binding, Dense, Waves};
 use super::phasor::{Complex32, Phasor, kernels};
-use crate::Result;
 use crate::runtime::cost;
+use crate::{Hypervector, Result};
 
 /// A batch of holographic reduced representations: real vectors that bind by circular convolution.
 /// A single vector is a batch of one.
@@ -38,21 +39,24 @@ pub struct Convolution;
 impl Binding for Convolution {
     const NAME: &'static str = "hrr";
     const MAY_BE_SIGNS: bool = true;
-    const FEW_QUERIES: usize = 64;
+    const WAVE: Option<Wave> = Some(Wave::Cosine);
     type Component = f32;
 
     #[inline(always)]
     fn grow(bits: &[u64], vector: &mut [f32]) {
-        let (dim, mut spectrum) = (vector.len(), vec![Complex32::ZERO; vector.len() / 2 + 1]);
-        kernels::from_bits(bits, &mut spectrum);
-        // The sign comes from a bit, since the real part of a phase can be too near zero to have one.
-        for at in fourier::real_frequencies(dim) {
-            spectrum[at] = Complex32::from(1.0 - 2.0 * (bits[at / 4] >> (at % 4 * 16) & 1) as f32);
-        }
+        let mut spectrum = vec![Complex32::ZERO; vector.len() / 2 + 1];
+        grow_spectrum(bits, vector.len(), &mut spectrum);
         fourier::invert(&mut spectrum, vector);
     }
 
-    fn waves(query: &[f32]) -> Result<Option<Waves>> {
+    fn grown_phasors(
+        bits: impl FnOnce(usize) -> Result<Hypervector>,
+        dim: usize,
+    ) -> Result<Option<Phasor>> {
+        grown_spectra(&bits(dim / 2 + 1)?, dim).map(Some)
+    }
+
+    fn waves(query: &[f32]) -> Result<Waves> {
         let (dim, spectrum) = (query.len(), spectra(&Hrr::from_slice(query, query.len())?)?);
         // Each frequency with a phase stands for its mirror image too.
         let mut amplitudes =
@@ -60,7 +64,7 @@ impl Binding for Convolution {
         let sign =
             |at: usize| (BITS_A_COMPONENT * at, std::mem::take(&mut amplitudes[at]).re / 2.0);
         let signs = fourier::real_frequencies(dim).map(sign).collect();
-        Ok(Some(Waves { shape: Wave::Cosine, amplitudes, signs }))
+        Ok(Waves { amplitudes, signs })
     }
 
     fn grown_length(_: usize) -> f32 {
@@ -102,6 +106,21 @@ impl Binding for Convolution {
 }
 
 impl Commutes for Hrr {}
+
+/// Makes the lower half of the spectrum of a random vector of `dim` components.
+#[inline(always)]
+fn grow_spectrum(bits: &[u64], dim: usize, spectrum: &mut [Complex32]) {
+    kernels::from_bits(bits, spectrum);
+    // The sign comes from a bit, since the real part of a phase can be too near zero to have one.
+    for at in fourier::real_frequencies(dim) {
+        spectrum[at] = Complex32::from(1.0 - 2.0 * (bits[at / 4] >> (at % 4 * 16) & 1) as f32);
+    }
+}
+
+fn grown_spectra(bits: &Hypervector, dim: usize) -> Result<Phasor> {
+    let grow = inlined!(|at, row: &mut [Complex32]| grow_spectrum(bits.row(at), dim, row));
+    Ok(Phasor::from_rows(bits.len(), dim / 2 + 1, cost::STEP, grow)?.of_unit_components())
+}
 
 impl Hrr {
     /// Fractional powers under convolution: each frequency's strength is raised to an exponent, and its

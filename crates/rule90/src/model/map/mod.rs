@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rule90_core::inlined;
 use rule90_core::kernels::Wave;
 
-use super::dense::{Binding, Dense, Waves};
+use super::dense::{Binding, Dense};
 use super::phasor::{Complex32, Phasor};
 use super::{Commutes, mixed};
 use crate::Result;
@@ -32,7 +32,7 @@ pub struct Elementwise;
 
 impl Binding for Elementwise {
     const NAME: &'static str = "map";
-    const FEW_QUERIES: usize = 8;
+    const WAVE: Option<Wave> = Some(Wave::Square);
     type Component = f32;
 
     #[inline(always)]
@@ -40,14 +40,6 @@ impl Binding for Elementwise {
         for (sign, bits) in vector.iter_mut().zip(mixed(bits)) {
             *sign = if bits >> 15 == 0 { 1.0 } else { -1.0 };
         }
-    }
-
-    fn waves(query: &[f32]) -> Result<Option<Waves>> {
-        Ok(Some(Waves {
-            shape: Wave::Square,
-            amplitudes: query.iter().map(Into::into).collect(),
-            signs: Vec::new(),
-        }))
     }
 
     fn grown_length(dim: usize) -> f32 {

@@ -9,7 +9,7 @@ use rule90_core::inlined;
 use rule90_core::kernels::Wave;
 
 use super::dense::kernels::norm;
-use super::dense::{Binding, Dense, Waves};
+use super::dense::{Binding, Dense};
 use super::{Commutes, ROUNDING, paired_len};
 use crate::Result;
 use crate::error::check_finite;
@@ -28,20 +28,12 @@ pub struct Multiplication;
 impl Binding for Multiplication {
     const NAME: &'static str = "phasor";
     const MAY_BE_SIGNS: bool = true;
-    const FEW_QUERIES: usize = 20;
+    const WAVE: Option<Wave> = Some(Wave::Cosine);
     type Component = Complex32;
 
     #[inline(always)]
     fn grow(bits: &[u64], vector: &mut [Complex32]) {
         kernels::from_bits(bits, vector);
-    }
-
-    fn waves(query: &[f32]) -> Result<Option<Waves>> {
-        Ok(Some(Waves {
-            shape: Wave::Cosine,
-            amplitudes: bytemuck::cast_slice(query).to_vec(),
-            signs: Vec::new(),
-        }))
     }
 
     fn grown_length(dim: usize) -> f32 {

@@ -45,7 +45,7 @@ impl Seeds {
 
     /// The items whose seed is `seed` or `twin`, its complement.
     pub fn with_seed(&self, seed: &[u64], twin: &[u64]) -> Vec<usize> {
-        let Self { growth, len, origin, words: seeds } = self;
+        let Self { growth, len, origin, words: seeds, .. } = self;
         let mut items: Vec<usize> = match origin {
             Origin::Random(key) | Origin::Procedural(key) => {
                 let index = SeedMix::new(*key, growth.seed_bits).index(seed);

@@ -1,15 +1,19 @@
 //! Items that rule 90 grows from seeds.
 
 mod lookup;
+mod sample;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rule90_core::seeds::{self, SeedMix};
 use rule90_core::{Expansion, Rows, bits, inlined, kernels};
 use twox_hash::XxHash3_128;
 
+pub(crate) use self::sample::Sample;
 use crate::automaton::check_name_collisions;
 use crate::error::check_count;
+use crate::model::dense::BITS_A_COMPONENT;
 use crate::runtime::index::Index;
 use crate::runtime::memory::{self, AppendOnly};
 use crate::runtime::{cost, level, parallel};
@@ -26,6 +30,8 @@ pub(crate) struct Seeds {
     origin: Origin,
     /// The seeds end to end, unless they are procedural.
     words: AppendOnly<u64, Index>,
+    /// What they grow in place of their whole vectors, during a search.
+    sample: Option<Arc<Sample>>,
 }
 
 /// Where seeds come from, with the key that they follow from.
@@ -46,7 +52,7 @@ impl Seeds {
         if let Origin::Random(_) | Origin::Procedural(_) = origin {
             growth.check_capacity(len)?;
         }
-        Ok(Self { growth, len, origin, words: words.into() })
+        Ok(Self { growth, len, origin, words: words.into(), sample: None })
     }
 
     pub fn len(&self) -> usize {
@@ -91,8 +97,13 @@ impl Seeds {
         for index in indices.take(rows.len() / stride) {
             seeds.extend_from_slice(self.rows(index..index + 1, &mut scratch).words());
         }
-        let seeds = Rows::new(&seeds, self.expansion().seed_words());
-        kernels::expand(level(), self.expansion(), seeds, rows, stride);
+        let (mut expansion, mut stride) = (self.expansion(), stride);
+        if let Some(sample) = &self.sample {
+            (seeds, expansion) = sample.first_rows(&seeds, expansion);
+            stride = bits::padded_words(expansion.dim);
+        }
+        let seeds = Rows::new(&seeds, expansion.seed_words());
+        kernels::expand(level(), expansion, seeds, rows, stride);
     }
 
     /// Overwrites each of `rows` with what `convert` makes of the bits of the next of `indices`.
@@ -126,6 +137,12 @@ impl Seeds {
     /// The same seeds, which grow only their first `bits`.
     pub fn cut_to(&self, bits: usize) -> Self {
         Self { growth: Growth { dim: bits, ..self.growth }, ..self.clone() }
+    }
+
+    /// The same seeds, which grow only a `sample` of their components.
+    pub fn sampled(&self, sample: Sample) -> Self {
+        let bits = BITS_A_COMPONENT * sample.len();
+        Self { sample: Some(sample.into()), ..self.cut_to(bits) }
     }
 
     /// The same seeds, which no longer follow from names.
@@ -184,7 +201,7 @@ impl Seeds {
         } else {
             words.append(&more)?;
         }
-        Ok(Self { words, len: self.len + count, ..*self })
+        Ok(Self { words, len: self.len + count, sample: None, ..*self })
     }
 
     /// Fills `seeds` with those of `key`, from index `first` on.

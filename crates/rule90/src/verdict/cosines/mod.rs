@@ -1,6 +1,7 @@
 //! Verdicts on every model but bits.
 
 mod book;
+mod glimpse;
 mod likeness;
 mod powers;
 
@@ -20,6 +21,8 @@ use crate::store::{Items, Origin, Seeds, Source, Store, Wanted};
 
 /// The most similarities that are held at a time.
 const MOST_SCORES: usize = 1 << 22;
+/// A rival that has this share of the answer's similarity makes it ambiguous.
+const RIVAL_SHARE: f32 = 0.75;
 
 #[derive(Default)]
 pub struct Survey {
@@ -74,8 +77,16 @@ impl<M: Cosines> Judge for M {
         for first in (0..queries.len()).step_by(batch) {
             let some = Vec::from_iter(first..queries.len().min(first + batch));
             let some = if some.len() < queries.len() { &queries.select(&some)? } else { queries };
-            let lists = Self::scan(items, some, Wanted::nearest(count))?;
-            let lists = Vec::from_iter(lists.into_iter().map(f32::from_ranks));
+            let mut lists = glimpse::contenders(items, &book, some)?;
+            let open = Vec::from_iter((0..some.len()).filter(|&at| lists[at].is_none()));
+            if !open.is_empty() {
+                let some = if open.len() < some.len() { &some.select(&open)? } else { some };
+                for (at, list) in open.iter().zip(Self::scan(items, some, Wanted::nearest(count))?)
+                {
+                    lists[*at] = Some(f32::from_ranks(list));
+                }
+            }
+            let lists = Vec::from_iter(lists.into_iter().flatten());
             let nanos = count as f64 * cost::HASH;
             answers.extend(parallel::map(
                 lists.len(),
@@ -189,7 +200,7 @@ impl Threshold {
                 lead > ROUNDING && lead * own.similarity / noise >= -libm::log(FALSE_RATE) as f32;
             if alike > 1.0 - ROUNDING || alike < SURE_SIGMAS as f32 * self.spread {
                 // A duplicate, or another member of a bundle: either way, the answer is right.
-                verdict.ambiguous |= !likelier || lead < own.similarity / 4.0;
+                verdict.ambiguous |= !likelier || lead < own.similarity * (1.0 - RIVAL_SHARE);
             } else if !likelier {
                 *verdict = Verdict { found: false, ambiguous: true };
             }
