@@ -6,12 +6,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rule90_core::greatest;
+use rule90_core::{greatest, inlined};
 use serde::{Deserialize, Serialize};
 
 use super::Keep;
 use crate::Result;
-use crate::runtime::{checkpoint, lazily, memory};
+use crate::model::dense::kernels::exp;
+use crate::runtime::{checkpoint, lazily, level, memory};
 
 /// The parts that examples are cut into. Each is held out in turn, until there are `ENOUGH`.
 pub(super) const FOLDS: usize = 5;
@@ -102,10 +103,12 @@ fn lead(scores: &[f32]) -> f32 {
 /// Writes the softmax of `scores` to `shares`, and returns the largest.
 fn softmax(scores: &[f32], sharpness: f64, shares: &mut [f64]) -> f64 {
     let top = f64::from(scores[greatest(scores)]);
-    for (share, &score) in shares.iter_mut().zip(scores) {
-        let logit = sharpness * (f64::from(score) - top);
-        *share = if logit > -40.0 { libm::exp(logit) } else { 0.0 };
-    }
+    level().vectorize(inlined!(|| {
+        for (share, &score) in shares.iter_mut().zip(scores) {
+            let logit = sharpness * (f64::from(score) - top);
+            *share = if logit > -40.0 { exp(logit) } else { 0.0 };
+        }
+    }));
     let largest = shares.iter().sum::<f64>().recip();
     shares.iter_mut().for_each(|share| *share *= largest);
     largest

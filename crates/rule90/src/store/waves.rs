@@ -29,7 +29,7 @@ const CROWD: usize = 1 << 14;
 /// The most that a wave of height one is off, with the rounding of its shift and of the exact score.
 const WAVE_ERROR: f32 = 4e-4;
 /// A cosine of one, in the whole numbers that rank estimates.
-const ONE: f32 = (1 << 22) as f32;
+const ONE: f32 = (1 << 20) as f32;
 
 /// How many queries there are, and what makes the waves of each.
 type Queries<'a> = (usize, &'a (dyn Fn(usize) -> Result<Waves> + Sync));
@@ -77,12 +77,15 @@ impl Probe {
         Self { shifts, weights, unit: step / f32::from(Wave::HEIGHT), signs, error }
     }
 
-    /// The rank of an item, from the `bits` that it grows from and the `sum` of their waves.
-    #[inline]
-    fn rank(&self, bits: &[u64], sum: f32) -> u32 {
-        let sign =
-            |&(at, weight): &(usize, f32)| if bits::get(bits, at) { -weight } else { weight };
-        rank(sum * self.unit + self.signs.iter().map(sign).sum::<f32>())
+    /// Writes the `ranks` of some items, from the `sums` of their waves and a list of each of their signs.
+    fn rank(&self, sums: &mut [f32], signs: &[Vec<f32>], ranks: &mut [u32]) {
+        level().vectorize(inlined!(|| {
+            sums.iter_mut().for_each(|sum| *sum *= self.unit);
+            for (&(_, weight), signs) in self.signs.iter().zip(signs) {
+                sums.iter_mut().zip(signs).for_each(|(sum, sign)| *sum += weight * sign);
+            }
+            ranks.iter_mut().zip(&*sums).for_each(|(each, &sum)| *each = rank(sum));
+        }))
     }
 }
 
@@ -201,12 +204,15 @@ fn fill_lists(
         } else {
             shape.sums(level(), (numbers, waves), factor, &weights, sums);
         }
-        let mut ranks = Vec::with_capacity(count);
-        for (at, sums) in sums.chunks_exact(block).enumerate() {
+        let signs = |&(place, _): &(usize, f32)| {
+            let sign = |bits| if bits::get(bits, place) { -1.0 } else { 1.0 };
+            rows.chunks_exact(stride).map(sign).collect()
+        };
+        let (signs, mut ranks) =
+            (Vec::from_iter(probes[0].signs.iter().map(signs)), vec![0; count]);
+        for (at, sums) in sums.chunks_exact_mut(block).enumerate() {
             if !crowded[at].load(Relaxed) {
-                let items = rows.chunks_exact(stride).zip(&sums[..count]);
-                ranks.clear();
-                ranks.extend(items.map(|(bits, &sum)| probes[at].rank(bits, sum)));
+                probes[at].rank(&mut sums[..count], &signs, &mut ranks);
                 lists[at].offer_all(&ranks, first)?;
                 if lists[at].held() > crowd {
                     crowded[at].store(true, Relaxed);
@@ -228,7 +234,7 @@ fn fill_lists(
 }
 
 /// Unlike the ranks of an exact scan, these are evenly spaced, so that a margin can be added.
-#[inline]
+#[inline(always)]
 fn rank(cosine: f32) -> u32 {
-    ((2.0 - cosine) * ONE) as u32
+    kernels::nearest_integer((2.0 - cosine.clamp(-1.5, 1.5)) * ONE) as u32
 }

@@ -111,9 +111,11 @@ fn phases_of<M: Cosines>(items: &Items<M>) -> Result<(Arc<Phasor>, bool)> {
     }
     let all = items.expanded_if_small()?.all()?;
     Ok(match Arc::downcast(all.clone()) {
-        // Grown phasors are phases already.
+        // Grown items and residues have no magnitudes to drop.
         Ok(phasors) if !items.are_stored() => (phasors, true),
-        _ if M::BUNDLING == Bundling::Nearest => (all.phasors()?.into_owned().into(), true),
+        _ if !items.are_stored() || M::BUNDLING == Bundling::Nearest => {
+            (all.phasors()?.into_owned().into(), true)
+        }
         _ => {
             let phasors = all.phasors()?;
             let phases = phasors.phases()?;
