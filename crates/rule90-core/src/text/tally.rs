@@ -1,18 +1,18 @@
 //! Counting the set bits of many seeds' vectors, without ever forming a vector.
 //!
-//! Plainly: expand each seed, and add its bits to a counter for each position. Here a register holds
-//! the rings of eight seeds, a byte a cell and a bit a seed. Moving the bytes steps all eight, and
+//! Plainly: expand each seed, and add its bits to a counter for each position. Here a run of bytes holds
+//! the rings of eight seeds, a byte a cell and a bit a seed. Reading it at an offset moves all eight, and
 //! counting each byte's bits adds them up. A step takes one move, not two, in a frame that turns by a
 //! cell each time; only the counts are turned back.
 //!
 //! After the first, rings go in pairs through a chain of full adders, so that one count of carries
-//! serves for two. The automaton is linear, so the chain's running XOR steps as a ring does, and is
-//! kept in place of the pair's second ring.
+//! serves for two. The automaton is linear, so an XOR of rings steps as a ring does. A pair is therefore
+//! kept as the two XORs that its adder needs.
 
-use fearless_simd::{mask8x64, prelude::*, u8x64, u64x8};
+use fearless_simd::{mask8x64, prelude::*, u8x64};
 
 use super::{CELLS, Row};
-use crate::simd::{carry_of, dispatch, lanes, load};
+use crate::simd::dispatch;
 use crate::{Level, bits};
 
 /// The most seeds whose counts fit a byte, in whole registers.
@@ -20,10 +20,34 @@ pub(super) const BATCH: usize = 248;
 /// Steps that a ring takes while it is in a register.
 pub(super) const ROWS: usize = 4;
 
+/// The cells of eight seeds, and then the first cells again, which closes the ring.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Ring([u8; 80]);
+
+impl Ring {
+    #[inline(always)]
+    fn close(&mut self) {
+        self.0.copy_within(..16, CELLS);
+    }
+
+    once_in_flash!(
+        /// The next rows of the cells from `first` on. Those cells move on past these rows.
+        fn advance<S: Simd>(&mut self, simd: S, first: usize) -> [S::u8s; ROWS] {
+            let cells = &mut self.0[first..][..S::u8s::LEN + 2 * ROWS];
+            let at = inlined!(|by: usize| S::u8s::from_slice(simd, &cells[by..][..S::u8s::LEN]));
+            let (own, one) = (at(0), at(0) ^ at(2));
+            let rows = [own, one, own ^ at(4), one ^ at(4) ^ at(6)];
+            (own ^ at(8)).store_slice(&mut cells[..S::u8s::LEN]);
+            rows
+        }
+    );
+}
+
 /// A batch of seeds, part of the way through their expansion.
 pub(super) struct Tally<S: Simd> {
     simd: S,
-    rings: [u8x64<S>; BATCH / 8],
+    rings: [Ring; BATCH / 8],
     pairs: usize,
     /// For each cell, the byte that holds it.
     frame: u8x64<S>,
@@ -34,19 +58,16 @@ pub(super) struct Tally<S: Simd> {
 impl<S: Simd> Tally<S> {
     #[inline(always)]
     pub fn new(simd: S, seeds: &[u64], dim: usize) -> Self {
-        let mut rings = [u8x64::splat(simd, 0); BATCH / 8];
-        for (ring, seeds) in rings.iter_mut().zip(seeds.chunks(8)) {
-            let mut cells = *ring;
-            for (at, &seed) in seeds.iter().enumerate().take(8) {
-                // The three spare bytes repeat the first cells, which closes the ring upward.
-                let set = mask8x64::from_bitmask(simd, seed | seed << CELLS);
-                cells = set.select(cells + (1 << at), cells);
+        let zeros = u8x64::splat(simd, 0);
+        let (mut rings, mut sum) = ([Ring([0; 80]); BATCH / 8], zeros);
+        let (pairs, mut eights) = (seeds.len().div_ceil(8) / 2, seeds.chunks(8));
+        // An adder's two XORs are the sums of all rings up to each of the pair.
+        for ring in &mut rings[..=2 * pairs] {
+            for (at, &seed) in eights.next().unwrap_or_default().iter().enumerate().take(8) {
+                sum = mask8x64::from_bitmask(simd, seed).select(sum ^ (1 << at), sum);
             }
-            *ring = cells;
-        }
-        let pairs = seeds.len().div_ceil(8) / 2;
-        for at in (2..=2 * pairs).step_by(2) {
-            rings[at] = rings[at] ^ rings[at - 1] ^ rings[at - 2];
+            sum.store_slice(&mut ring.0[..64]);
+            ring.close();
         }
         let frame = u8x64::from_fn(simd, |at| (at % CELLS) as u8);
         Self { simd, rings, pairs, frame, dim, row: 0 }
@@ -55,22 +76,27 @@ impl<S: Simd> Tally<S> {
     once_in_flash!(
         /// How many of the vectors have each bit of the next rows set.
         pub fn next_rows(&mut self) -> [u8x64<S>; ROWS] {
-            let zeros = u8x64::splat(self.simd, 0);
-            let ([first, rest @ ..], mut sums, mut rows) =
-                (&mut self.rings, [zeros; ROWS], [zeros; ROWS]);
-            for sum in &mut sums {
-                (*sum, *first) = (*first, step(*first));
-            }
-            for pair in &mut rest.as_chunks_mut::<2>().0[..self.pairs] {
-                let [mut ring, mut after] = *pair;
-                for (carries, before) in rows.iter_mut().zip(&mut sums) {
-                    *carries += carry(*before, ring, after).count_ones();
-                    (*before, ring, after) = (after, step(ring), step(after));
+            let (simd, zeros) = (self.simd, u8x64::splat(self.simd, 0));
+            let (rings, mut rows) = (&mut self.rings[..=2 * self.pairs], [zeros; ROWS]);
+            // One register of cells at a time, so that all sums stay in registers.
+            for first in (0..64).step_by(S::u8s::LEN) {
+                let mut sums = rings[0].advance(simd, first);
+                let mut carries = [S::u8s::splat(simd, 0); ROWS];
+                for [middle, last] in rings[1..].as_chunks_mut().0 {
+                    let (differ, next) = (middle.advance(simd, first), last.advance(simd, first));
+                    for row in 0..ROWS {
+                        let carry = differ[row] & !next[row] | !differ[row] & sums[row];
+                        carries[row] += carry.count_ones();
+                    }
+                    sums = next;
                 }
-                *pair = [ring, after];
+                for row in 0..ROWS {
+                    let counts = carries[row] + carries[row] + sums[row].count_ones();
+                    counts.store_slice(&mut rows[row].as_mut_slice()[first..][..S::u8s::LEN]);
+                }
             }
-            for (counts, sum) in rows.iter_mut().zip(sums) {
-                *counts = *counts + *counts + sum.count_ones();
+            rings.iter_mut().for_each(Ring::close);
+            for counts in &mut rows {
                 let live = self.dim.saturating_sub(self.row * CELLS).min(CELLS);
                 let live = mask8x64::from_bitmask(self.simd, bits::low_mask(live));
                 *counts = live.select(counts.swizzle_dyn(self.frame), zeros);
@@ -81,24 +107,6 @@ impl<S: Simd> Tally<S> {
         }
     );
 }
-
-/// The carry of a full adder, from two of its inputs and its sum. [`carry_of`] makes that one
-/// instruction where a ring is one register.
-#[inline(always)]
-fn carry<S: Simd>(a: u8x64<S>, b: u8x64<S>, sum: u8x64<S>) -> u8x64<S> {
-    if lanes::<S>() < 8 {
-        return b ^ ((a ^ b) & (a ^ sum));
-    }
-    let words = inlined!(|ring: u8x64<S>| load(a.simd, u64x8::<S>::from_bytes(ring).as_slice(), 0));
-    u64x8::from_slice(a.simd, carry_of(a.simd, words(a), words(b), words(sum)).as_slice())
-        .to_bytes()
-}
-
-once_in_flash!(
-    fn step<S: Simd>(cells: u8x64<S>) -> u8x64<S> {
-        cells ^ cells.slide::<2>(cells.slide::<{ 64 - CELLS }>(cells))
-    }
-);
 
 /// Adds to `counts` the bits of the vectors that `seeds` grow into. It has a row for each row of a
 /// vector of `dim` bits.
