@@ -59,7 +59,31 @@ def test_damage_to_one_stretch_of_a_query(kind, setting):
 
 
 @every_model
-@pytest.mark.parametrize("seed_bits", [61, 107, 227, 1019])
+def test_splices_and_combs_of_two_items(kind, setting):
+    book, rng = kind.random(SIZE, DIM, seed=5, **setting), np.random.default_rng(5)
+    place = np.arange(DIM)
+    periods = [3, 4, 8, 12, 32, 64, 107, 214, DIM // 8]
+    combs = [(place + 107) % each < share * each for each in periods for share in (0.3, 0.6)]
+    cuts = [np.sort(rng.integers(DIM, size=count)) for count in (2, 5, 11, 99, 999) * 6]
+    splices = [rng.integers(2, size=len(each) + 1)[np.searchsorted(each, place)] for each in cuts]
+    check(book, mixed(book, setting, np.array(combs + splices)))
+
+
+@pytest.mark.parametrize("kind", [r9.PhasorCodebook, r9.MAPCodebook])
+def test_another_item_that_is_loud_in_one_stretch(kind):
+    book = kind.random(300, 10_000, seed=1)
+    own, other, place = book[3].to_array(), book[7].to_array(), np.arange(10_000)
+    queries = [
+        own + loudness * other * (start <= place) * (place < start + length)
+        for start in (0, 200, 5100)
+        for length in (950, 2000)
+        for loudness in (2, 4, 8, 12)
+    ]
+    assert {3, 7} == set(check(book, np.array(queries)).indices)
+
+
+@every_model
+@pytest.mark.parametrize("seed_bits", [61, 83, 107, 121, 227])
 def test_seeds_of_any_length_and_repeated_ones(kind, setting, seed_bits):
     seeds = r9.Hypervector.random(SIZE, seed_bits, seed=3).to_bits()
     seeds[500] = seeds[1]

@@ -16,7 +16,7 @@ fn dot_products_of_bytes_of_every_length() {
 }
 
 /// Checks the distances of rows of `len` residues: random ones, and ones that are as far apart as can be.
-fn check_residues<T: Residues>(modulus: u64, len: u64, narrow: fn(u64) -> T) {
+fn check_residues<T: Residues + Clone>(modulus: u64, len: u64, narrow: fn(u64) -> T) {
     let random = |key| Vec::from_iter((0..len).map(|at| seeds::stream(key, at) % modulus));
     let opposite = [0, modulus / 2].map(|each| vec![each; len as usize]);
     for [a, b] in [[random(1), random(2)], opposite] {
@@ -27,20 +27,22 @@ fn check_residues<T: Residues>(modulus: u64, len: u64, narrow: fn(u64) -> T) {
         let expected = [steps.sum(), pairs.filter(|(a, b)| a != b).count() as u64];
         let [a, b] = [a, b].map(|row| Vec::from_iter(row.into_iter().map(narrow)));
         for level in Level::available() {
-            let found =
-                [Some(narrow(modulus)), None].map(|circle| T::distance(level, &a, &b, circle));
-            assert_eq!(found, expected, "{} {modulus} {len}", level.name());
+            for (circle, expected) in [Some(narrow(modulus)), None].into_iter().zip(expected) {
+                let mut found = [1; 3];
+                T::distances(level, &[&a[..], &b, &a].concat(), &b, circle, &mut found);
+                assert_eq!(found, [expected, 0, expected], "{} {modulus} {len}", level.name());
+            }
         }
     }
 }
 
 #[test]
 fn distances_of_residues() {
-    for len in (0..70).chain([255 * 16, 255 * 32 - 1, 255 * 64, 40_001]) {
-        for modulus in [2, 7, 16, 255, 256] {
+    for len in (0..70).chain([255 * 16, 255 * 32 - 1, 255 * 64, 40_001, 120_001]) {
+        for modulus in [2, 7, 16, 62, 63, 64, 255, 256] {
             check_residues(modulus, len, |value| value as u8);
         }
-        for modulus in [257, 65_535, 65_536] {
+        for modulus in [257, 16_382, 16_384, 65_535, 65_536] {
             check_residues(modulus, len, |value| value as u16);
         }
     }

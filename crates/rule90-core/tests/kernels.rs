@@ -388,3 +388,31 @@ fn sums_in_lanes_have_the_plain_digits() {
         }
     }
 }
+
+#[test]
+fn picks_are_bits_of_the_whole_expansion() {
+    use rule90_core::{Expansion, Steps, bits, seeds};
+    for cells in [80, 107, 127, 128] {
+        let draw = |key, at, below: usize| (seeds::stream(key, at) % below as u64) as u32;
+        let pick = |at| kernels::Pick { steps: draw(1, at, 16), cell: draw(2, at, cells - 63) };
+        let picks = Vec::from_iter((0..400).map(pick));
+        let mut words = Vec::from_iter((0..2 * 11).map(|at| seeds::stream(3, at)));
+        words.chunks_mut(2).for_each(|seed| bits::truncate(seed, cells));
+
+        let whole =
+            Expansion { seed_bits: cells, dim: 400 * 16 * cells, steps: Steps::Consecutive };
+        let (mut vector, mut expected) = (vec![0; whole.dim / 64], Vec::new());
+        for seed in words.chunks(2) {
+            whole.expand(seed, &mut vector);
+            expected.extend(picks.iter().scan(0, |row, pick| {
+                *row += pick.steps as usize;
+                Some(bits::window(&vector, *row * cells + pick.cell as usize))
+            }));
+        }
+        for level in Level::available() {
+            let mut picked = vec![0; expected.len()];
+            kernels::pick(level, (Rows::new(&words, 2), cells), &picks, &mut picked);
+            assert_eq!(picked, expected, "{} {cells}", level.name());
+        }
+    }
+}

@@ -2,12 +2,13 @@
 //! the rows of all of them are joined into vectors with the instructions that one would take.
 
 use alloc::vec;
+use core::ops::RangeInclusive;
 
 use fearless_simd::prelude::*;
 
 use super::transpose::deal_words;
 use crate::simd::{V, dispatch, lanes, splat, store};
-use crate::{Expansion, Level, Rows, Steps, bits};
+use crate::{BLOCK_WORDS, Expansion, Level, Rows, Steps, bits};
 
 /// Overwrites rows of `vectors`, `stride` words apart, with the expansions of `seeds`.
 pub fn expand(level: Level, expansion: Expansion, seeds: Rows, vectors: &mut [u64], stride: usize) {
@@ -18,14 +19,38 @@ pub fn expand(level: Level, expansion: Expansion, seeds: Rows, vectors: &mut [u6
             expansion.expand(seed, vector);
         }
     } else {
-        dispatch!(level, simd => in_lanes(simd, expansion, seeds, vectors, stride))
+        dispatch!(level, simd => in_lanes(simd, (expansion, None), seeds, vectors, stride))
     }
+}
+
+/// 64 bits of a row of the automaton.
+#[derive(Clone, Copy, Debug)]
+pub struct Pick {
+    /// How far that row is from the one of the pick before, or from the seed: fewer than 16 steps.
+    pub steps: u32,
+    /// The first of the cells. They end within the row.
+    pub cell: u32,
+}
+
+impl Pick {
+    /// The lengths of the seeds that bits can be picked from.
+    pub const SEED_BITS: RangeInclusive<usize> = 80..=128;
+}
+
+/// Overwrites `vectors` with one word for each of the `picks`, which fill whole blocks, from each seed
+/// of so many `cells`. The rows between the picks are jumped over.
+pub fn pick(level: Level, (seeds, cells): (Rows, usize), picks: &[Pick], vectors: &mut [u64]) {
+    assert!(Pick::SEED_BITS.contains(&cells) && seeds.len() * picks.len() == vectors.len());
+    assert!(picks.len().is_multiple_of(BLOCK_WORDS));
+    let expansion =
+        Expansion { seed_bits: cells, dim: 64 * picks.len(), steps: Steps::Consecutive };
+    dispatch!(level, simd => in_lanes(simd, (expansion, Some(picks)), seeds, vectors, picks.len()))
 }
 
 #[inline(always)]
 fn in_lanes<S: Simd>(
     simd: S,
-    expansion: Expansion,
+    (expansion, picks): (Expansion, Option<&[Pick]>),
     seeds: Rows,
     vectors: &mut [u64],
     stride: usize,
@@ -41,6 +66,9 @@ fn in_lanes<S: Simd>(
         // A ring of a known size stays in registers.
         match *ring {
             [only] => grow(simd, expansion, &mut [only], grown),
+            [low, high] if let Some(picks) = picks => {
+                grow_picks(simd, expansion.seed_bits, [low, high], picks, grown)
+            }
             [low, high] => grow(simd, expansion, &mut [low, high], grown),
             _ => grow(simd, expansion, ring, grown),
         }
@@ -77,5 +105,34 @@ fn grow<S: Simd>(simd: S, expansion: Expansion, ring: &mut [V<S>], grown: &mut [
         }
         row[ring.len()] = pending;
         ring[last] &= splat(simd, bits::low_mask(top as usize + 1));
+    }
+}
+
+/// Writes the word of each pick to `grown`, for a ring of two words.
+#[inline(always)]
+fn grow_picks<S: Simd>(
+    simd: S,
+    cells: usize,
+    [mut low, mut high]: [V<S>; 2],
+    picks: &[Pick],
+    grown: &mut [V<S>],
+) {
+    let (upper, mask) = (cells as u32 - 64, splat(simd, bits::low_mask(cells - 64)));
+    for (word, &Pick { mut steps, cell }) in grown.iter_mut().zip(picks) {
+        // A power of two of steps is one jump, with that reach.
+        while steps != 0 {
+            let reach = 1 << steps.trailing_zeros();
+            steps -= reach;
+            (low, high) = (
+                (low << reach | high >> (upper - reach)) ^ (low >> reach | high << (64 - reach)),
+                ((high << reach | low >> (64 - reach)) ^ (high >> reach | low << (upper - reach)))
+                    & mask,
+            );
+        }
+        *word = match cell {
+            0 => low,
+            64 => high,
+            _ => low >> cell | high << (64 - cell),
+        };
     }
 }

@@ -29,7 +29,7 @@ pub use bytes::dot_bytes;
 pub use distance::distances_at;
 pub use distance::{distance, distances};
 #[cfg(feature = "alloc")]
-pub use expand::expand;
+pub use expand::{Pick, expand, pick};
 #[cfg(feature = "alloc")]
 pub use lane_sums::LaneSums;
 #[cfg(feature = "alloc")]

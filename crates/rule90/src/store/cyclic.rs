@@ -1,12 +1,14 @@
 //! Codebooks of residues.
 
+use std::sync::Arc;
+
 use rule90_core::{Match, inlined};
 
 use super::dense::{block_rows, score_block};
 use super::{Glimpse, Items, Sample, Shortlist, Source, Store, Wanted};
-use crate::model::cyclic::{Cyclic, Geometry, grown, residue_bytes, similarity, write};
+use crate::model::cyclic::{Cyclic, Geometry, grown, residue_bytes, similarities, write};
 use crate::model::dense::BITS_A_COMPONENT;
-use crate::model::{Angular, Distance, Model, reversed};
+use crate::model::{Distance, Model, reversed};
 use crate::runtime::{checkpoint, cost, parallel, threads};
 use crate::{Result, limits};
 
@@ -48,21 +50,26 @@ impl<G: Geometry> Store for Cyclic<G> {
         scan(&items.expanded_if_small()?, queries, wanted)
     }
 
-    fn scan_sample(items: &Items<Self>, queries: &Self, count: usize) -> Result<Option<Glimpse>> {
+    fn scan_sample(
+        items: &Items<Self>,
+        queries: &Self,
+        count: usize,
+    ) -> Result<Option<Vec<Glimpse>>> {
         let (dim, modulus) = (items.dim(), items.modulus());
         let Some(seeds) = items.seeds().filter(|_| !items.is_small()) else { return Ok(None) };
-        let Some(sample) = Sample::new(seeds.expansion(), dim, Sample::FEWEST_NUMBERS) else {
+        let Some(sample) = Sample::new(seeds.expansion(), dim).map(Arc::new) else {
             return Ok(None);
         };
         let pick = |at, row: &mut [u8]| {
             row.copy_from_slice(&sample.of(queries.row(at), residue_bytes(modulus)));
         };
         let queries = Self::from_rows(queries.len(), sample.len(), modulus, pick)?;
-        // Where few residues are equal by chance, a noisy copy varies more than unrelated vectors do.
-        let error = Self::reach(1.0, sample.len(), modulus).max((0.5 / sample.len() as f32).sqrt());
-        let sampled = Source::Seeded(seeds.sampled(sample)).into();
-        let matches = scan(&sampled, &queries, Wanted::nearest(count))?.into_iter();
-        Ok(Some(Glimpse { matches: matches.map(f32::from_ranks).collect(), error }))
+        let sampled = Source::Seeded(seeds.sampled(&sample)).into();
+        let error = (sample.len() as f32).sqrt().recip();
+        let glimpse = |matches| Glimpse { matches: f32::from_ranks(matches), error };
+        Ok(Some(
+            scan(&sampled, &queries, Wanted::nearest(count))?.into_iter().map(glimpse).collect(),
+        ))
     }
 
     fn score(items: &Items<Self>, queries: &[f32], scores: &mut [f32]) -> Result<()> {
@@ -91,16 +98,18 @@ fn scan<G: Geometry>(
     limits::check_memory(queries.len(), wanted.bytes_a_query(threads().min(len)))?;
     let scan = |lists: &mut Vec<Shortlist>, first: usize| {
         let block = items.block(first..len.min(first + rows))?;
+        let (mut totals, mut ranks) = (vec![0; block.units().len() / bytes], Vec::new());
         for (list, query) in lists.iter_mut().zip(0..) {
-            for (item, index) in block.units().chunks_exact(bytes).zip(first..) {
-                let similarity = similarity::<G>(item, queries.row(query), items.modulus());
-                list.offer(Match { distance: reversed(similarity.to_bits()), index })?;
-            }
+            let all =
+                similarities::<G>(block.units(), queries.row(query), items.modulus(), &mut totals);
+            ranks.clear();
+            ranks.extend(all.map(|similarity| reversed(similarity.to_bits())));
+            list.offer_all(&ranks, first)?;
             checkpoint()?;
         }
         Ok(())
     };
-    let nanos = len as f64 * queries.len() as f64 * (10.0 * cost::STEP + cost::BYTE * bytes as f64);
+    let nanos = len as f64 * queries.len() as f64 * (5.0 * cost::STEP + cost::BYTE * bytes as f64);
     let start = || Ok(vec![Shortlist::new(wanted); queries.len()]);
     Shortlist::merge(parallel::fold((0..len).step_by(rows), nanos, start, scan)?.into_iter())
 }

@@ -11,7 +11,6 @@ pub(crate) mod packed;
 mod seeded;
 mod shortlist;
 mod stored;
-mod waves;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -65,7 +64,11 @@ pub trait Store: Linear {
     /// For each query, the `count` items that are most similar to it in a sample of the components. It is
     /// `None` unless that is much quicker than a scan.
     #[doc(hidden)]
-    fn scan_sample(_: &Items<Self>, _queries: &Self, _count: usize) -> Result<Option<Glimpse>> {
+    fn scan_sample(
+        _: &Items<Self>,
+        _queries: &Self,
+        _count: usize,
+    ) -> Result<Option<Vec<Glimpse>>> {
         Ok(None)
     }
 
@@ -92,12 +95,12 @@ pub trait Store: Linear {
     }
 }
 
-/// What a sample of the components shows of some items.
+/// What a sample of the components shows for one query.
 #[doc(hidden)]
 pub struct Glimpse {
-    /// For each query, the similarities in the sample, the greatest first.
-    pub(crate) matches: Vec<Vec<Similar>>,
-    /// The most that their standard deviation around the true ones is.
+    /// Estimates of the similarities of some items, the greatest first.
+    pub(crate) matches: Vec<Similar>,
+    /// A bound on their standard deviation, if the sample's components were drawn one by one.
     pub(crate) error: f32,
 }
 

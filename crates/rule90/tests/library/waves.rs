@@ -78,7 +78,7 @@ fn a_batch_gets_the_digits_that_its_queries_get_alone() -> Result<()> {
     Ok(())
 }
 
-/// The batch has a query that ties with every item. For phasors, it is too large to take in one piece.
+/// Some of the batch's queries tie with every item. For phasors, it is too large to take in one piece.
 fn check_batch<B: Binding>(dim: usize) -> Result<()>
 where
     Dense<B>: Listed<Distance = f32>,
@@ -86,7 +86,7 @@ where
     let book = CodebookOf::<Dense<B>>::random(1100, Growth::to(dim), Some(1))?;
     let hard = hard_queries(&book.select(&Vec::from_iter(0..20))?)?;
     let random = Dense::random(300, dim, Some(2))?;
-    let queries = Dense::concat(&Vec::from_iter(hard.iter().chain([&random])))?;
+    let queries = Dense::concat(&Vec::from_iter(hard.iter().cycle().take(40).chain([&random])))?;
     let found = book.nearest(&queries, 3)?;
     // The same items as a stored table, which is searched without estimates.
     let stored = CodebookOf::from_vectors(book.select(&Vec::from_iter(0..1100))?)?;

@@ -338,10 +338,23 @@ pub(crate) fn write(row: &mut [u8], modulus: usize, residues: impl Iterator<Item
 
 /// The similarity of two vectors, from their bytes.
 pub(crate) fn similarity<G: Geometry>(a: &[u8], b: &[u8], modulus: usize) -> f32 {
-    let total = with_residue!(modulus, T, modulus => {
-        T::distance(level(), cast_slice(a), cast_slice(b), G::IS_CIRCLE.then_some(modulus))
+    similarities::<G>(a, b, modulus, &mut [0]).sum()
+}
+
+/// The same for `query` and each of `rows`. It needs one of `totals` for each.
+#[inline]
+pub(crate) fn similarities<G: Geometry>(
+    rows: &[u8],
+    query: &[u8],
+    modulus: usize,
+    totals: &mut [u64],
+) -> impl Iterator<Item = f32> {
+    with_residue!(modulus, T, modulus => {
+        let circle = G::IS_CIRCLE.then_some(modulus);
+        T::distances(level(), cast_slice(rows), cast_slice(query), circle, totals)
     });
-    (1.0 - G::step(modulus) * total as f64 / (a.len() / residue_bytes(modulus)) as f64) as f32
+    let (step, dim) = (G::step(modulus), (query.len() / residue_bytes(modulus)) as f64);
+    totals.iter().map(move |&total| (1.0 - step * total as f64 / dim) as f32)
 }
 
 impl<G: Geometry> PartialEq for Cyclic<G> {

@@ -105,15 +105,6 @@ pub struct Waves {
     pub(crate) signs: Vec<(usize, f32)>,
 }
 
-impl Waves {
-    /// The dot product, divided by `length`.
-    pub(crate) fn over(mut self, length: f32) -> Self {
-        self.amplitudes.iter_mut().for_each(|each| *each *= length.recip());
-        self.signs.iter_mut().for_each(|each| each.1 /= length);
-        self
-    }
-}
-
 /// A batch of vectors of floats, all of one dimension: [`Phasor`], [`Hrr`](crate::Hrr),
 /// [`Map`](crate::Map) or [`Vtb`](crate::Vtb). A single vector is a batch of one.
 #[derive(Clone)]

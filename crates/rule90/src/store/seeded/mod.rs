@@ -97,13 +97,13 @@ impl Seeds {
         for index in indices.take(rows.len() / stride) {
             seeds.extend_from_slice(self.rows(index..index + 1, &mut scratch).words());
         }
-        let (mut expansion, mut stride) = (self.expansion(), stride);
-        if let Some(sample) = &self.sample {
-            (seeds, expansion) = sample.first_rows(&seeds, expansion);
-            stride = bits::padded_words(expansion.dim);
+        let seeds = Rows::new(&seeds, self.expansion().seed_words());
+        match &self.sample {
+            Some(sample) => {
+                kernels::pick(level(), (seeds, self.growth.seed_bits), &sample.picks, rows)
+            }
+            None => kernels::expand(level(), self.expansion(), seeds, rows, stride),
         }
-        let seeds = Rows::new(&seeds, expansion.seed_words());
-        kernels::expand(level(), expansion, seeds, rows, stride);
     }
 
     /// Overwrites each of `rows` with what `convert` makes of the bits of the next of `indices`.
@@ -140,9 +140,9 @@ impl Seeds {
     }
 
     /// The same seeds, which grow only a `sample` of their components.
-    pub fn sampled(&self, sample: Sample) -> Self {
+    pub fn sampled(&self, sample: &Arc<Sample>) -> Self {
         let bits = BITS_A_COMPONENT * sample.len();
-        Self { sample: Some(sample.into()), ..self.cut_to(bits) }
+        Self { sample: Some(sample.clone()), ..self.cut_to(bits) }
     }
 
     /// The same seeds, which no longer follow from names.

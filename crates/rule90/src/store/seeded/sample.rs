@@ -1,73 +1,69 @@
-//! A sample of the components of seeded items, which grows without the rest of them.
+//! A random sample of the components of seeded items, which grows without the rest of them.
 //!
-//! The sample is a few windows that are spread over the vector, so that damage to one stretch of a query
-//! spoils only its share. Each window grows from the row that it starts with, and rule 90 can jump there.
+//! The vector is cut into short stretches, and a run of four components is drawn from each. So the sample
+//! has its share of any part of a query that is damaged or loud. A run lies in one row of the automaton,
+//! and rule 90 can jump from one such row to the next.
 
-use std::ops::Range;
-
-use rule90_core::automaton::{advance, reaches_of};
-use rule90_core::{BLOCK_BITS, Expansion, Steps};
+use rule90_core::kernels::Pick;
+use rule90_core::{BLOCK_WORDS, Expansion, Steps, seeds};
 
 use crate::model::dense::BITS_A_COMPONENT;
 
-const WINDOWS: usize = 8;
-/// The sample has one component in so many, or more if it would be too small.
+/// The sample has one component in so many, and no fewer than `FEWEST`.
 const SHARE: usize = 8;
+const FEWEST: usize = 512;
 /// A sample of more than one component in so many saves too little.
 const GREATEST_SHARE: usize = 3;
+/// Decides where the runs lie.
+const KEY: u64 = u64::from_le_bytes(*b"sampling");
 
-#[derive(Clone)]
 pub(crate) struct Sample {
-    /// The components in each window.
-    windows: Vec<Range<usize>>,
-    /// The jumps to the first row of each window, from that of the one before.
-    jumps: Vec<Vec<usize>>,
+    /// The first component of each run, and the same as a place in the automaton.
+    starts: Vec<usize>,
+    pub(super) picks: Vec<Pick>,
 }
 
 impl Sample {
-    /// A sample has at least so many real numbers or residues.
-    pub const FEWEST_NUMBERS: usize = 512;
+    /// The components that lie side by side.
+    pub const RUN: usize = 64 / BITS_A_COMPONENT;
 
-    /// At least `fewest` of so many `components`, if that is worth it.
-    pub fn new(expansion: Expansion, components: usize, fewest: usize) -> Option<Self> {
-        let len = (components / SHARE).max(fewest).div_ceil(WINDOWS);
-        let len = len.next_multiple_of(BLOCK_BITS / BITS_A_COMPONENT);
-        // A row and a component start together once in so many components.
-        let period = expansion.seed_bits;
-        let (mut windows, mut jumps, mut before) = (Vec::new(), Vec::new(), 0);
-        for periods in (0..WINDOWS).map(|window| window * components / WINDOWS / period) {
-            windows.push(periods * period..periods * period + len);
-            let rows = (periods - std::mem::replace(&mut before, periods)) * BITS_A_COMPONENT;
-            jumps.push(reaches_of(rows as u128, expansion.seed_bits).collect());
+    /// A sample of so many `components`, if that is possible and worth it.
+    pub fn new(expansion: Expansion, components: usize) -> Option<Self> {
+        let (cells, len) = (expansion.seed_bits, (components / SHARE).max(FEWEST));
+        let runs = len.div_ceil(Self::RUN).next_multiple_of(BLOCK_WORDS);
+        if expansion.steps != Steps::Consecutive
+            || !Pick::SEED_BITS.contains(&cells)
+            || GREATEST_SHARE * Self::RUN * runs > components
+        {
+            return None;
         }
-        let is_possible = expansion.steps == Steps::Consecutive
-            && windows.array_windows().all(|[first, next]| first.end <= next.start);
-        (is_possible && GREATEST_SHARE * WINDOWS * len <= components)
-            .then_some(Self { windows, jumps })
+        let (mut starts, mut picks, mut row) = (Vec::new(), Vec::new(), 0);
+        let mut draws = (0..).map(|at| seeds::stream(KEY, at) as u32 as usize);
+        for run in 0..runs {
+            // A stretch is longer than a row and a run together, so some run fits in both.
+            let [first, end] =
+                [run, run + 1].map(|run| (run as u64 * components as u64 / runs as u64) as usize);
+            let fits = |start: &usize| start * BITS_A_COMPONENT % cells + 64 <= cells;
+            let mut places =
+                draws.by_ref().map(|draw| first + draw % (end - first - Self::RUN + 1));
+            let bit = BITS_A_COMPONENT * *starts.push_mut(places.find(fits)?);
+            let steps = bit / cells - std::mem::replace(&mut row, bit / cells);
+            picks.push(Pick { steps: steps as u32, cell: (bit % cells) as u32 });
+        }
+        Some(Self { starts, picks })
     }
 
     /// How many components it has.
     pub fn len(&self) -> usize {
-        WINDOWS * self.windows[0].len()
+        Self::RUN * self.starts.len()
     }
 
     /// The sample of a vector that has so many `units` for each component.
     pub fn of<T: Copy>(&self, vector: &[T], units: usize) -> Vec<T> {
-        let window = |run: &Range<usize>| &vector[run.start * units..run.end * units];
-        self.windows.iter().flat_map(window).copied().collect()
-    }
-
-    /// For each of `seeds`, the first row of each window, and how those grow into the windows.
-    pub(super) fn first_rows(&self, seeds: &[u64], whole: Expansion) -> (Vec<u64>, Expansion) {
-        let (mut rows, words) = (Vec::with_capacity(WINDOWS * seeds.len()), whole.seed_words());
-        let (mut ring, mut scratch) = (vec![0; words], vec![0; words]);
-        for seed in seeds.chunks_exact(words) {
-            ring.copy_from_slice(seed);
-            for jumps in &self.jumps {
-                advance(&mut ring, whole.seed_bits, jumps.iter().copied(), &mut scratch);
-                rows.extend(ring.iter().copied());
-            }
+        let mut sample = Vec::with_capacity(self.len() * units);
+        for start in &self.starts {
+            sample.extend_from_slice(&vector[start * units..][..Self::RUN * units]);
         }
-        (rows, Expansion { dim: BITS_A_COMPONENT * self.windows[0].len(), ..whole })
+        sample
     }
 }

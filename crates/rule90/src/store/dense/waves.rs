@@ -2,7 +2,7 @@
 //!
 //! A grown component, or a grown frequency, is a wave of 16 random bits. So a dot product is a sum of
 //! waves, each shifted and scaled by the query. In 16-bit integers that is several times quicker than
-//! growing the item, and its error has a small bound. Only items that the bound cannot rule out are grown.
+//! growing the item, and its error has a small bound.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -10,29 +10,31 @@ use bytemuck::cast_slice;
 use rule90_core::kernels::Wave;
 use rule90_core::{Match, bits, inlined};
 
-use super::{Glimpse, Sample, Seeds, Shortlist, Wanted};
 use crate::Result;
 use crate::model::dense::{BITS_A_COMPONENT, Waves, kernels};
 use crate::model::phasor::kernels::turns;
 use crate::model::{MIXER, ROUNDING, Similar, reversed};
+use crate::runtime::matrix::add_rows;
 use crate::runtime::{checkpoint, cost, level, memory, parallel};
+use crate::store::{Seeds, Shortlist, Wanted};
 
 /// The bytes of items that are grown together, and of queries that meet them. Both stay in a cache.
 const ITEM_BYTES: usize = 1 << 16;
 const QUERY_BYTES: usize = 1 << 22;
-/// Growing one item in full takes about as long as comparing it with so many queries.
-const GROWING: usize = 64;
-/// The most queries with a radius alone. A wide one makes their estimates useless.
-const FEW_RADII: usize = 20;
-/// More ties than this, as a query of zeros has, are left to the exact scan, which need not keep them.
-const CROWD: usize = 1 << 14;
+/// However long they are, so many queries share the growing of the items' bits.
+const FEWEST_QUERIES: usize = 64;
 /// The most that a wave of height one is off, with the rounding of its shift and of the exact score.
 const WAVE_ERROR: f32 = 4e-4;
 /// A cosine of one, in the whole numbers that rank estimates.
 const ONE: f32 = (1 << 20) as f32;
 
-/// How many queries there are, and what makes the waves of each.
-type Queries<'a> = (usize, &'a (dyn Fn(usize) -> Result<Waves> + Sync));
+#[derive(Clone, Copy)]
+pub(super) struct Queries<'a> {
+    pub shape: Wave,
+    pub len: usize,
+    /// Makes the waves of a query. Their sum is its cosine with an item.
+    pub waves: &'a (dyn Fn(usize) -> Result<Waves> + Sync),
+}
 
 /// A query in integers.
 struct Probe {
@@ -44,6 +46,8 @@ struct Probe {
     signs: Vec<(usize, f32)>,
     /// The most that the sum is off.
     error: f32,
+    /// That of the amplitudes.
+    length: f32,
 }
 
 impl Probe {
@@ -61,20 +65,21 @@ impl Probe {
             heights.extend(amplitudes.iter().map(|each| each.im));
         }
 
-        let mut weights = vec![0; heights.len()];
-        let step = level().vectorize(inlined!(|| {
+        let (mut weights, mut errors) = (vec![0; heights.len()], vec![0.0; heights.len()]);
+        let (step, error) = level().vectorize(inlined!(|| {
             // The bits of magnitudes have their order, and compare more quickly.
             let highest = heights.iter().map(|each| each.abs().to_bits()).fold(0, u32::max);
             let step = f32::from_bits(highest).max(1e-20) / f32::from(Wave::MOST_WEIGHT);
-            for (weight, height) in weights.iter_mut().zip(&mut heights) {
-                let whole = kernels::nearest_integer(*height / step);
-                let error = (*height - step * whole as f32).abs() + WAVE_ERROR * height.abs();
-                (*weight, *height) = (whole as i16, error.sqrt());
+            for ((weight, error), height) in weights.iter_mut().zip(&mut errors).zip(&heights) {
+                *weight = kernels::nearest_integer(height / step) as i16;
+                *error = (height - step * f32::from(*weight)).abs() + WAVE_ERROR * height.abs();
             }
-            step
+            let mut sums = [0.0; Wave::GROUP];
+            add_rows::<f32>(&mut sums, &errors);
+            (step, sums.iter().sum::<f64>() as f32)
         }));
-        let error = kernels::dot(&heights, &heights);
-        Self { shifts, weights, unit: step / f32::from(Wave::HEIGHT), signs, error }
+        let (unit, length) = (step / f32::from(Wave::HEIGHT), kernels::norm(&heights));
+        Self { shifts, weights, unit, signs, error, length }
     }
 
     /// Writes the `ranks` of some items, from the `sums` of their waves and a list of each of their signs.
@@ -89,91 +94,59 @@ impl Probe {
     }
 }
 
-/// The items that are grown in full for each query, at least.
-fn grown(wanted: Wanted) -> usize {
-    // Readying a query takes as long as growing a few items. A radius alone gives no count.
-    4 + if wanted.count < usize::MAX { wanted.count } else { 0 }
-}
-
-/// Whether estimates save time, for so many `items` and `queries`.
-pub(super) fn pay(items: usize, queries: usize, wanted: Wanted) -> bool {
-    let most = if !level().name().starts_with("avx") {
-        2 // Other levels have no one instruction for the products.
-    } else if wanted.count == usize::MAX {
-        FEW_RADII
-    } else {
-        usize::MAX
-    };
-    (1..=most).contains(&queries) && 2 * grown(wanted) * queries.min(GROWING) < items
-}
-
-/// For each query, all items that may be `wanted`. The sums of its waves are cosines. There is no list
-/// where too many items come close to tell apart.
+/// For each query, all items that may be `wanted`, unless they are more than a `crowd`.
 pub(super) fn candidates(
     seeds: &Seeds,
-    shape: Wave,
     queries: Queries,
     wanted: Wanted,
-) -> Result<Vec<Option<Vec<usize>>>> {
-    // A radius of `u32::MAX` turns into NaN, which `max` ignores.
-    let least = f32::from_bits(reversed(wanted.radius)).max(-1.0);
-    let widened = |error: f32| {
-        let (radius, margin) = (rank(least - error), (2.0 * error * ONE) as u32);
-        Wanted { radius, margin, ..Wanted::nearest(wanted.count) }
-    };
-    let waves = queries.1(0)?.amplitudes.len();
-    let seeds = seeds.cut_to(BITS_A_COMPONENT * waves.next_multiple_of(Wave::GROUP));
-    let crowd = 4 * grown(wanted) + CROWD.min(seeds.len() / queries.0.min(GROWING));
-    let lists = estimate(&seeds, shape, queries, &|probe| widened(probe.error + ROUNDING), crowd)?;
-    let indices = |list: Vec<Match>| list.iter().map(|each| each.index).collect();
-    Ok(lists.into_iter().map(|list| list.map(indices)).collect())
-}
-
-/// For each query, the `count` items that are most similar to it in a sample of the waves.
-pub(super) fn glimpse(
-    seeds: &Seeds,
-    shape: Wave,
-    (queries, waves): Queries,
-    count: usize,
-) -> Result<Option<Glimpse>> {
-    let (len, fewest) = (waves(0)?.amplitudes.len(), Sample::FEWEST_NUMBERS / shape.parts());
-    let Some(sample) = Sample::new(seeds.expansion(), len, fewest) else { return Ok(None) };
-    let sampled = |query: usize| {
-        let amplitudes = sample.of(&waves(query)?.amplitudes, 1);
-        let length = kernels::norm(&amplitudes) * (sample.len() as f32).sqrt();
-        Ok(Waves { amplitudes, signs: Vec::new() }.over(length.max(1e-20)))
-    };
-    let (seeds, wanted) = (seeds.sampled(sample.clone()), Wanted::nearest(count));
-    let lists = estimate(&seeds, shape, (queries, &sampled), &|_| wanted, usize::MAX)?;
-    let similar =
-        |Match { distance, index }| Similar { index, similarity: 2.0 - distance as f32 / ONE };
-    let matches = lists.into_iter().flatten().map(|list| list.into_iter().map(similar).collect());
-    let error = ((shape.parts() * sample.len()) as f32).sqrt().recip();
-    Ok(Some(Glimpse { matches: matches.collect(), error }))
-}
-
-/// For each query, the estimates that it has `wanted`, unless they grew to more than a `crowd`.
-fn estimate(
-    seeds: &Seeds,
-    shape: Wave,
-    (queries, waves): Queries,
-    wanted: &(dyn Fn(&Probe) -> Wanted + Sync),
     crowd: usize,
 ) -> Result<Vec<Option<Vec<Match>>>> {
+    // A radius of `u32::MAX` turns into NaN, which `max` ignores.
+    let least = f32::from_bits(reversed(wanted.radius)).max(-1.0);
+    let widened = |probe: &Probe| {
+        let error = probe.error + ROUNDING;
+        let (radius, margin) = (rank(least - error), (2.0 * error * ONE) as u32);
+        Shortlist::new(Wanted { radius, margin, ..Wanted::nearest(wanted.count) })
+    };
+    in_batches(seeds, queries, |probes| {
+        fill_lists(seeds, queries.shape, probes, &Vec::from_iter(probes.iter().map(widened)), crowd)
+    })
+}
+
+/// For each query, the `count` items with the greatest estimates, and the length of its amplitudes.
+pub(super) fn most_similar(
+    seeds: &Seeds,
+    queries: Queries,
+    count: usize,
+) -> Result<Vec<(Vec<Similar>, f32)>> {
+    let similar =
+        |Match { distance, index }| Similar { index, similarity: 2.0 - distance as f32 / ONE };
+    in_batches(seeds, queries, |probes| {
+        let lists = vec![Shortlist::new(Wanted::nearest(count)); probes.len()];
+        let lists = fill_lists(seeds, queries.shape, probes, &lists, usize::MAX)?;
+        let lists = lists.into_iter().flatten().map(|list| list.into_iter().map(similar).collect());
+        Ok(lists.zip(probes.iter().map(|probe| probe.length)).collect())
+    })
+}
+
+/// What `search` gives for each query. It gets as many at a time as stay in the cache.
+fn in_batches<T>(
+    seeds: &Seeds,
+    Queries { shape, len, waves }: Queries,
+    search: impl Fn(&[Probe]) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
     let bytes = seeds.growth().dim / 8;
-    let (most, mut all) = ((QUERY_BYTES / (shape.parts() * bytes)).max(GROWING), Vec::new());
-    let batch = queries.div_ceil(queries.div_ceil(most));
-    for first in (0..queries).step_by(batch) {
-        let count = batch.min(queries - first);
+    let (most, mut all) = ((QUERY_BYTES / (shape.parts() * bytes)).max(FEWEST_QUERIES), Vec::new());
+    let batch = len.div_ceil(len.div_ceil(most));
+    for first in (0..len).step_by(batch) {
+        let count = batch.min(len - first);
         let probe = |(): &mut (), at| Ok(Probe::new(waves(first + at)?, shape, count == 1));
-        let probes = parallel::map(count, cost::STEP * bytes as f64, || Ok(()), probe)?;
-        let lists = Vec::from_iter(probes.iter().map(|probe| Shortlist::new(wanted(probe))));
-        all.extend(fill_lists(seeds, shape, &probes, &lists, crowd)?);
+        all.extend(search(&parallel::map(count, cost::STEP * bytes as f64, || Ok(()), probe)?)?);
     }
     Ok(all)
 }
 
-/// The same for one batch of `probes`, which come with their empty `lists`.
+/// Offers every item to the empty `lists` of some `probes`. A list that grows past a `crowd` is dropped.
 fn fill_lists(
     seeds: &Seeds,
     shape: Wave,
@@ -216,6 +189,7 @@ fn fill_lists(
                 lists[at].offer_all(&ranks, first)?;
                 if lists[at].held() > crowd {
                     crowded[at].store(true, Relaxed);
+                    lists[at] = Shortlist::new(lists[at].wanted);
                 }
             }
         }

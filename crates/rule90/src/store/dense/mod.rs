@@ -1,5 +1,8 @@
 //! Codebooks of floats.
 
+mod estimates;
+mod waves;
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -8,8 +11,9 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rule90_core::{Match, inlined};
 
-use super::{Glimpse, Items, Shortlist, Source, Store, Stored, Wanted, waves};
-use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, Waves, kernels};
+use self::estimates::Estimates;
+use super::{Glimpse, Items, Shortlist, Source, Store, Stored, Wanted};
+use crate::model::dense::{BITS_A_COMPONENT, Binding, Dense, kernels};
 use crate::model::reversed;
 use crate::runtime::{checkpoint, cost, lazily, level, memory, parallel, threads};
 use crate::{Hypervector, Phasor, Result, limits};
@@ -59,37 +63,24 @@ impl<B: Binding> Store for Dense<B> {
         let (whole, is_few) = (items.expanded_if_small()?, queries.len() <= FEW);
         // A matrix product rounds by its shape, and estimates lead to the digits of plain dot products.
         // A small codebook is expanded only some of the time, so that must not choose between them.
-        let shape = B::WAVE.filter(|_| is_few || !items.is_small());
-        let (Some(seeds), Some(shape), true) =
-            (whole.seeds(), shape, waves::pay(items.len(), queries.len(), wanted))
-        else {
-            return scan_all(items, &whole, queries, wanted, !is_few);
-        };
-        let scaled = Scaled::new(queries);
-        let waves = |query: usize| Ok(scaled.waves::<B>(query)?.over(B::grown_length(items.dim())));
-        let candidates = waves::candidates(seeds, shape, (queries.len(), &waves), wanted)?;
-
-        let crowded = Vec::from_iter((0..queries.len()).filter(|&at| candidates[at].is_none()));
-        let measure = |(): &mut (), at: usize| match &candidates[at] {
-            Some(candidates) => scaled.best_of(items, candidates, at, wanted),
-            None => Ok(Vec::new()),
-        };
-        let count = candidates.iter().flatten().map(Vec::len).sum::<usize>() / queries.len();
-        let nanos = cost::STEP * ((count + 1) * scaled.width) as f64;
-        let mut found = parallel::map(queries.len(), nanos, || Ok(()), measure)?;
-        if !crowded.is_empty() {
-            let scanned = scan_all(items, items, &queries.select(&crowded)?, wanted, false)?;
-            crowded.into_iter().zip(scanned).for_each(|(at, matches)| found[at] = matches);
+        if (is_few || !items.is_small())
+            && let Some(search) = Estimates::new(&whole, queries, wanted)
+        {
+            return search.best();
         }
-        Ok(found)
+        scan_all(items, &whole, queries, wanted, !is_few)
     }
 
-    fn scan_sample(items: &Items<Self>, queries: &Self, count: usize) -> Result<Option<Glimpse>> {
-        let (Some(seeds), Some(shape), false) = (items.seeds(), B::WAVE, items.is_small()) else {
-            return Ok(None);
-        };
-        let scaled = Scaled::new(queries);
-        waves::glimpse(seeds, shape, (queries.len(), &|query| scaled.waves::<B>(query)), count)
+    fn scan_sample(
+        items: &Items<Self>,
+        queries: &Self,
+        count: usize,
+    ) -> Result<Option<Vec<Glimpse>>> {
+        // Only about one of the listed items will be grown.
+        match Estimates::new(items, queries, Wanted::nearest(1)) {
+            Some(search) if !items.is_small() => search.glimpses(count),
+            _ => Ok(None),
+        }
     }
 
     fn grown_phases(items: &Items<Self>) -> Result<Option<Phasor>> {
@@ -244,30 +235,5 @@ impl<'a> Scaled<'a> {
 
     fn row(&self, query: usize) -> &[f32] {
         &self.floats[query * self.width..][..self.width]
-    }
-
-    /// Those of a query at a length of one.
-    fn waves<B: Binding>(&self, query: usize) -> Result<Waves> {
-        let length = self.norms[query].max(f32::MIN_POSITIVE);
-        B::waves(&Vec::from_iter(self.row(query).iter().map(|each| each / length)))
-    }
-
-    /// The matches that a query wants among some `candidates` of the seeded `items`.
-    fn best_of<B: Binding>(
-        &self,
-        items: &Items<Dense<B>>,
-        candidates: &[usize],
-        query: usize,
-        wanted: Wanted,
-    ) -> Result<Vec<Match>> {
-        let (mut list, norms) =
-            (Shortlist::new(wanted), B::grown_length(items.dim()) * self.norms[query]);
-        for indices in candidates.chunks((LARGE_BLOCK / 8 / self.width).max(1)) {
-            for (item, &index) in items.select(indices)?.rows().zip(indices) {
-                let distance = rank(kernels::dot(cast_slice(item), self.row(query)), norms);
-                list.offer(Match { distance, index })?;
-            }
-        }
-        Ok(list.into_sorted())
     }
 }
