@@ -64,12 +64,12 @@ fn in_lanes<S: Simd>(
             *cells = V::<S>::from_fn(simd, |lane| seed(lane)[word]);
         }
         // A ring of a known size stays in registers.
-        match *ring {
-            [only] => grow(simd, expansion, &mut [only], grown),
-            [low, high] if let Some(picks) = picks => {
+        match (&*ring, picks) {
+            (&[low, high], Some(picks)) => {
                 grow_picks(simd, expansion.seed_bits, [low, high], picks, grown)
             }
-            [low, high] => grow(simd, expansion, &mut [low, high], grown),
+            (&[low, high], None) => grow(simd, expansion, &mut [low, high], grown),
+            (&[only], _) => grow(simd, expansion, &mut [only], grown),
             _ => grow(simd, expansion, ring, grown),
         }
         let mut square = [splat(simd, 0); 8];
