@@ -17,7 +17,7 @@ use crate::{Level, bits};
 
 /// The most seeds whose counts fit a byte, in whole registers.
 pub(super) const BATCH: usize = 248;
-/// Steps that a ring takes while it is in a register.
+/// Rows that are counted in one pass over the rings.
 pub(super) const ROWS: usize = 4;
 
 /// The cells of eight seeds, and then the first cells again, which closes the ring.

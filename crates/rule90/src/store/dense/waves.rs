@@ -46,7 +46,7 @@ struct Probe {
     signs: Vec<(usize, f32)>,
     /// The most that the sum is off.
     error: f32,
-    /// That of the amplitudes.
+    /// The length of all amplitudes, as one vector.
     length: f32,
 }
 
